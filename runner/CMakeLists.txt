@@ -1,0 +1,2 @@
+flagsweep_add_subdirectories(.)
+flagsweep_add_subdirectories(backend)

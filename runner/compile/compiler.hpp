@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/digest.hpp"
+#include "model/errors.hpp"
+#include "model/program.hpp"
+#include "model/workload.hpp"
+
+namespace flagsweep {
+
+/// A source file and the user's headers, read once, so that an edit during a sweep cannot reach only
+/// some of its variants. It is opaque bytes outside compile/, to be passed between processes.
+struct SourceSnapshot {
+    std::string bytes;
+    /// Of every file's content: changes whenever one of them does.
+    Digest digest;
+};
+
+/// Throws InputError if the file cannot be read. `options` are searched for further include folders.
+SourceSnapshot snapshot_source(const std::filesystem::path& file, const SourcePosition& named_at,
+                               const std::vector<std::filesystem::path>& include_dirs,
+                               const std::vector<std::string>& options);
+
+/// A snapshot of text that is in no file.
+SourceSnapshot snapshot_text(const std::string& name, const std::string& text);
+
+struct CompileRequest {
+    SourceSnapshot source;
+    std::vector<std::pair<std::string, std::string>> defines;
+    std::vector<std::string> options;  // in NVRTC's spelling
+    std::vector<std::string> entries;  // `dsp::scale<float, 4>`, or a mangled name
+    std::vector<std::string> symbols;  // `__constant__` and `__device__` variables
+    int architecture = 90;
+    bool line_info = false;
+    /// Build the kernel with every f32 operation, parameter and variable in f64.
+    bool promote = false;
+};
+
+/// Compiles in this process. Throws VariantFailure: `compile_error` with the first error at the user's
+/// file and line, or `unsupported` for what cannot be promoted faithfully.
+Module compile(const CompileRequest& request);
+
+/// Compares each launch's parameters with the kernel's real ones, at the cost of one compilation.
+/// Throws VariantFailure: `launch_error` naming the first mismatch, or what `compile` would.
+void check_arguments(const CompileRequest& request, const std::vector<Launch>& launches);
+
+struct NvrtcInfo {
+    std::string version;  // "13.0"
+    std::filesystem::path library;
+    std::filesystem::path include_dir;  // the toolkit's headers; empty if none were found
+    std::vector<int> architectures;
+};
+
+NvrtcInfo nvrtc_info();
+
+}  // namespace flagsweep

@@ -1,0 +1,1 @@
+flagsweep_component(data USES model process)

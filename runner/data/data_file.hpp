@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "data/array.hpp"
+#include "model/errors.hpp"
+
+namespace flagsweep {
+
+/// A `.npy`, `.csv` or `.bin` file, and what the config wants of it.
+struct DataFile {
+    std::filesystem::path path;
+    SourcePosition named_at;
+    ElementType type = ElementType::f32;
+    std::optional<Shape> shape;  // absent: the file's own
+};
+
+/// Checks the whole file as `read_data_file` would, and gives the shape that the array will have.
+Shape check_data_file(const DataFile& file);
+
+/// Throws InputError naming file, row and column.
+Array read_data_file(const DataFile& file, Sharing sharing);
+
+/// Another program's result, at the file's own precision. `file.type` is the output's type.
+TrueValues read_true_values(const DataFile& file);
+
+/// Writes a version 1 `.npy` file, atomically; bf16 is stored as `<u2`.
+void write_npy(const std::filesystem::path& path, const Array& array);
+
+}  // namespace flagsweep

@@ -1,0 +1,1 @@
+flagsweep_component(model LIBRARIES system::xxhash)

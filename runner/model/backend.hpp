@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/blas.hpp"
+#include "model/digest.hpp"
+#include "model/program.hpp"
+#include "model/status.hpp"
+#include "model/workload.hpp"
+
+namespace flagsweep {
+
+struct DeviceInfo {
+    std::string backend;  // "gpu" or "emulator"
+    std::string name;
+    int architecture = 0;            // 90 for sm_90
+    std::uint64_t memory_bytes = 0;  // 0 where buffers live in the host's memory
+    std::string driver;              // empty without one
+};
+
+using ProgramId = std::uint64_t;
+
+struct RunOptions {
+    /// Chooses the order of blocks and warps, where the back end has a say in it.
+    std::uint64_t order_seed = 0;
+    /// Every byte of an `out` buffer before the run. The default is a NaN in each float type.
+    std::uint8_t poison = 0xff;
+    /// For each launch. A back end that cannot stop itself is killed by its supervisor.
+    double timeout_s = 60;
+};
+
+struct RunReport {
+    /// Thread-instructions executed, where they are counted.
+    std::optional<std::uint64_t> instructions;
+    /// One-line remarks for the row, such as what the emulator does not model exactly.
+    std::vector<std::string> notes;
+};
+
+/// Runs programs on one device. What costs only a variant throws VariantFailure; what ends the sweep
+/// throws MachineError.
+class Backend {
+public:
+    virtual ~Backend() = default;
+
+    /// Replaces the buffers and launches, and unloads every program.
+    virtual void load_workload(const Workload& workload) = 0;
+
+    virtual ProgramId load_program(const Program& program) = 0;
+    virtual ProgramId load_library(const DeviceBlasCall& call) = 0;
+    virtual void unload(ProgramId program) = 0;
+
+    /// Puts every buffer and `__device__` variable in its initial state, and runs the workload once.
+    virtual RunReport run(ProgramId program, const RunOptions& options) = 0;
+
+    /// Runs it likewise and gives the microseconds taken, or nothing where time has no meaning.
+    virtual std::optional<double> time(ProgramId program, bool cold_l2) = 0;
+
+    /// Of a buffer after the last `run`. Equal bytes give equal digests on one back end.
+    virtual Digest fingerprint(std::size_t buffer) = 0;
+    virtual void read(std::size_t buffer, std::span<std::byte> into) = 0;
+};
+
+}  // namespace flagsweep

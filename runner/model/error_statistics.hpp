@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace flagsweep {
+
+/// The element behind `max_ulp`. Values are text, in digits that round-trip, since a 64-bit integer or
+/// a reference finer than f64 does not fit a double.
+struct WorstElement {
+    std::uint64_t index = 0;  // flat, logical, row-major
+    std::string value;
+    std::string reference;
+};
+
+/// An output against its unrounded reference. The errors are over finite pairs, and absent if there are none.
+struct ErrorStatistics {
+    std::optional<double> rel_l2_err;
+    std::optional<double> max_abs_err;
+    std::optional<double> max_rel_err;
+    std::optional<double> max_ulp;
+    std::optional<double> mean_ulp;
+    std::optional<WorstElement> worst;
+    /// Elements where NaN or infinity disagree with the reference rounded to the output's type.
+    std::uint64_t nonfinite_mismatches = 0;
+    /// Finite pairs with |value - reference| > atol + rtol * |reference|, where those were given.
+    std::uint64_t beyond_element_tolerance = 0;
+};
+
+struct ElementTolerance {
+    double atol = 0;
+    double rtol = 0;
+};
+
+/// An output against the baseline variant's.
+struct Difference {
+    std::uint64_t count = 0;  // elements whose bits differ, all NaNs as one
+    double max_ulp = 0;       // infinite where NaN or infinity disagree
+};
+
+}  // namespace flagsweep

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "model/errors.hpp"
+
+namespace flagsweep {
+
+/// Throws InputError at `named_at` unless `path` is a readable file; hints at a near name beside it.
+void require_file(const std::filesystem::path& path, const SourcePosition& named_at);
+
+/// The file's bytes. Throws as require_file does.
+std::string read_file(const std::filesystem::path& path, const SourcePosition& named_at = {});
+
+/// Readers see the old file or the new one, never a part. Throws MachineError.
+void replace_file(const std::filesystem::path& path, std::string_view content);
+
+}  // namespace flagsweep

@@ -1,0 +1,54 @@
+#include "model/text.hpp"
+
+#include <fmt/core.h>
+#include <iconv.h>
+
+#include <array>
+
+namespace flagsweep {
+namespace {
+
+/// Leaves text that is not valid UTF-16 as it is, for its reader to refuse with a position.
+std::string from_utf16(std::string bytes) {
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if (converter == reinterpret_cast<iconv_t>(-1)) return bytes;
+    std::string text(bytes.size() / 2 * 3, '\0');
+    char* in = bytes.data();
+    char* out = text.data();
+    std::size_t in_left = bytes.size();
+    std::size_t out_left = text.size();
+    iconv(converter, &in, &in_left, &out, &out_left);
+    iconv_close(converter);
+    if (in_left != 0) return bytes;
+    text.resize(text.size() - out_left);
+    return text;
+}
+
+}  // namespace
+
+std::string decode_text(std::string bytes) {
+    if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return from_utf16(std::move(bytes));
+    constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
+    if (bytes.starts_with(utf8_mark)) bytes.erase(0, utf8_mark.size());
+    return bytes;
+}
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view blanks = " \t\r\n";
+    const std::size_t first = text.find_first_not_of(blanks);
+    if (first == std::string_view::npos) return {};
+    return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string format_bytes(double bytes) {
+    constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    std::size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
+    return fmt::format("{:.{}f} {}", bytes, unit == 0 ? 0 : 1, units.at(unit));
+}
+
+std::string count_of(std::uint64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace flagsweep

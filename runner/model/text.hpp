@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace flagsweep {
+
+/// A text file's bytes as UTF-8 with no byte-order mark. UTF-16 is known by its mark.
+std::string decode_text(std::string bytes);
+
+std::string_view trim(std::string_view text);
+
+/// For people: "1.5 GiB".
+std::string format_bytes(double bytes);
+
+/// "1 case", "2 cases".
+std::string count_of(std::uint64_t count, std::string_view noun);
+
+}  // namespace flagsweep

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/element_type.hpp"
+
+namespace flagsweep {
+
+/// What a buffer holds when a run starts: `in` and `inout` their initial bytes, `scratch` zeros,
+/// `out` poison.
+enum class Role : std::uint8_t { in, out, inout, scratch };
+
+inline bool is_output(Role role) { return role == Role::out || role == Role::inout; }
+inline bool is_input(Role role) { return role == Role::in || role == Role::inout; }
+
+/// A buffer as the kernel finds it in memory: layout and padding are already applied.
+struct DeviceBuffer {
+    std::string name;
+    ElementType type = ElementType::f32;
+    Role role = Role::in;
+    std::size_t bytes = 0;
+    /// If set, the buffer is the start of this `__constant__` or `__device__` variable (a key of
+    /// Module::lowered_names) in every module that has it. Outputs are read from the last such module.
+    std::string symbol;
+    /// For `in` and `inout`. Whoever loads the workload keeps these bytes alive until the next one.
+    std::span<const std::byte> initial;
+};
+
+/// Eight bytes of a parameter that the back end fills with a buffer's address.
+struct PointerSlot {
+    std::size_t offset = 0;
+    std::size_t buffer = 0;  // index into Workload::buffers
+};
+
+struct Parameter {
+    enum class Kind : std::uint8_t { scalar, pointer, structure };
+
+    std::string name;
+    Kind kind = Kind::scalar;
+    ElementType type = ElementType::f32;  // of a scalar's lanes, or of what a pointer points to
+    std::vector<std::byte> bytes;
+    std::vector<PointerSlot> pointers;
+};
+
+struct Dim3 {
+    std::uint32_t x = 1;
+    std::uint32_t y = 1;
+    std::uint32_t z = 1;
+
+    std::uint64_t volume() const { return std::uint64_t{x} * y * z; }
+};
+
+struct Launch {
+    std::size_t module = 0;  // index into Program::modules
+    std::string entry;       // as the user wrote it: a key of Module::lowered_names
+    Dim3 grid;
+    Dim3 block;
+    std::uint32_t dynamic_shared_bytes = 0;
+    std::vector<Parameter> parameters;
+};
+
+/// All that a case does on a device, whichever variant does it. One run is `steps` times the launches.
+struct Workload {
+    std::vector<DeviceBuffer> buffers;
+    std::vector<Launch> launches;
+    std::uint64_t steps = 1;
+    /// Two buffers of equal size whose memory is exchanged after each step, the last included: a name
+    /// means the memory that it would be bound to in the next step. Every run starts unexchanged.
+    std::optional<std::pair<std::size_t, std::size_t>> swap;
+};
+
+}  // namespace flagsweep

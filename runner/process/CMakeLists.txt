@@ -1,0 +1,1 @@
+flagsweep_component(process USES model LIBRARIES Threads::Threads)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace flagsweep {
+
+/// The threads that host work may use: the cores that this process may run on, unless limited.
+unsigned thread_count();
+
+/// 0 lifts the limit.
+void limit_threads(unsigned count);
+
+/// Calls body(begin, end) for each piece of [0, count), on all threads, and rethrows the first exception.
+/// Pieces start at multiples of `piece` whatever the thread count, so results combined piece by piece repeat.
+void parallel_for(std::size_t count, std::size_t piece,
+                  const std::function<void(std::size_t, std::size_t)>& body);
+
+}  // namespace flagsweep
