@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/errors.hpp"
+#include "ptx/module.hpp"
+
+namespace flagsweep::ptx {
+
+/// Whether the first operand is written.
+bool has_destination(const Instruction& instruction);
+
+/// With repeats. The reads include the guard and the registers inside addresses.
+std::vector<RegisterId> registers_read(const Instruction& instruction);
+std::vector<RegisterId> registers_written(const Instruction& instruction);
+
+/// The place itself, then each call site that it was inlined at. Empty for location -1.
+std::vector<SourcePosition> inline_stack(const Module& module, int location);
+
+/// "kernel.cu:12", or "helper.cuh:3, inlined at kernel.cu:12". Empty where no line is known.
+std::string describe_location(const Module& module, int location);
+
+/// As PTX, without the semicolon.
+std::string to_string(const Function& function, const Instruction& instruction);
+
+}  // namespace flagsweep::ptx
