@@ -33,8 +33,14 @@ public:
     const SourcePosition& position() const { return position_; }
     const ExpressionNode& root() const { return *root_; }
 
-    /// The names that it reads, functions aside, each once.
+    /// The error to throw for the character at `offset` of the text.
+    InputError error_at(std::size_t offset, const std::string& cause) const;
+
+    /// The names that it reads, functions and constants such as `pi` aside, each once.
     std::vector<std::string> names() const;
+
+    /// Whether it reads `name` from a scope that has it, even a name that is otherwise a constant.
+    bool reads(std::string_view name) const;
 
     /// A single value: a size, a condition (0 or 1) or a scalar. Throws InputError for an unknown name,
     /// a random draw, a reduction, or arithmetic on a word.

@@ -1,0 +1,1 @@
+flagsweep_component(expr USES model LIBRARIES system::mpfr)
