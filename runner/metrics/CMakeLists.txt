@@ -1,0 +1,1 @@
+flagsweep_component(metrics USES data LIBRARIES system::mpfr)

@@ -1,0 +1,170 @@
+#include "metrics/error_tally.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "metrics/clones.hpp"
+
+namespace flagsweep {
+namespace {
+
+constexpr std::int64_t exponent_field = 0x7ff0'0000'0000'0000;
+constexpr std::int64_t magnitude_field = std::numeric_limits<std::int64_t>::max();
+
+double two_to_the(int exponent) { return std::bit_cast<double>(std::int64_t{exponent + 1023} << 52); }
+
+/// One ulp is 2^e / per_binade, with 2^e the reference's binade held within [least, greatest].
+/// For an integer type all three are 1.
+struct UlpScale {
+    double least = 1;
+    double greatest = 1;
+    double per_binade = 1;
+    double overflow = HUGE_VAL;  // the least magnitude that rounds to infinity
+
+    explicit UlpScale(ElementType type) {
+        const ElementTraits& format = traits(type);
+        if (!format.is_float) return;
+        least = two_to_the(format.min_exponent);
+        greatest = two_to_the(1023);
+        per_binade = two_to_the(format.precision - 1);
+        overflow = (2 - two_to_the(-format.precision)) * two_to_the(1 - format.min_exponent);
+    }
+};
+
+/// |high + low| rounded toward zero, which keeps its binade and its side of any threshold.
+double truncated_magnitude(double high, double low) {
+    const bool falls_short = high > 0 ? low < 0 : high < 0 && low > 0;
+    return std::bit_cast<double>(std::bit_cast<std::int64_t>(std::fabs(high)) - (falls_short ? 1 : 0));
+}
+
+bool nonfinite_disagree(double value, double high, double low, const UlpScale& scale) {
+    if (std::isnan(value) || std::isnan(high)) return std::isnan(value) != std::isnan(high);
+    if (std::isinf(high) || truncated_magnitude(high, low) >= scale.overflow)
+        return value != std::copysign(HUGE_VAL, high);
+    return std::isinf(value);
+}
+
+using Lanes = double __attribute__((vector_size(32)));
+using LaneBits = std::int64_t __attribute__((vector_size(32)));
+constexpr std::size_t lane_count = sizeof(Lanes) / sizeof(double);
+
+struct LaneTally {
+    Lanes error_squares, reference_squares, ulp_sum, max_abs, max_rel, max_ulp, max_reference;
+    LaneBits beyond_tolerance;
+};
+
+/// A NaN or an infinity among the pairs shows in the sums.
+FLAGSWEEP_CLONE_FOR("avx2")
+void tally_lanes(const PairBlock& block, const UlpScale& scale, const ElementTolerance& tolerance,
+                 LaneTally& result) {
+    LaneTally tally{};
+    const Lanes least = Lanes{} + scale.least;
+    const Lanes greatest = Lanes{} + scale.greatest;
+    for (std::size_t i = 0; i < block.count; i += lane_count) {
+        Lanes value, high, low;
+        std::memcpy(&value, &block.value[i], sizeof value);
+        std::memcpy(&high, &block.high[i], sizeof high);
+        std::memcpy(&low, &block.low[i], sizeof low);
+        const auto error = Lanes(LaneBits((value - high) - low) & magnitude_field);
+        const auto size = Lanes(LaneBits(high) & magnitude_field);
+
+        // A true comparison is -1: the step toward zero of truncated_magnitude.
+        const LaneBits falls_short = Lanes(LaneBits(low) ^ (LaneBits(high) & ~magnitude_field)) < 0;
+        auto binade = Lanes((LaneBits(size) + (falls_short & (size > 0))) & exponent_field);
+        binade = binade > least ? binade : least;
+        binade = binade < greatest ? binade : greatest;
+        const Lanes ulps = error * Lanes((std::int64_t{2046} << 52) - LaneBits(binade)) * scale.per_binade;
+        const Lanes relative = error / size;  // 0/0 is NaN, which no maximum takes
+
+        tally.error_squares += error * error;
+        tally.reference_squares += size * size;
+        tally.ulp_sum += ulps;
+        tally.max_abs = error > tally.max_abs ? error : tally.max_abs;
+        tally.max_rel = relative > tally.max_rel ? relative : tally.max_rel;
+        tally.max_ulp = ulps > tally.max_ulp ? ulps : tally.max_ulp;
+        tally.max_reference = size > tally.max_reference ? size : tally.max_reference;
+        tally.beyond_tolerance -= error > tolerance.atol + tolerance.rtol * size;
+    }
+    result = tally;
+}
+
+double sum_of_lanes(const Lanes& lanes) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); }
+double largest_lane(const Lanes& lanes) { return std::max({lanes[0], lanes[1], lanes[2], lanes[3]}); }
+
+/// Whether a sum of squares with this greatest term neither overflows nor loses digits to underflow.
+bool squares_safely(double largest) { return largest == 0 || (largest > 0x1p-480 && largest < 0x1p480); }
+
+}  // namespace
+
+void ErrorTally::append(const ErrorTally& later) {
+    finite_pairs += later.finite_pairs;
+    nonfinite_mismatches += later.nonfinite_mismatches;
+    beyond_tolerance += later.beyond_tolerance;
+    error_squares += later.error_squares;
+    reference_squares += later.reference_squares;
+    ulp_sum += later.ulp_sum;
+    max_abs = std::max(max_abs, later.max_abs);
+    max_rel = std::max(max_rel, later.max_rel);
+    if (later.max_ulp > max_ulp) {
+        max_ulp = later.max_ulp;
+        worst_index = later.worst_index;
+    }
+}
+
+ErrorTally tally_elements(const PairBlock& block, ElementType type, const ElementTolerance& tolerance) {
+    const UlpScale scale(type);
+    ErrorTally tally;
+    for (std::size_t i = 0; i < block.count; ++i) {
+        const double value = block.value[i];
+        const double high = block.high[i];
+        const double low = block.low[i];
+        if (nonfinite_disagree(value, high, low, scale)) ++tally.nonfinite_mismatches;
+        if (!std::isfinite(value) || !std::isfinite(high)) continue;
+
+        const long double error = std::fabs((static_cast<long double>(value) - high) - low);
+        const long double size = std::fabs(high);
+        const double binade = std::bit_cast<double>(
+            std::bit_cast<std::int64_t>(truncated_magnitude(high, low)) & exponent_field);
+        const long double ulps = error / std::clamp(binade, scale.least, scale.greatest) * scale.per_binade;
+        tally.append({.finite_pairs = 1,
+                      .beyond_tolerance = error > tolerance.atol + tolerance.rtol * std::fabs(high) ? 1U : 0U,
+                      .error_squares = error * error,
+                      .reference_squares = size * size,
+                      .ulp_sum = ulps,
+                      .max_abs = error,
+                      .max_rel = error == 0 ? 0 : error / size,
+                      .max_ulp = ulps,
+                      .worst_index = block.first + i});
+    }
+    return tally;
+}
+
+ErrorTally tally_block(const PairBlock& block, ElementType type, const ElementTolerance& tolerance) {
+    if (block.count % lane_count != 0) return tally_elements(block, type, tolerance);
+    const UlpScale scale(type);
+    LaneTally lanes;
+    tally_lanes(block, scale, tolerance, lanes);
+
+    const double max_abs = largest_lane(lanes.max_abs);
+    const double max_reference = largest_lane(lanes.max_reference);
+    const double ulp_sum = sum_of_lanes(lanes.ulp_sum);
+    if (!std::isfinite(ulp_sum) || max_reference >= scale.overflow || !squares_safely(max_abs) ||
+        !squares_safely(max_reference))
+        return tally_elements(block, type, tolerance);
+
+    const LaneBits& beyond = lanes.beyond_tolerance;
+    return {.finite_pairs = block.count,
+            .beyond_tolerance = static_cast<std::uint64_t>(beyond[0] + beyond[1] + beyond[2] + beyond[3]),
+            .error_squares = sum_of_lanes(lanes.error_squares),
+            .reference_squares = sum_of_lanes(lanes.reference_squares),
+            .ulp_sum = ulp_sum,
+            .max_abs = max_abs,
+            .max_rel = largest_lane(lanes.max_rel),
+            .max_ulp = largest_lane(lanes.max_ulp),
+            .worst_index = block.first};
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,47 @@
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "metrics/error.hpp"
+#include "model/digest.hpp"
+#include "process/parallel.hpp"
+
+namespace flagsweep {
+namespace {
+
+constexpr std::size_t hashed_piece = std::size_t{1} << 17;
+
+template <typename Bits>
+Digest digest_with_one_nan(std::span<const Bits> elements, int precision) {
+    constexpr Bits magnitude = std::numeric_limits<Bits>::max() >> 1;
+    const auto infinity = static_cast<Bits>(magnitude >> (precision - 1) << (precision - 1));
+    const auto is_nan = [&](Bits bits) { return (bits & magnitude) > infinity; };
+    if (std::none_of(elements.begin(), elements.end(), is_nan)) return digest_of(std::as_bytes(elements));
+
+    std::vector<Bits> canonical(elements.begin(), elements.end());
+    std::replace_if(canonical.begin(), canonical.end(), is_nan, magnitude);
+    return digest_of(std::as_bytes(std::span(canonical)));
+}
+
+Digest digest_of_elements(const Array& array, std::size_t first, std::size_t count) {
+    const ElementTraits& format = traits(array.type());
+    if (!format.is_float) return digest_of(array.bytes().subspan(first * format.bytes, count * format.bytes));
+    if (format.bytes == 2)
+        return digest_with_one_nan(array.as<std::uint16_t>().subspan(first, count), format.precision);
+    if (format.bytes == 4)
+        return digest_with_one_nan(array.as<std::uint32_t>().subspan(first, count), format.precision);
+    return digest_with_one_nan(array.as<std::uint64_t>().subspan(first, count), format.precision);
+}
+
+}  // namespace
+
+std::string result_id(const Array& output) {
+    std::vector<Digest> pieces((output.size() + hashed_piece - 1) / hashed_piece);
+    parallel_for(output.size(), hashed_piece, [&](std::size_t begin, std::size_t end) {
+        pieces[begin / hashed_piece] = digest_of_elements(output, begin, end - begin);
+    });
+    return short_id('r', digest_of(std::as_bytes(std::span(pieces))));
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,1 @@
+flagsweep_tests(metrics USES metrics LIBRARIES system::mpfr)
