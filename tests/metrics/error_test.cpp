@@ -45,7 +45,7 @@ ErrorStatistics exact_errors(const Array& output, const TrueValues& truth,
     for (std::size_t i = 0; i < output.size(); ++i) {
         const Exact reference =
             Exact(element_of(truth.high, i)) + (truth.low.size() == 0 ? 0 : element_of(truth.low, i));
-        const Exact error = (element_of(output, i) - reference).abs();
+        const Exact error = abs(element_of(output, i) - reference);
         const long exponent = std::max<long>(reference.exponent(), format.min_exponent);
         const Exact ulps =
             format.is_float ? error / std::scalbln(1.0L, exponent - format.precision + 1) : error;
@@ -53,12 +53,12 @@ ErrorStatistics exact_errors(const Array& output, const TrueValues& truth,
         reference_squares = reference_squares + reference * reference;
         ulp_sum = ulp_sum + ulps;
         max_abs = std::max(max_abs, error);
-        max_rel = std::max(max_rel, error / reference.abs());
+        max_rel = std::max(max_rel, error / abs(reference));
         if (max_ulp < ulps) expected.worst->index = i;
         max_ulp = std::max(max_ulp, ulps);
-        expected.beyond_element_tolerance += tolerance.atol + tolerance.rtol * reference.abs() < error;
+        expected.beyond_element_tolerance += tolerance.atol + tolerance.rtol * abs(reference) < error;
     }
-    expected.rel_l2_err = (error_squares / reference_squares).sqrt().rounded();
+    expected.rel_l2_err = sqrt(error_squares / reference_squares).rounded();
     expected.max_abs_err = max_abs.rounded();
     expected.max_rel_err = max_rel.rounded();
     expected.max_ulp = max_ulp.rounded();

@@ -64,10 +64,10 @@ public:
     friend Exact operator/(const Exact& a, const Exact& b) { return apply(mpfr_div, a, b); }
     friend bool operator<(const Exact& a, const Exact& b) { return mpfr_less_p(a.number_, b.number_) != 0; }
 
-    Exact abs() const { return *this < 0 ? 0 - *this : *this; }
-    Exact sqrt() const {
+    friend Exact abs(const Exact& a) { return a < 0 ? 0 - a : a; }
+    friend Exact sqrt(const Exact& a) {
         Exact root;
-        mpfr_sqrt(root.number_, number_, MPFR_RNDN);
+        mpfr_sqrt(root.number_, a.number_, MPFR_RNDN);
         return root;
     }
     bool is_zero() const { return mpfr_zero_p(number_); }

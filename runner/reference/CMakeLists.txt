@@ -1,0 +1,1 @@
+flagsweep_component(reference USES data expr metrics LIBRARIES system::blis system::mpfr)

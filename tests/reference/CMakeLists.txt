@@ -1,0 +1,1 @@
+flagsweep_tests(reference USES reference LIBRARIES system::mpfr)
