@@ -1,0 +1,150 @@
+#include "backend/emulator/silicon/dataflow.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+
+#include "ptx/inspect.hpp"
+
+namespace flagsweep::silicon {
+namespace {
+
+bool transfers_control(const ptx::Instruction& instruction) {
+    const std::string& opcode = instruction.opcode;
+    return opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit" || opcode == "trap";
+}
+
+std::vector<std::string> branch_labels(const ptx::Function& function, const ptx::Instruction& instruction) {
+    if (instruction.operands.empty()) return {};
+    const std::string& name = instruction.operands.back().name;
+    if (instruction.opcode == "bra") return {name};
+    const auto list = function.branch_targets.find(name);
+    if (instruction.opcode == "brx" && list != function.branch_targets.end()) return list->second;
+    return {};
+}
+
+/// Whether ptxas still sees a call or a branch here when it fuses.
+bool ends_machine_block(const ptx::Instruction& instruction) {
+    const std::string& opcode = instruction.opcode;
+    if (opcode == "call" || opcode == "membar" || opcode == "fence") return true;
+    if (opcode == "st") return instruction.guard.has_value();
+    if (opcode == "rsqrt") return instruction.has("f64") && !instruction.has("ftz");
+    if (opcode != "div" && opcode != "rem" && opcode != "sqrt" && opcode != "rcp") return false;
+    return !instruction.has("approx") && !instruction.has("full") && !instruction.has("u32");
+}
+
+}  // namespace
+
+Dataflow::Dataflow(const ptx::Function& function)
+    : writers_(function.registers.size()), readers_(function.body.size()), definitions_(function.body.size()) {
+    find_blocks(function);
+    link_blocks(function);
+    number_machine_blocks(function);
+    for (std::size_t index = 0; index < function.body.size(); ++index) {
+        for (const ptx::RegisterId reg : ptx::registers_written(function.body[index])) {
+            writers_[reg].push_back(index);
+        }
+    }
+    for (std::size_t reader = 0; reader < function.body.size(); ++reader) {
+        for (const ptx::RegisterId reg : ptx::registers_read(function.body[reader])) {
+            const std::vector<std::size_t> writers = reaching_writers(function, reader, reg);
+            for (const std::size_t writer : writers) readers_[writer].push_back(reader);
+            if (writers.size() == 1 && !function.body[writers.front()].guard) {
+                definitions_[reader].emplace_back(reg, writers.front());
+            }
+        }
+    }
+}
+
+std::optional<std::size_t> Dataflow::definition(std::size_t reader, ptx::RegisterId reg) const {
+    for (const auto& [defined, writer] : definitions_[reader]) {
+        if (defined == reg) return writer;
+    }
+    return std::nullopt;
+}
+
+bool Dataflow::keeps_value(ptx::RegisterId reg, std::size_t earlier, std::size_t later) const {
+    const std::vector<std::size_t>& writers = writers_[reg];
+    if (writers.size() == 1 && writers.front() != earlier) return true;
+    const auto next_write = std::lower_bound(writers.begin(), writers.end(), earlier);
+    return block_of_[earlier] == block_of_[later] && earlier < later &&
+           (next_write == writers.end() || *next_write >= later);
+}
+
+void Dataflow::find_blocks(const ptx::Function& function) {
+    for (std::size_t index = 0; index < function.body.size(); ++index) {
+        if (index == 0 || function.body[index].is_label() || transfers_control(function.body[index - 1])) {
+            blocks_.push_back({.begin = index});
+        }
+        blocks_.back().end = index + 1;
+        block_of_.push_back(blocks_.size() - 1);
+    }
+}
+
+void Dataflow::link_blocks(const ptx::Function& function) {
+    std::map<std::string, std::size_t> labelled;
+    for (std::size_t block = 0; block < blocks_.size(); ++block) {
+        labelled.emplace(function.body[blocks_[block].begin].label, block);
+    }
+    for (std::size_t block = 0; block < blocks_.size(); ++block) {
+        const ptx::Instruction& last = function.body[blocks_[block].end - 1];
+        std::set<std::size_t> successors;
+        for (const std::string& label : branch_labels(function, last)) {
+            if (const auto found = labelled.find(label); found != labelled.end()) successors.insert(found->second);
+        }
+        const bool leaves_function = transfers_control(last) && successors.empty();
+        if ((last.guard || !transfers_control(last)) && block + 1 < blocks_.size()) successors.insert(block + 1);
+        blocks_[block].successor_count = successors.size() + (leaves_function ? 1 : 0);
+        for (const std::size_t successor : successors) blocks_[successor].predecessors.push_back(block);
+    }
+}
+
+void Dataflow::number_machine_blocks(const ptx::Function& function) {
+    std::vector<std::optional<std::size_t>> continuation(blocks_.size());
+    std::vector<bool> continues_another(blocks_.size());
+    for (std::size_t block = 1; block < blocks_.size(); ++block) {
+        const std::vector<std::size_t>& from = blocks_[block].predecessors;
+        continues_another[block] = from.size() == 1 && blocks_[from.front()].successor_count == 1;
+        if (continues_another[block]) continuation[from.front()] = block;
+    }
+    machine_block_.resize(function.body.size());
+    std::size_t number = 0;
+    for (std::size_t head = 0; head < blocks_.size(); ++head) {
+        if (continues_another[head]) continue;
+        ++number;
+        for (std::optional<std::size_t> block = head; block; block = continuation[*block]) {
+            for (std::size_t index = blocks_[*block].begin; index < blocks_[*block].end; ++index) {
+                machine_block_[index] = number;
+                if (ends_machine_block(function.body[index])) ++number;
+            }
+        }
+    }
+}
+
+std::vector<std::size_t> Dataflow::reaching_writers(const ptx::Function& function, std::size_t reader,
+                                                    ptx::RegisterId reg) const {
+    const std::vector<std::size_t>& writers = writers_[reg];
+    if (writers.size() <= 1) return writers;
+    std::set<std::size_t> found;
+    std::set<std::size_t> visited;
+    // Each entry is a block, to be searched backwards from an instruction.
+    std::vector<std::pair<std::size_t, std::size_t>> pending = {{block_of_[reader], reader}};
+    while (!pending.empty()) {
+        const auto [block, end] = pending.back();
+        pending.pop_back();
+        bool overwritten = false;
+        auto after = std::lower_bound(writers.begin(), writers.end(), end);
+        while (!overwritten && after != writers.begin() && *--after >= blocks_[block].begin) {
+            found.insert(*after);
+            overwritten = !function.body[*after].guard;
+        }
+        if (overwritten) continue;
+        for (const std::size_t predecessor : blocks_[block].predecessors) {
+            if (visited.insert(predecessor).second) pending.emplace_back(predecessor, blocks_[predecessor].end);
+        }
+    }
+    return {found.begin(), found.end()};
+}
+
+}  // namespace flagsweep::silicon

@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "backend/emulator/silicon/passes.hpp"
+#include "backend/emulator/silicon/rewriter.hpp"
+#include "backend/emulator/silicon/values.hpp"
+
+namespace flagsweep::silicon {
+namespace {
+
+/// A float instruction with two sources and no rounding modifier, which leaves ptxas free to fuse it.
+bool is_contractible(const ptx::Instruction& instruction) {
+    const auto type = instruction.type();
+    return type && ptx::is_float(*type) && instruction.operands.size() == 3 &&
+           instruction.operands[0].is_register() && !instruction.has("rn") && !rounds_directed(instruction);
+}
+
+bool can_absorb(const ptx::Instruction& sum, const ptx::Instruction& multiply) {
+    return (sum.opcode == "add" || sum.opcode == "sub") && is_contractible(sum) &&
+           sum.type() == multiply.type() && sum.has("ftz") == multiply.has("ftz");
+}
+
+/// A multiply that only adds read, each of which could absorb it.
+struct Product {
+    std::size_t multiply = 0;
+    Values::Trace trace;
+    std::vector<Use> fused;
+    /// Set once an fma takes the rounded product as its addend; no later add then absorbs it.
+    bool is_rounded = false;
+};
+
+struct Term {
+    Product* product = nullptr;
+    Use use;
+};
+
+class Fuser {
+public:
+    explicit Fuser(ptx::Function& function) : function_(function), values_(function), rewriter_(function) {}
+
+    std::vector<Uncertainty> run() {
+        for (std::size_t index = 0; index < function_.body.size(); ++index) consider(index);
+        choose(true);
+        choose(false);
+        for (const auto& [index, product] : products_) rewrite(product);
+        rewriter_.commit();
+        return uncertainties_;
+    }
+
+private:
+    void consider(std::size_t index) {
+        const ptx::Instruction& multiply = function_.body[index];
+        if (multiply.opcode != "mul" || !is_contractible(multiply) || multiply.has("sat") || multiply.guard ||
+            values_.unit_multiplicand(index)) {
+            return;
+        }
+        Values::Trace trace = values_.trace(index);
+        // Moving a multiply to another block keeps two registers alive for one, unless a factor needs none.
+        const bool can_move = values_.is_in_constant_bank(index, 1) || values_.is_in_constant_bank(index, 2);
+        std::vector<std::size_t> sums;
+        for (const Use& use : trace.uses) {
+            if (use.merged || !can_absorb(function_.body[use.instruction], multiply)) return;
+            if (!can_move && !values_.flow().in_one_block(index, use.instruction)) return;
+            sums.push_back(use.instruction);
+        }
+        std::sort(sums.begin(), sums.end());
+        if (std::adjacent_find(sums.begin(), sums.end()) != sums.end()) return;
+        Product& product = products_[index] = {.multiply = index, .trace = std::move(trace)};
+        for (const Use& use : product.trace.uses) open_sums_[use.instruction][use.operand - 1] = {&product, use};
+    }
+
+    /// Goes through the adds in order. Of two products, each takes the one with fewer uses, or else the left.
+    void choose(bool only_single_uses) {
+        const auto use_count = [](const Term& term) { return term.product->trace.uses.size(); };
+        const auto is_available = [&](const Term& term) {
+            return term.product != nullptr && !term.product->is_rounded &&
+                   (!only_single_uses || use_count(term) == 1);
+        };
+        for (auto& [sum, terms] : open_sums_) {
+            const bool left = is_available(terms[0]);
+            const bool right = is_available(terms[1]);
+            if (!left && !right) continue;
+            const std::size_t taken = left && (!right || use_count(terms[0]) <= use_count(terms[1])) ? 0 : 1;
+            terms[taken].product->fused.push_back(terms[taken].use);
+            if (Product* other = terms[1 - taken].product) other->is_rounded = true;
+            terms = {};
+        }
+    }
+
+    /// A factor as the fused adds will find it: copied aside if its register may change before them.
+    ptx::Operand lasting_factor(const Product& product, std::size_t operand) {
+        const ptx::Operand& factor = function_.body[product.multiply].operands[operand];
+        const bool lasts = std::all_of(product.fused.begin(), product.fused.end(), [&](const Use& use) {
+            return !factor.is_register() || values_.flow().keeps_value(factor.reg, product.multiply, use.instruction);
+        });
+        if (lasts) return factor;
+        const ptx::Type type = function_.registers[factor.reg].type;
+        return rewriter_.compute_before(product.multiply, "mov.b" + std::to_string(8 * ptx::size_of(type)), type,
+                                        {factor});
+    }
+
+    void rewrite(const Product& product) {
+        if (product.fused.empty()) return;
+        const ptx::Operand left = lasting_factor(product, 1);
+        const ptx::Operand right = lasting_factor(product, 2);
+        for (const Use& use : product.fused) {
+            const ptx::Instruction& sum = function_.body[use.instruction];
+            const bool subtracts = sum.opcode == "sub";
+            std::vector<ptx::Operand> sources = {left, right, sum.operands[3 - use.operand]};
+            sources[0].negated = left.negated != (use.negated != (subtracts && use.operand == 2));
+            sources[2].negated = sources[2].negated != (subtracts && use.operand == 1);
+            rewriter_.replace(use.instruction, "fma.rn" + sum.name().substr(sum.opcode.size()), std::move(sources));
+        }
+        if (product.fused.size() < product.trace.uses.size()) return;
+        rewriter_.erase(product.multiply);
+        for (const std::size_t copy : product.trace.copies) rewriter_.erase(copy);
+    }
+
+    ptx::Function& function_;
+    Values values_;
+    Rewriter rewriter_;
+    std::map<std::size_t, Product> products_;
+    std::map<std::size_t, std::array<Term, 2>> open_sums_;
+    std::vector<Uncertainty> uncertainties_;
+};
+
+}  // namespace
+
+std::vector<Uncertainty> fuse_multiplies(ptx::Function& function) { return Fuser(function).run(); }
+
+}  // namespace flagsweep::silicon

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/emulator/silicon/ptxas.hpp"
+#include "ptx/module.hpp"
+
+/// The steps of apply_ptxas, in their order. docs/emulator-exactness.md states the rules that they follow.
+namespace flagsweep::silicon {
+
+/// An approximate instruction on a constant is computed while compiling, and so is correctly rounded.
+void fold_constants(ptx::Function& function);
+
+/// Approximate division is a reciprocal and a multiply. It is written out where the divisor is a constant
+/// and, if `fuses`, wherever that multiply could join another instruction.
+void expand_divisions(ptx::Function& function, bool fuses);
+
+/// Turns a multiply and an add, both without a rounding modifier, into an fma.
+std::vector<Uncertainty> fuse_multiplies(ptx::Function& function);
+
+/// The f32 multiplier scales by 2, 4, 8 or their reciprocals before it rounds, which differs from a second
+/// multiply only where the first would overflow or underflow.
+void merge_scalings(ptx::Function& function);
+
+}  // namespace flagsweep::silicon

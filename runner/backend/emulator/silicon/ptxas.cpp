@@ -1,0 +1,16 @@
+#include "backend/emulator/silicon/ptxas.hpp"
+
+#include "backend/emulator/silicon/passes.hpp"
+
+namespace flagsweep::silicon {
+
+std::vector<Uncertainty> apply_ptxas(ptx::Function& function, bool fuses) {
+    fold_constants(function);
+    expand_divisions(function, fuses);
+    if (!fuses) return {};
+    std::vector<Uncertainty> uncertainties = fuse_multiplies(function);
+    merge_scalings(function);
+    return uncertainties;
+}
+
+}  // namespace flagsweep::silicon

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ptx/module.hpp"
+
+namespace flagsweep::silicon {
+
+/// A place where the machine code may round otherwise than the rewritten function does.
+struct Uncertainty {
+    int location = -1;   // index into ptx::Module::locations
+    std::string reason;  // a clause for the row's note
+};
+
+/// Rewrites `function` into plain PTX that gives the results of the machine code that ptxas makes of it.
+/// `fuses` is false where ptxas was given --fmad=false.
+std::vector<Uncertainty> apply_ptxas(ptx::Function& function, bool fuses);
+
+}  // namespace flagsweep::silicon
