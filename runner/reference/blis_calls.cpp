@@ -17,8 +17,8 @@ namespace flagsweep {
 namespace {
 
 #if defined(__x86_64__) && defined(BLIS_CONFIG_HASWELL)
-/// BLIS picks its kernels for Intel CPUs by their features, but for others by family, and gives a family
-/// that it does not know (Zen 5, Hygon) the plain C kernels. It reads the override once, and `setenv` is
+/// BLIS picks its kernels for Intel CPUs by their features, but for AMD's by family, and gives a family
+/// that it does not know (Zen 5 and later) the plain C kernels. It reads the override once, and `setenv` is
 /// safe only before there are threads, so this runs before `main`.
 [[gnu::constructor]] void choose_blis_kernels() {
     constexpr unsigned zen = 0x17;

@@ -15,6 +15,8 @@ namespace {
 
 /// Elements that are worth starting a thread for.
 constexpr std::size_t host_piece = std::size_t{1} << 20;
+/// The same for BLIS's nrm2 and asum, which are scalar loops.
+constexpr std::size_t norm_piece = std::size_t{1} << 16;
 
 unsigned gemm_threads(const BlasProblem& problem) {
     std::size_t threads = std::min<std::size_t>(thread_count(), problem.m * problem.n * problem.k >> 22);
@@ -48,10 +50,10 @@ void threaded_trsv(const StridedMatrix<T>& a, bool upper, T* x) {
 
 /// reduce(piece, its first index) for each piece of x.
 template <typename T, typename Reduce>
-std::vector<T> reduce_pieces(std::span<const T> x, const Reduce& reduce) {
-    std::vector<T> results((x.size() + host_piece - 1) / host_piece);
-    parallel_for(x.size(), host_piece, [&](std::size_t begin, std::size_t end) {
-        results[begin / host_piece] = reduce(x.subspan(begin, end - begin), begin);
+std::vector<T> reduce_pieces(std::span<const T> x, std::size_t piece, const Reduce& reduce) {
+    std::vector<T> results((x.size() + piece - 1) / piece);
+    parallel_for(x.size(), piece, [&](std::size_t begin, std::size_t end) {
+        results[begin / piece] = reduce(x.subspan(begin, end - begin), begin);
     });
     return results;
 }
@@ -63,7 +65,9 @@ void HostOperation<T>::run_in_blis() const {
     using Matrix = StridedMatrix<T>;
     const auto alpha = static_cast<T>(problem.alpha);
     const auto beta = static_cast<T>(problem.beta);
-    const auto reduce = [&](const auto& of_piece) { return reduce_pieces<T>({first, problem.n}, of_piece); };
+    const auto reduce = [&](std::size_t piece, const auto& of_piece) {
+        return reduce_pieces<T>({first, problem.n}, piece, of_piece);
+    };
     const auto total = [](const std::vector<T>& sums) {
         return std::accumulate(sums.begin(), sums.end(), T{0});
     };
@@ -87,14 +91,15 @@ void HostOperation<T>::run_in_blis() const {
             });
             break;
         case BlasOp::dot:
-            *output =
-                total(reduce([&](auto x, std::size_t begin) { return Blis<T>::dot(x, second + begin); }));
+            *output = total(reduce(
+                host_piece, [&](auto x, std::size_t begin) { return Blis<T>::dot(x, second + begin); }));
             break;
         case BlasOp::asum:
-            *output = total(reduce([](auto x, std::size_t) { return Blis<T>::asum(x); }));
+            *output = total(reduce(norm_piece, [](auto x, std::size_t) { return Blis<T>::asum(x); }));
             break;
         case BlasOp::nrm2: {
-            const std::vector<T> norms = reduce([](auto x, std::size_t) { return Blis<T>::nrm2(x); });
+            const std::vector<T> norms =
+                reduce(norm_piece, [](auto x, std::size_t) { return Blis<T>::nrm2(x); });
             *output = norms.size() == 1 ? norms[0] : Blis<T>::nrm2(norms);
         }
     }
