@@ -2,14 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <array>
-#include <cfloat>
 #include <cmath>
 
-#include "process/parallel.hpp"
-#include "reference/blis_calls.hpp"
 #include "reference/scaling.hpp"
 #include "reference/triangular.hpp"
+#include "reference/true_axpy.hpp"
 #include "reference/true_product.hpp"
 
 namespace flagsweep {
@@ -44,44 +41,6 @@ std::string true_norm(const Factor& vector, Accuracy accuracy, TrueValues& into)
     return product_method("nrm2", product);
 }
 
-constexpr std::size_t axpy_piece = std::size_t{1} << 18;
-
-/// Whether f64 holds alpha times any element exactly, so that alpha x + y is rounded once.
-bool products_are_exact(double alpha, const Array& x) {
-    const bool is_single = std::fabs(alpha) <= FLT_MAX && static_cast<float>(alpha) == alpha;
-    // BLIS does not read x when alpha is 0, and would miss a NaN.
-    return is_single && alpha != 0 && !Accuracy(x.type()).two_parts();
-}
-
-std::string true_axpy(double alpha, const Array& x, const Array* y, Accuracy accuracy, TrueValues& into) {
-    if (!accuracy.two_parts() && products_are_exact(alpha, x)) {
-        parallel_for(x.size(), axpy_piece, [&](std::size_t begin, std::size_t end) {
-            std::array<double, 1024> widened;
-            IndexRange{begin, end}.for_each_part(widened.size(), [&](IndexRange part) {
-                const std::span<double> sums = into.high.as<double>().subspan(part.begin, part.size());
-                if (y != nullptr) y->widen(part.begin, sums);
-                x.widen(part.begin, {widened.data(), part.size()});
-                Blis<double>::axpy(alpha, {widened.data(), part.size()}, sums.data());
-            });
-        });
-        return "BLIS axpy in f64";
-    }
-    const Scaling scaling{.alpha = alpha, .beta = 1, .addend = y};
-    parallel_for(x.size(), axpy_piece, [&](std::size_t begin, std::size_t end) {
-        Multiprecision exact(128);
-        for (std::size_t i = begin; i < end; ++i) {
-            const Estimate element = exact_element(x, i);
-            Estimate result = scaling.apply(element, i);
-            if (!accuracy.is_met_by(result)) {
-                exact.set(element.high, element.low);
-                result = scaling.apply_exactly(exact, i);
-            }
-            store_true_value(into, i, result);
-        }
-    });
-    return "axpy with error-free products";
-}
-
 std::string true_solution(const TriangularSystem& system, Accuracy accuracy, TrueValues& into) {
     if (solve_by_refinement(system, accuracy, into)) return "BLIS trsv with refinement";
     return fmt::format("trsv in {}-bit MPFR", solve_in_multiprecision(system, accuracy, into));
@@ -105,7 +64,8 @@ std::string true_result(const BlasProblem& problem, const BlasOperands& operands
             return true_product("asum", {.array = operands.first, .depth = problem.n, .magnitudes = true},
                                 {.depth = problem.n}, {}, accuracy, into);
         case BlasOp::nrm2: return true_norm(x, accuracy, into);
-        case BlasOp::axpy: return true_axpy(problem.alpha, *operands.first, operands.initial, accuracy, into);
+        case BlasOp::axpy:
+            return true_axpy(problem.alpha, *operands.first, *operands.initial, accuracy, into);
         case BlasOp::trsv: break;
     }
     const Factor triangle{.array = operands.first,

@@ -15,6 +15,15 @@ void widen_part(const Array& array, std::size_t first, std::span<double> into, P
         widen_remainders(array, first, into);
 }
 
+/// A panel's runs are too short and too far apart for the hardware's prefetcher.
+void prefetch_run(const Array& array, std::size_t first, std::size_t count) {
+    constexpr std::size_t cache_line = 64;
+    const std::size_t width = traits(array.type()).bytes;
+    const std::size_t end = std::min(array.bytes().size(), (first + count) * width);
+    for (std::size_t offset = first * width; offset < end; offset += cache_line)
+        __builtin_prefetch(&array.bytes()[offset]);
+}
+
 IndexRange from_the_end(IndexRange range, std::size_t count) {
     return {count - range.end, count - range.begin};
 }
@@ -40,9 +49,13 @@ void Panel::resize(std::size_t rows, std::size_t depth) {
 }
 
 void Panel::copy(const Factor& factor, IndexRange rows, IndexRange depths, Part part) {
+    const auto read_run = [&](std::size_t first, std::size_t stride, std::span<double> into) {
+        if (factor.rows > 1) prefetch_run(*factor.array, first + 2 * stride, into.size());
+        widen_part(*factor.array, first, into, part);
+    };
     if (!factor.transposed || factor.rows == 1) {
         for (std::size_t i = 0; i < rows_; ++i)
-            widen_part(*factor.array, (rows.begin + i) * factor.depth + depths.begin, row(i), part);
+            read_run((rows.begin + i) * factor.depth + depths.begin, factor.depth, row(i));
         return;
     }
     // Eight stored rows at a time, so that each of the panel's cache lines is written at once.
@@ -50,8 +63,7 @@ void Panel::copy(const Factor& factor, IndexRange rows, IndexRange depths, Part 
     std::vector<double> strip(strip_depth * rows_);
     depths.for_each_part(strip_depth, [&](IndexRange stored) {
         for (std::size_t j = 0; j < stored.size(); ++j)
-            widen_part(*factor.array, (stored.begin + j) * factor.rows + rows.begin,
-                       {&strip[j * rows_], rows_}, part);
+            read_run((stored.begin + j) * factor.rows + rows.begin, factor.rows, {&strip[j * rows_], rows_});
         for (std::size_t i = 0; i < rows_; ++i) {
             double* into = &row(i)[stored.begin - depths.begin];
             for (std::size_t j = 0; j < stored.size(); ++j) into[j] = strip[j * rows_ + i];

@@ -138,6 +138,15 @@ TEST(BlasReference, SurvivesCancellationAgainstTheAddend) {
     }
 }
 
+TEST(BlasReference, SurvivesCancellationInAxpy) {
+    for (const ElementType type : {f32, f64}) {
+        BlasCase given({.op = BlasOp::axpy, .n = 600, .alpha = 0.1}, type, type, spread(-100, 100));
+        for (std::size_t i = 0; i < 600; ++i)
+            set_element(given.initial, i, -0.1 * element_of(given.first, i) * (1 + i % 4 * 0x1p-52));
+        EXPECT_EQ(first_untrue_element(given), "");
+    }
+}
+
 TEST(BlasReference, SolvesIllConditionedTriangles) {
     // b = A x rounded, for a tame x: a random triangle amplifies that rounding by about 2^n.
     for (const ElementType type : {f32, f64}) {
