@@ -42,6 +42,9 @@ public:
         return {reinterpret_cast<const T*>(bytes().data()), bytes().size() / sizeof(T)};
     }
 
+    /// To a shape of as many elements.
+    void reshape(Shape shape) { shape_ = std::move(shape); }
+
     /// Fills `into` from element `first` on. Exact, but for 64-bit integers beyond 2^53.
     void widen(std::size_t first, std::span<double> into) const;
 

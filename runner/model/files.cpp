@@ -44,6 +44,16 @@ std::string read_file(const std::filesystem::path& path, const SourcePosition& n
     return content;
 }
 
+Digest file_digest(const std::filesystem::path& path, const SourcePosition& named_at) {
+    require_file(path, named_at);
+    std::ifstream file(path, std::ios::binary);
+    std::string piece(std::size_t{1} << 20, '\0');
+    Digest digest;
+    while (file.read(piece.data(), static_cast<std::streamsize>(piece.size())).gcount() > 0)
+        digest = chain(digest, std::string_view(piece.data(), file.gcount()));
+    return digest;
+}
+
 void replace_file(const std::filesystem::path& path, std::string_view content) {
     const auto partial = path.parent_path() / fmt::format(".{}.partial", path.filename().string());
     std::ofstream file(partial, std::ios::binary);

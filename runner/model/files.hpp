@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/digest.hpp"
 #include "model/errors.hpp"
 
 namespace flagsweep {
@@ -13,6 +14,9 @@ void require_file(const std::filesystem::path& path, const SourcePosition& named
 
 /// The file's bytes. Throws as require_file does.
 std::string read_file(const std::filesystem::path& path, const SourcePosition& named_at = {});
+
+/// Of the file's bytes, which are read a piece at a time. Throws as require_file does.
+Digest file_digest(const std::filesystem::path& path, const SourcePosition& named_at);
 
 /// Readers see the old file or the new one, never a part. Throws MachineError.
 void replace_file(const std::filesystem::path& path, std::string_view content);

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <iconv.h>
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 
 namespace flagsweep {
 namespace {
@@ -38,6 +40,11 @@ std::string_view trim(std::string_view text) {
     const std::size_t first = text.find_first_not_of(blanks);
     if (first == std::string_view::npos) return {};
     return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+bool is_identifier(std::string_view text) {
+    const auto fits = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+    return !text.empty() && (text[0] < '0' || text[0] > '9') && std::all_of(text.begin(), text.end(), fits);
 }
 
 std::string format_bytes(double bytes) {

@@ -11,6 +11,9 @@ std::string decode_text(std::string bytes);
 
 std::string_view trim(std::string_view text);
 
+/// Letters, digits and '_', not starting with a digit.
+bool is_identifier(std::string_view text);
+
 /// For people: "1.5 GiB".
 std::string format_bytes(double bytes);
 

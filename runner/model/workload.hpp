@@ -75,4 +75,11 @@ struct Workload {
     std::optional<std::pair<std::size_t, std::size_t>> swap;
 };
 
+/// Whether runs are expected to overwrite the buffer's initial bytes.
+inline bool is_restored(const Workload& workload, std::size_t buffer) {
+    const Role role = workload.buffers[buffer].role;
+    const bool swapped = workload.swap && (workload.swap->first == buffer || workload.swap->second == buffer);
+    return role == Role::inout || (role == Role::in && swapped);
+}
+
 }  // namespace flagsweep

@@ -12,6 +12,7 @@
 
 #include "model/errors.hpp"
 #include "model/text.hpp"
+#include "process/parallel.hpp"
 
 namespace flagsweep {
 namespace {
@@ -46,6 +47,13 @@ void MappedMemory::map(std::size_t size) {
     if (start == MAP_FAILED) fail_to_allocate(size);
     madvise(start, size, MADV_HUGEPAGE);  // a hint: fewer page faults where the system allows it
     start_ = {static_cast<std::byte*>(start), Unmap{size}};
+}
+
+void MappedMemory::populate() {
+    constexpr std::size_t piece = std::size_t{4} << 20;
+    parallel_for(bytes().size(), piece, [&](std::size_t begin, std::size_t end) {
+        madvise(&bytes()[begin], end - begin, MADV_POPULATE_WRITE);  // a hint too
+    });
 }
 
 void MappedMemory::Unmap::operator()(std::byte* start) const noexcept { munmap(start, size); }

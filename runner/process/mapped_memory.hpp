@@ -23,6 +23,9 @@ public:
     std::span<std::byte> bytes() { return {start_.get(), start_.get_deleter().size}; }
     std::span<const std::byte> bytes() const { return {start_.get(), start_.get_deleter().size}; }
 
+    /// Faults the pages in on all threads, ahead of a single thread that will fill them.
+    void populate();
+
     /// To send to a worker; -1 unless the memory is shared.
     int descriptor() const { return descriptor_.get(); }
 

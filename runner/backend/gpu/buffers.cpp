@@ -1,0 +1,104 @@
+#include "backend/gpu/buffers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/status.hpp"
+
+namespace flagsweep::gpu {
+namespace {
+
+constexpr std::size_t guard_bytes = 16384;
+
+/// A NaN in every float type, so that a stray read shows in the result.
+constexpr unsigned char guard_byte = 0xff;
+
+void upload(CUdeviceptr to, const DeviceBuffer& buffer) {
+    check(driver().cuMemcpyHtoD(to, buffer.initial.data(), buffer.bytes),
+          fmt::format("uploading '{}'", buffer.name));
+}
+
+/// The offset of the first changed byte in a guard zone, which is then made whole again.
+std::optional<std::size_t> damage_in_guard(CUdeviceptr zone) {
+    std::vector<unsigned char> bytes(guard_bytes);
+    check(driver().cuMemcpyDtoH(bytes.data(), zone, guard_bytes), "reading a guard zone");
+    const auto changed = std::ranges::find_if(bytes, [](unsigned char byte) { return byte != guard_byte; });
+    if (changed == bytes.end()) return std::nullopt;
+    fill_on_device(zone, guard_byte, guard_bytes);
+    return changed - bytes.begin();
+}
+
+}  // namespace
+
+Buffers::Buffers(const Workload& workload, Instruments& instruments)
+    : workload_(workload), instruments_(instruments) {
+    for (std::size_t index = 0; index < workload.buffers.size(); ++index) {
+        const DeviceBuffer& buffer = workload.buffers[index];
+        const std::string purpose = fmt::format("'{}'", buffer.name);
+        Allocation& allocation =
+            allocations_.emplace_back(Allocation{DeviceMemory(buffer.bytes + 2 * guard_bytes, purpose)});
+        addresses_.push_back(home_of(index));
+        fill_on_device(home_of(index) - guard_bytes, guard_byte, guard_bytes);
+        fill_on_device(home_of(index) + buffer.bytes, guard_byte, guard_bytes);
+        if (is_restored(workload, index)) {
+            allocation.pristine = DeviceMemory(buffer.bytes, purpose);
+            upload(allocation.pristine.address(), buffer);
+        } else if (buffer.role == Role::in) {
+            upload(home_of(index), buffer);
+            allocation.uploaded = instruments.fingerprint(home_of(index), buffer.bytes);
+        }
+    }
+}
+
+CUdeviceptr Buffers::home_of(std::size_t buffer) const {
+    return allocations_[buffer].memory.address() + guard_bytes;
+}
+
+void Buffers::reset(std::uint8_t poison) {
+    for (std::size_t index = 0; index < allocations_.size(); ++index) {
+        const DeviceBuffer& buffer = workload_.buffers[index];
+        addresses_[index] = home_of(index);
+        if (is_restored(workload_, index))
+            copy_on_device(home_of(index), allocations_[index].pristine.address(), buffer.bytes);
+        else if (allocations_[index].changed_by_kernel)
+            upload(home_of(index), buffer);
+        else if (buffer.role != Role::in)
+            fill_on_device(home_of(index), buffer.role == Role::out ? poison : 0, buffer.bytes);
+    }
+}
+
+void Buffers::exchange() {
+    if (workload_.swap) std::swap(addresses_[workload_.swap->first], addresses_[workload_.swap->second]);
+}
+
+void Buffers::check_guards() {
+    std::string complaint;
+    for (std::size_t index = 0; index < allocations_.size(); ++index) {
+        const DeviceBuffer& buffer = workload_.buffers[index];
+        const auto before = damage_in_guard(home_of(index) - guard_bytes);
+        const auto after = damage_in_guard(home_of(index) + buffer.bytes);
+        if ((!before && !after) || !complaint.empty()) continue;
+        const auto size = static_cast<std::int64_t>(traits(buffer.type).bytes);
+        const std::int64_t element =
+            after ? static_cast<std::int64_t>(buffer.bytes + *after) / size
+                  : static_cast<std::int64_t>(*before) / size - static_cast<std::int64_t>(guard_bytes) / size;
+        complaint = fmt::format("out of bounds: the kernel wrote element {} of '{}', which has {}", element,
+                                buffer.name, buffer.bytes / size);
+    }
+    if (!complaint.empty()) throw VariantFailure(Status::crash, complaint);
+}
+
+std::vector<std::string> Buffers::changed_inputs() {
+    std::vector<std::string> names;
+    for (std::size_t index = 0; index < allocations_.size(); ++index) {
+        const DeviceBuffer& buffer = workload_.buffers[index];
+        if (buffer.role != Role::in || is_restored(workload_, index)) continue;
+        if (instruments_.fingerprint(home_of(index), buffer.bytes) == allocations_[index].uploaded) continue;
+        allocations_[index].changed_by_kernel = true;
+        names.push_back(buffer.name);
+    }
+    return names;
+}
+
+}  // namespace flagsweep::gpu

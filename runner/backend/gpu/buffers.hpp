@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "backend/gpu/instruments.hpp"
+#include "model/workload.hpp"
+
+namespace flagsweep::gpu {
+
+/// A workload's buffers on the device, each between two guard zones.
+class Buffers {
+public:
+    /// Uploads the inputs. Both arguments must outlive the object.
+    Buffers(const Workload& workload, Instruments& instruments);
+
+    /// Queues what puts every buffer in its initial state.
+    void reset(std::uint8_t poison);
+
+    /// Applies the workload's `swap`, if it has one.
+    void exchange();
+
+    CUdeviceptr address(std::size_t buffer) const { return addresses_[buffer]; }
+
+    /// After a run: throws VariantFailure if it wrote into a guard zone.
+    void check_guards();
+
+    /// After a run: the `in` buffers that it changed. They are uploaded again before every later run.
+    std::vector<std::string> changed_inputs();
+
+private:
+    struct Allocation {
+        DeviceMemory memory;
+        DeviceMemory pristine;
+        Digest uploaded;
+        bool changed_by_kernel = false;
+    };
+
+    CUdeviceptr home_of(std::size_t buffer) const;
+
+    const Workload& workload_;
+    Instruments& instruments_;
+    std::vector<Allocation> allocations_;
+    std::vector<CUdeviceptr> addresses_;
+};
+
+}  // namespace flagsweep::gpu

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <memory>
+#include <string_view>
+#include <type_traits>
+
+namespace flagsweep::gpu {
+
+// cuda.h maps each name to its current version (cuMemAlloc_v2), here and wherever these are called.
+#define FLAGSWEEP_DRIVER_FUNCTIONS(X)                                                                   \
+    X(cuInit)                                                                                           \
+    X(cuDriverGetVersion) X(cuGetErrorName) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet)      \
+        X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain)      \
+            X(cuDevicePrimaryCtxRelease) X(cuCtxSetCurrent) X(cuModuleLoadData) X(cuModuleUnload)       \
+                X(cuModuleGetFunction) X(cuModuleGetGlobal) X(cuFuncGetAttribute) X(cuFuncSetAttribute) \
+                    X(cuLaunchKernel) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost)     \
+                        X(cuMemcpyHtoD) X(cuMemcpyDtoH) X(cuMemcpyDtoDAsync) X(cuMemsetD8Async)         \
+                            X(cuStreamQuery) X(cuStreamSynchronize) X(cuEventCreate) X(cuEventDestroy)  \
+                                X(cuEventRecord) X(cuEventElapsedTime)
+
+/// The driver's functions, found at run time so that the program starts without them.
+struct Driver {
+#define FLAGSWEEP_DECLARE(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+    FLAGSWEEP_DRIVER_FUNCTIONS(FLAGSWEEP_DECLARE)
+#undef FLAGSWEEP_DECLARE
+};
+
+/// Loads and initialises the driver on first use. Throws MachineError.
+const Driver& driver();
+
+/// Throws VariantFailure: `crash` for a fault in a kernel, and otherwise `launch_error`.
+void check(CUresult result, std::string_view doing);
+
+/// Throws MachineError.
+void require(CUresult result, std::string_view doing);
+
+struct Release {
+    void operator()(CUmodule module) const noexcept { driver().cuModuleUnload(module); }
+    void operator()(CUevent event) const noexcept { driver().cuEventDestroy(event); }
+};
+
+template <typename Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
+
+/// All work goes to one stream, which the blocking copies wait for.
+inline constexpr CUstream the_stream = nullptr;
+
+/// A device's primary context, current on this thread while the object lives.
+class Context {
+public:
+    explicit Context(int ordinal);
+    ~Context() { driver().cuDevicePrimaryCtxRelease(device_); }
+    Context(const Context&) = delete;
+    Context& operator=(const Context&) = delete;
+
+    int attribute(CUdevice_attribute which) const;
+
+private:
+    CUdevice device_ = 0;
+};
+
+class DeviceMemory {
+public:
+    DeviceMemory() = default;
+    DeviceMemory(std::size_t bytes, std::string_view purpose);
+
+    CUdeviceptr address() const { return reinterpret_cast<CUdeviceptr>(start_.get()); }
+
+private:
+    struct Free {
+        void operator()(void* start) const noexcept {
+            driver().cuMemFree(reinterpret_cast<CUdeviceptr>(start));
+        }
+    };
+    std::unique_ptr<void, Free> start_;
+};
+
+/// Queued on the stream.
+void copy_on_device(CUdeviceptr to, CUdeviceptr from, std::size_t bytes);
+void fill_on_device(CUdeviceptr start, unsigned char value, std::size_t bytes);
+
+}  // namespace flagsweep::gpu

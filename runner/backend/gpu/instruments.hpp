@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "backend/gpu/driver.hpp"
+#include "model/digest.hpp"
+#include "model/program.hpp"
+
+namespace flagsweep::gpu {
+
+/// flagsweep's own kernels, which Instruments needs.
+Module compile_instruments(int architecture);
+
+/// Measures on the device: what memory holds, and how long work takes.
+class Instruments {
+public:
+    Instruments(const Module& kernels, const Context& context);
+
+    /// Identifies 4-byte aligned memory without copying it to the host.
+    Digest fingerprint(CUdeviceptr start, std::size_t bytes);
+
+    /// The microseconds that the device takes over the work that `enqueue` gives it.
+    double time(const std::function<void()>& enqueue, bool cold_l2);
+
+private:
+    struct FreeHost {
+        void operator()(void* start) const noexcept { driver().cuMemFreeHost(start); }
+    };
+
+    Owned<CUmodule> module_;
+    CUfunction fingerprint_kernel_ = nullptr;
+    CUfunction hold_kernel_ = nullptr;
+    Owned<CUevent> started_;
+    Owned<CUevent> stopped_;
+    std::unique_ptr<std::uint32_t, FreeHost> released_;
+    DeviceMemory sums_;
+    std::size_t l2_bytes_;
+    DeviceMemory l2_filler_;
+    unsigned most_blocks_;
+};
+
+}  // namespace flagsweep::gpu

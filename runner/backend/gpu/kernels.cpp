@@ -1,0 +1,150 @@
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "backend/gpu/runnable.hpp"
+#include "model/status.hpp"
+
+namespace flagsweep::gpu {
+namespace {
+
+struct Variable {
+    CUdeviceptr address = 0;
+    std::size_t bytes = 0;
+};
+
+Variable find_variable(CUmodule module, const std::string& name) {
+    Variable variable;
+    check(driver().cuModuleGetGlobal(&variable.address, &variable.bytes, module, name.c_str()),
+          fmt::format("finding '{}'", name));
+    return variable;
+}
+
+int function_attribute(CUfunction function, CUfunction_attribute which) {
+    int value = 0;
+    check(driver().cuFuncGetAttribute(&value, which, function), "asking a kernel for its limits");
+    return value;
+}
+
+/// The driver's own answer to any of these is "invalid argument".
+void check_launch_limits(const Launch& launch, CUfunction function, const Context& context) {
+    const auto limit = [&](std::string_view what, std::uint64_t asked, std::uint64_t most) {
+        if (asked > most)
+            throw VariantFailure(Status::launch_error,
+                                 fmt::format("'{}' asks for {} {}, and at most {} are possible", launch.entry,
+                                             asked, what, most));
+    };
+    limit("threads in a block", launch.block.volume(),
+          context.attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK));
+    limit(fmt::format("threads in a block with {} registers each",
+                      function_attribute(function, CU_FUNC_ATTRIBUTE_NUM_REGS)),
+          launch.block.volume(), function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK));
+    limit("threads in a block's z", launch.block.z, context.attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z));
+    limit("blocks in the grid's y", launch.grid.y, context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y));
+    limit("blocks in the grid's z", launch.grid.z, context.attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z));
+    limit("bytes of shared memory",
+          std::uint64_t{launch.dynamic_shared_bytes} +
+              function_attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+          context.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
+}
+
+class Kernels final : public Runnable {
+public:
+    Kernels(const Program& program, const Workload& workload, const Context& context) : workload_(workload) {
+        for (const Module& module : program.modules) load_module(module);
+        for (const Launch& launch : workload.launches) {
+            CUfunction function = nullptr;
+            const std::string& name = program.modules.at(launch.module).lowered_names.at(launch.entry);
+            check(driver().cuModuleGetFunction(&function, modules_[launch.module].get(), name.c_str()),
+                  fmt::format("finding kernel '{}'", launch.entry));
+            check_launch_limits(launch, function, context);
+            // More than 48 KiB must be asked for.
+            const auto shared_bytes = static_cast<int>(launch.dynamic_shared_bytes);
+            if (shared_bytes > function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES))
+                check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                                  shared_bytes),
+                      "asking for shared memory");
+            functions_.push_back(function);
+        }
+    }
+
+    void prepare(const Buffers& buffers) override {
+        for (const auto& [variable, pristine] : globals_)
+            copy_on_device(variable.address, pristine.address(), variable.bytes);
+        for (const auto& [buffer, address] : symbols_)
+            copy_on_device(address, buffers.address(buffer), workload_.buffers[buffer].bytes);
+    }
+
+    void enqueue(Buffers& buffers, const AfterLaunch& after_launch) override {
+        for (std::uint64_t step = 0; step < workload_.steps; ++step) {
+            for (std::size_t index = 0; index < functions_.size(); ++index) {
+                start(workload_.launches[index], functions_[index], buffers);
+                after_launch(workload_.launches[index].entry);
+            }
+            buffers.exchange();
+        }
+    }
+
+    void finish(const Buffers& buffers) override {
+        for (const auto& [buffer, address] : symbols_) {
+            if (is_output(workload_.buffers[buffer].role))
+                copy_on_device(buffers.address(buffer), address, workload_.buffers[buffer].bytes);
+        }
+    }
+
+private:
+    void load_module(const Module& compiled) {
+        CUmodule module = nullptr;
+        check(driver().cuModuleLoadData(&module,
+                                        (compiled.cubin.empty() ? compiled.ptx : compiled.cubin).c_str()),
+              "loading the program");
+        modules_.emplace_back(module);
+        for (const std::string& name : compiled.mutable_globals) {
+            const Variable variable = find_variable(module, name);
+            const auto& saved = globals_.emplace_back(variable, DeviceMemory(variable.bytes, name));
+            copy_on_device(saved.second.address(), variable.address, variable.bytes);
+        }
+        for (std::size_t index = 0; index < workload_.buffers.size(); ++index) {
+            const DeviceBuffer& buffer = workload_.buffers[index];
+            if (!compiled.lowered_names.contains(buffer.symbol)) continue;
+            const Variable variable = find_variable(module, compiled.lowered_names.at(buffer.symbol));
+            if (buffer.bytes > variable.bytes)
+                throw VariantFailure(Status::launch_error,
+                                     fmt::format("'{}' has {} bytes, but the variable '{}' holds only {}",
+                                                 buffer.name, buffer.bytes, buffer.symbol, variable.bytes));
+            symbols_.emplace_back(index, variable.address);
+        }
+    }
+
+    static void start(const Launch& launch, CUfunction function, const Buffers& buffers) {
+        std::vector<std::vector<std::byte>> values;
+        std::vector<void*> addresses;
+        for (const Parameter& parameter : launch.parameters) {
+            auto& bytes = values.emplace_back(parameter.bytes);
+            for (const PointerSlot& slot : parameter.pointers) {
+                const CUdeviceptr address = buffers.address(slot.buffer);
+                std::memcpy(&bytes[slot.offset], &address, sizeof address);
+            }
+            addresses.push_back(bytes.data());
+        }
+        const CUresult result = driver().cuLaunchKernel(
+            function, launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x, launch.block.y,
+            launch.block.z, launch.dynamic_shared_bytes, the_stream, addresses.data(), nullptr);
+        if (result != CUDA_SUCCESS) check(result, fmt::format("launching '{}'", launch.entry));
+    }
+
+    const Workload& workload_;
+    std::vector<Owned<CUmodule>> modules_;
+    std::vector<CUfunction> functions_;
+    std::vector<std::pair<Variable, DeviceMemory>> globals_;
+    std::vector<std::pair<std::size_t, CUdeviceptr>> symbols_;
+};
+
+}  // namespace
+
+std::unique_ptr<Runnable> load_kernels(const Program& program, const Workload& workload,
+                                       const Context& context) {
+    return std::make_unique<Kernels>(program, workload, context);
+}
+
+}  // namespace flagsweep::gpu

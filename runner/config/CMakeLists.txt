@@ -1,0 +1,1 @@
+flagsweep_component(config USES model expr LIBRARIES tomlplusplus::tomlplusplus)

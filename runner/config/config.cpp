@@ -1,0 +1,131 @@
+#include "config/config.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "config/sections.hpp"
+#include "model/files.hpp"
+#include "model/text.hpp"
+
+namespace flagsweep {
+namespace {
+
+constexpr std::size_t largest_config_bytes = 16 << 20;
+
+/// toml++ recurses once for each part of a dotted key, with no limit of its own.
+void refuse_deep_keys(std::string_view text, const std::string& file) {
+    constexpr int most_parts = 256;
+    int line = 1;
+    int parts = 1;
+    bool quoted = false;
+    for (const char letter : text) {
+        if (letter == '"' || letter == '\'') quoted = !quoted;
+        if (letter == '\n' || (!quoted && (letter == ',' || letter == '='))) parts = 1;
+        if (letter == '.' && !quoted && ++parts > most_parts)
+            throw InputError({file, line}, fmt::format("a key may have at most {} dotted parts", most_parts));
+        if (letter != '\n') continue;
+        ++line;
+        quoted = false;
+    }
+}
+
+std::string line_of(std::string_view text, int number) {
+    for (; number > 1 && text.find('\n') != std::string_view::npos; --number)
+        text.remove_prefix(text.find('\n') + 1);
+    return std::string(text.substr(0, text.find('\n')));
+}
+
+/// What people type that TOML does not take.
+std::string syntax_hint(const std::string& line, std::string_view description) {
+    const auto has = [&](std::string_view part) { return line.find(part) != std::string::npos; };
+    const auto says = [&](std::string_view part) { return description.find(part) != std::string_view::npos; };
+    if (has("“") || has("”") || has("‘") || has("’"))
+        return "; the line has typographic quotes: use plain ones";
+    if (has("\u00a0")) return "; the line has a no-break space: use a plain one";
+    if (says("utf-8")) return "; save the file as UTF-8";
+    if (says("escape sequence")) return "; write paths with '/'";
+    if (has("True") || has("False")) return "; true and false are lower case";
+    if (says("inline table") && says("'\\n'")) return "; a { } table must stay on one line";
+    if (says("could not determine value type")) return "; words and expressions need quotes";
+    return "";
+}
+
+toml::table parse_toml(const std::string& text, const std::string& file) {
+    refuse_deep_keys(text, file);
+    try {
+        return toml::parse(text, std::string(file));
+    } catch (const toml::parse_error& error) {
+        const auto line = static_cast<int>(error.source().begin.line);
+        throw InputError(
+            {file, line, static_cast<int>(error.source().begin.column)},
+            std::string(error.description()) + syntax_hint(line_of(text, line), error.description()));
+    }
+}
+
+RunSettings read_run_settings(const Table& table) {
+    table.allow_only({"timeout_s", "determinism_runs", "cold_l2"}, "[run]");
+    RunSettings run;
+    if (const auto field = table.find("timeout_s")) {
+        run.timeout_s = static_cast<double>(field->constant());
+        if (!std::isfinite(run.timeout_s) || run.timeout_s <= 0)
+            field->refuse("must be a positive number of seconds");
+    }
+    if (const auto field = table.find("determinism_runs"))
+        run.determinism_runs = static_cast<int>(field->whole_number(1, 10000));
+    if (const auto field = table.find("cold_l2")) run.cold_l2 = field->boolean();
+    return run;
+}
+
+void add_kernel(Config& config, KernelConfig kernel, const Table& table) {
+    for (const KernelConfig& earlier : config.kernels) {
+        if (earlier.name.value == kernel.name.value)
+            throw InputError(kernel.name.position,
+                             fmt::format("the kernel on line {} is already named '{}'",
+                                         earlier.name.position.line, kernel.name.value));
+    }
+    if (kernel.tolerance.deterministic && config.run.determinism_runs < 2)
+        table.require("tolerance", "a kernel")
+            .refuse("asks for 'deterministic', which needs determinism_runs of 2 or more");
+    config.kernels.push_back(std::move(kernel));
+}
+
+}  // namespace
+
+std::filesystem::path Config::resolve(const std::string& relative) const {
+    std::string portable = relative;
+    if (!std::filesystem::exists(path.parent_path() / portable))
+        std::replace(portable.begin(), portable.end(), '\\', '/');
+    return path.parent_path() / portable;
+}
+
+Config parse_config(std::string text, const std::filesystem::path& path) {
+    Config config{.path = path, .text = decode_text(std::move(text))};
+    const toml::table document = parse_toml(config.text, path);
+    const Table top(document, {path, 1, 1});
+    top.allow_only({"seed", "gate", "flags", "variants", "run", "kernel"}, "the config");
+    if (const auto field = top.find("seed"))
+        config.seed =
+            static_cast<std::uint64_t>(field->whole_number(0, std::numeric_limits<std::uint64_t>::max()));
+    if (const auto field = top.find("gate")) config.gate = field->texts();
+    if (const auto field = top.find("run")) config.run = read_run_settings(field->table());
+    config.variants = read_variant_choice(top);
+    if (!top.find("kernel")) throw InputError(top.position(), "the config has no [[kernel]] table");
+    for (const Field& field : top.require("kernel", "the config").nonempty_items())
+        add_kernel(config, read_kernel(field.table()), field.table());
+    return config;
+}
+
+Config load_config(const std::filesystem::path& path) {
+    require_file(path, {});
+    if (path.extension() == ".cu" || path.extension() == ".cuh")
+        throw InputError({path}, "this is a kernel, not a config; `flagsweep init` writes a config for it");
+    if (std::filesystem::file_size(path) > largest_config_bytes)
+        throw InputError({path}, fmt::format("a config may have at most {}; put data in a .npy or .csv file",
+                                             format_bytes(largest_config_bytes)));
+    return parse_config(read_file(path), path);
+}
+
+}  // namespace flagsweep

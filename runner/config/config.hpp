@@ -1,0 +1,130 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "expr/expression.hpp"
+#include "model/blas.hpp"
+#include "model/errors.hpp"
+#include "model/workload.hpp"
+
+namespace flagsweep {
+
+/// Text from the config, and where it stands.
+struct Text {
+    std::string value;
+    SourcePosition position;
+};
+
+/// A param, define or flag. Values are text as C would spell them: `16`, `1.0`, `true`, `float`.
+struct Axis {
+    Text name;
+    std::vector<Text> values;
+};
+
+/// A product of flags, or a list of option lines.
+struct VariantChoice {
+    std::vector<Axis> flags;
+    std::vector<Text> lines;
+};
+
+struct Argument {
+    Text name;
+    Text type;                      // empty for a struct
+    std::vector<Expression> value;  // a scalar: one for each lane
+    std::vector<Argument> fields;   // a struct
+    Role role = Role::in;           // the rest: a buffer
+    std::vector<Expression> shape;
+    std::vector<Expression> init;  // an axis
+    std::vector<Expression> values;
+    std::vector<std::size_t> values_shape;
+    std::optional<Text> file;
+    bool column_major = false;
+    std::optional<Expression> leading_dimension;
+    std::string symbol;
+
+    bool is_struct() const { return !fields.empty(); }
+    bool is_scalar() const { return !value.empty(); }
+    bool is_buffer() const { return !is_struct() && !is_scalar(); }
+};
+
+struct LaunchConfig {
+    Text entry;
+    std::vector<Expression> grid;
+    std::vector<Expression> block;
+    std::optional<Expression> dynamic_shared_bytes;
+    std::vector<Axis> defines;                   // one value each
+    std::optional<std::vector<Text>> arguments;  // absent: all of the kernel's
+};
+
+struct ReferenceConfig {
+    enum class Form : std::uint8_t { blas, formula, file, promote };
+
+    Form form = Form::promote;
+    SourcePosition position;
+    Text output;  // empty for `promote`
+    std::optional<Expression> formula;
+    Text file;
+    BlasProblem blas;  // all but its sizes and factors
+    Text first;
+    std::optional<Text> second;
+    std::optional<Expression> alpha;
+    std::optional<Expression> beta;
+};
+
+struct ToleranceConfig {
+    std::vector<std::pair<Text, Expression>> limits;  // by column, or `atol` and `rtol`
+    bool deterministic = false;
+};
+
+struct KernelConfig {
+    Text name;
+    std::optional<Text> source;
+    std::optional<VariantChoice> variants;
+    std::vector<Text> options;
+    std::vector<Text> include_dirs;
+    std::vector<Axis> params;
+    std::vector<Axis> defines;
+    std::vector<std::vector<Axis>> cases;
+    std::vector<Expression> where;
+    std::vector<Argument> arguments;
+    std::vector<LaunchConfig> launches;
+    std::optional<Expression> steps;
+    std::vector<Text> swap;
+    std::vector<ReferenceConfig> references;
+    std::optional<std::vector<Text>> libraries;
+    ToleranceConfig tolerance;
+    std::optional<Expression> flops;
+    std::optional<Expression> bytes;
+};
+
+struct RunSettings {
+    double timeout_s = 60;
+    int determinism_runs = 3;
+    bool cold_l2 = true;
+};
+
+/// A config whose keys and types are checked. What depends on a case's params is checked by the plan.
+struct Config {
+    std::filesystem::path path;
+    std::string text;
+    std::vector<std::string> settings;  // the `--set` options applied
+    std::uint64_t seed = 1;
+    std::optional<VariantChoice> variants;
+    std::optional<std::vector<Text>> gate;
+    RunSettings run;
+    std::vector<KernelConfig> kernels;
+
+    /// Where a path in the config leads.
+    std::filesystem::path resolve(const std::string& relative) const;
+};
+
+/// These throw InputError.
+Config load_config(const std::filesystem::path& path);
+Config parse_config(std::string text, const std::filesystem::path& path);
+
+}  // namespace flagsweep

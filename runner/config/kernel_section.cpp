@@ -1,0 +1,153 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/sections.hpp"
+#include "model/text.hpp"
+
+namespace flagsweep {
+namespace {
+
+/// A key written below a table's heading lands in that table, which surprises people.
+void refuse_top_level_keys(const Table& table, const std::vector<std::string>& keys) {
+    table.forbid(keys, "belongs at the top of the file, above every [table] heading");
+}
+
+std::vector<Axis> read_axes(const Table& table) {
+    std::vector<Axis> axes;
+    for (const Field& field : table.fields()) {
+        Axis& axis = axes.emplace_back(Axis{.name = field.key()});
+        for (const Field& item : field.nonempty_items()) axis.values.push_back(item.spelling());
+    }
+    return axes;
+}
+
+std::vector<Axis> read_named_axes(const std::optional<Field>& field) {
+    if (!field) return {};
+    auto axes = read_axes(field->table());
+    for (const Axis& axis : axes) {
+        if (!is_identifier(axis.name.value))
+            throw InputError(axis.name.position,
+                             fmt::format("'{}' is not a name: use letters, digits and '_'", axis.name.value));
+    }
+    return axes;
+}
+
+std::vector<Expression> read_dimensions(const Field& field) {
+    auto dimensions = field.expressions();
+    if (dimensions.size() > 3) field.refuse("has at most 3 dimensions");
+    return dimensions;
+}
+
+/// What `table` leaves out comes from `kernel`, which may be the same table.
+LaunchConfig read_launch(const Table& table, const Table& kernel) {
+    const auto inherited = [&](std::string_view key) {
+        return table.find(key) ? table.find(key) : kernel.find(key);
+    };
+    const auto required = [&](std::string_view key) {
+        return inherited(key) ? *inherited(key) : table.require(key, "a launch");
+    };
+    LaunchConfig launch{.entry = inherited("entry").value_or(required("name")).text(),
+                        .grid = read_dimensions(required("grid")),
+                        .block = read_dimensions(required("block"))};
+    if (const auto field = inherited("dynamic_shared_bytes"))
+        launch.dynamic_shared_bytes = field->expression();
+    return launch;
+}
+
+std::vector<LaunchConfig> read_launches(const Table& kernel) {
+    const auto list = kernel.find("launch");
+    if (!list) return {read_launch(kernel, kernel)};
+    std::vector<LaunchConfig> launches;
+    for (const Field& item : list->nonempty_items()) {
+        const Table table = item.table();
+        table.forbid({"reference", "tolerance", "steps", "swap", "libraries", "params"},
+                     "belongs to the kernel: write it above the first [[kernel.launch]]");
+        table.allow_only({"entry", "grid", "block", "dynamic_shared_bytes", "defines", "args"}, "a launch");
+        LaunchConfig& launch = launches.emplace_back(read_launch(table, kernel));
+        if (const auto field = table.find("args")) launch.arguments = field->texts();
+        launch.defines = read_named_axes(table.find("defines"));
+        for (const Axis& define : launch.defines) {
+            if (define.values.size() > 1)
+                throw InputError(define.name.position,
+                                 "a launch's define takes one value; name a param to vary it");
+        }
+    }
+    return launches;
+}
+
+void read_kernel_axes(const Table& table, KernelConfig& kernel) {
+    kernel.params = read_named_axes(table.find("params"));
+    kernel.defines = read_named_axes(table.find("defines"));
+    for (const Axis& define : kernel.defines) {
+        const auto same_name = [&](const Axis& param) { return param.name.value == define.name.value; };
+        if (std::any_of(kernel.params.begin(), kernel.params.end(), same_name))
+            throw InputError(define.name.position,
+                             fmt::format("'{}' is both a param and a define", define.name.value));
+    }
+    if (const auto field = table.find("cases")) {
+        for (const Field& item : field->nonempty_items()) kernel.cases.push_back(read_named_axes(item));
+    }
+    if (const auto field = table.find("where")) kernel.where = field->expressions();
+}
+
+void read_kernel_checks(const Table& table, KernelConfig& kernel) {
+    if (const auto field = table.find("reference")) {
+        for (const Field& item : field->items()) kernel.references.push_back(read_reference(item.table()));
+    }
+    if (const auto field = table.find("libraries")) {
+        for (const Field& item : field->items()) item.choice({"cublas", "cublas_tf32", "blis", "serial"});
+        kernel.libraries = field->texts();
+    }
+    if (const auto field = table.find("tolerance")) kernel.tolerance = read_tolerance(field->table());
+}
+
+}  // namespace
+
+std::optional<VariantChoice> read_variant_choice(const Table& table) {
+    if (const auto flags = table.find("flags")) {
+        table.forbid({"variants"}, "cannot stand beside 'flags': use one of them");
+        refuse_top_level_keys(flags->table(), {"seed", "gate", "variants"});
+        return VariantChoice{.flags = read_axes(flags->table())};
+    }
+    const auto variants = table.find("variants");
+    if (!variants) return std::nullopt;
+    VariantChoice choice;
+    for (const Field& item : variants->nonempty_items()) choice.lines.push_back(item.text());
+    return choice;
+}
+
+KernelConfig read_kernel(const Table& table) {
+    refuse_top_level_keys(table, {"seed", "gate"});
+    table.allow_only({"name",         "source",    "entry", "params",   "defines",
+                      "cases",        "where",     "grid",  "block",    "dynamic_shared_bytes",
+                      "args",         "launch",    "steps", "swap",     "reference",
+                      "libraries",    "tolerance", "flags", "variants", "options",
+                      "include_dirs", "flops",     "bytes"},
+                     "a kernel");
+    const Field name = table.require("name", "a kernel");
+    KernelConfig kernel{.name = name.text(), .variants = read_variant_choice(table)};
+    if (trim(kernel.name.value).empty()) name.refuse("must not be empty");
+    if (const auto field = table.find("source")) {
+        kernel.source = field->text();
+        kernel.launches = read_launches(table);
+    } else if (table.find("grid") || table.find("entry") || table.find("launch")) {
+        table.require("source", "a kernel that is launched");
+    }
+    if (const auto field = table.find("options")) kernel.options = field->texts();
+    if (const auto field = table.find("include_dirs")) kernel.include_dirs = field->texts();
+    read_kernel_axes(table, kernel);
+    kernel.arguments = read_arguments(table.require("args", "a kernel"));
+    kernel.steps = table.optional_expression("steps");
+    if (const auto field = table.find("swap")) {
+        kernel.swap = field->texts();
+        if (kernel.swap.size() != 2 || kernel.swap[0].value == kernel.swap[1].value)
+            field->refuse("takes the names of two buffers");
+    }
+    read_kernel_checks(table, kernel);
+    kernel.flops = table.optional_expression("flops");
+    kernel.bytes = table.optional_expression("bytes");
+    return kernel;
+}
+
+}  // namespace flagsweep

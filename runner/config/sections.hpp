@@ -1,0 +1,15 @@
+#pragma once
+
+#include "config/table_reader.hpp"
+
+namespace flagsweep {
+
+/// A table's `flags` or `variants`, if it has one of them.
+std::optional<VariantChoice> read_variant_choice(const Table& table);
+
+KernelConfig read_kernel(const Table& table);
+std::vector<Argument> read_arguments(const Field& list);
+ReferenceConfig read_reference(const Table& table);
+ToleranceConfig read_tolerance(const Table& table);
+
+}  // namespace flagsweep

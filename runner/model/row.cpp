@@ -1,0 +1,29 @@
+#include "model/row.hpp"
+
+namespace flagsweep {
+
+const std::vector<std::string>& error_columns() {
+    static const std::vector<std::string> names{"rel_l2_err", "max_abs_err", "max_rel_err",
+                                                "max_ulp",    "mean_ulp",    "nonfinite_mismatches"};
+    return names;
+}
+
+const std::vector<std::string>& difference_columns() {
+    static const std::vector<std::string> names{"diff_count", "diff_max_ulp"};
+    return names;
+}
+
+std::optional<double> metric_of(const Row& row, std::string_view column) {
+    if (row.difference && column == "diff_count") return static_cast<double>(row.difference->count);
+    if (row.difference && column == "diff_max_ulp") return row.difference->max_ulp;
+    if (!row.error) return std::nullopt;
+    if (column == "rel_l2_err") return row.error->rel_l2_err;
+    if (column == "max_abs_err") return row.error->max_abs_err;
+    if (column == "max_rel_err") return row.error->max_rel_err;
+    if (column == "max_ulp") return row.error->max_ulp;
+    if (column == "mean_ulp") return row.error->mean_ulp;
+    if (column == "nonfinite_mismatches") return static_cast<double>(row.error->nonfinite_mismatches);
+    return std::nullopt;
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "model/error_statistics.hpp"
+#include "model/program.hpp"
+#include "model/status.hpp"
+#include "model/variant.hpp"
+
+namespace flagsweep {
+
+struct Timing {
+    double median_us = 0;
+    std::optional<double> noise;  // interquartile range over median
+    std::uint64_t samples = 0;
+};
+
+/// How many times faster than the baseline, with a 95% interval where the samples allow one.
+struct Speedup {
+    double ratio = 1;
+    std::optional<double> low;
+    std::optional<double> high;
+};
+
+/// One output of one variant or library, in one case. What was not measured is absent.
+struct Row {
+    std::string kernel;
+    std::string case_name;
+    std::string output;
+    std::string variant;
+    std::optional<MathFlags> flags;  // absent in a library's row
+    std::string compile_with;
+    std::string backend;
+    std::string device;
+    Status status = Status::ok;
+    std::string message;
+    std::string code_id;
+    std::string result_id;
+    std::optional<bool> deterministic;
+    std::string reference;
+    std::optional<ErrorStatistics> error;
+    std::optional<Difference> difference;
+    std::optional<Timing> timing;
+    std::optional<Speedup> speedup;
+    std::optional<double> flops;
+    std::optional<double> bytes;
+    std::optional<std::uint64_t> instructions;
+    std::string measured_as;
+    std::optional<Resources> resources;
+    NamedTexts axes;  // `param.n`, `define.UNROLL`, `init.A`, `flag.maxrregcount`
+
+    bool is_library() const { return !flags.has_value(); }
+    bool failed() const { return status != Status::ok && status != Status::out_of_tolerance; }
+};
+
+/// The columns that a tolerance or a matrix may name.
+const std::vector<std::string>& error_columns();
+const std::vector<std::string>& difference_columns();
+
+/// The row's value in one of those columns.
+std::optional<double> metric_of(const Row& row, std::string_view column);
+
+}  // namespace flagsweep

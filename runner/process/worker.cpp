@@ -1,0 +1,134 @@
+#include "process/worker.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+
+#include "model/errors.hpp"
+
+namespace flagsweep {
+namespace {
+
+constexpr int supervisor_socket = 3;
+
+enum class Reply : std::uint8_t { answer, variant_failure, machine_error };
+
+[[noreturn]] void fail_to_start(const std::string& role, int cause) {
+    throw MachineError(fmt::format("cannot start the {}: {}", role, std::strerror(cause)));
+}
+
+/// Returns 0 or an error number.
+int spawn_self(pid_t& process, std::vector<std::string> arguments, int socket, int output) {
+    arguments.insert(arguments.begin(), "flagsweep");
+    std::vector<char*> argv;
+    argv.reserve(arguments.size() + 1);
+    for (auto& argument : arguments) argv.push_back(argument.data());
+    argv.push_back(nullptr);
+
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&files, socket, supervisor_socket);
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+
+    // In a group of its own, a worker does not take Ctrl-C for its variant's crash.
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+
+    const int error = posix_spawn(&process, "/proc/self/exe", &files, &attributes, argv.data(), environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    return error;
+}
+
+}  // namespace
+
+Worker::Worker(const std::vector<std::string>& arguments, std::string role, Status death)
+    : role_(std::move(role)), death_(death), output_(memfd_create("flagsweep-output", MFD_CLOEXEC)) {
+    std::array<int, 2> ends{};
+    if (!output_ || fcntl(output_.get(), F_SETFL, O_APPEND) != 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+        fail_to_start(role_, errno);
+    channel_ = Channel(Descriptor(ends[0]));
+    const Descriptor far_end(ends[1]);
+    if (const int error = spawn_self(process_, arguments, far_end.get(), output_.get()))
+        fail_to_start(role_, error);
+}
+
+Worker::~Worker() {
+    if (alive()) stop();
+}
+
+std::string Worker::stop() {
+    kill(process_, SIGKILL);
+    int status = 0;
+    while (waitpid(process_, &status, 0) < 0 && errno == EINTR) continue;
+    process_ = 0;
+    if (WIFSIGNALED(status))
+        return fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
+    return fmt::format("exited with status {}", WEXITSTATUS(status));
+}
+
+void Worker::ask(std::string_view request, int attachment) {
+    channel_.send(request, attachment);  // a dead worker shows in `answer`
+}
+
+wire::Reader Worker::answer(double timeout_s) {
+    if (!alive()) throw VariantFailure(death_, fmt::format("the {} has stopped", role_));
+    if (!channel_.wait(timeout_s)) {
+        stop();
+        throw VariantFailure(Status::timeout,
+                             fmt::format("the {} did not finish within {:g} s", role_, timeout_s));
+    }
+    auto message = channel_.receive();
+    if (!message) throw VariantFailure(death_, fmt::format("the {} {}", role_, stop()));
+    wire::Reader reader(std::move(message->bytes));
+    const auto reply = reader.get<Reply>();
+    if (reply == Reply::answer) return reader;
+    const auto cause = reader.get<std::string>();
+    if (reply == Reply::machine_error) throw MachineError(cause);
+    throw VariantFailure(reader.get<Status>(), cause);
+}
+
+std::string Worker::take_output() {
+    constexpr std::size_t kept_bytes = 8192;
+    std::string text(kept_bytes, '\0');
+    text.resize(std::max<ssize_t>(0, pread(output_.get(), text.data(), text.size(), 0)));
+    if (!text.empty() && ftruncate(output_.get(), 0) != 0)
+        throw MachineError("cannot clear a worker's output");
+    return text;
+}
+
+void serve_requests(const std::function<std::string(wire::Reader&, Descriptor)>& handle) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "flagsweep");
+    Channel supervisor{Descriptor(supervisor_socket)};
+    while (auto message = supervisor.receive()) {
+        wire::Reader request(std::move(message->bytes));
+        std::string reply;
+        try {
+            reply = wire::pack(Reply::answer) + handle(request, std::move(message->attachment));
+        } catch (const VariantFailure& failure) {
+            reply = wire::pack(Reply::variant_failure, std::string(failure.what()), failure.status());
+        } catch (const MachineError& error) {
+            reply = wire::pack(Reply::machine_error, std::string(error.what()));
+        }
+        std::fflush(stdout);
+        if (!supervisor.send(reply)) return;
+    }
+}
+
+}  // namespace flagsweep
