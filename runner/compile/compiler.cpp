@@ -1,64 +1,68 @@
 #include "compile/compiler.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "compile/build.hpp"
 #include "compile/cubin.hpp"
-#include "compile/diagnostics.hpp"
-#include "compile/nvrtc.hpp"
 #include "compile/options.hpp"
-#include "model/files.hpp"
 #include "model/status.hpp"
-#include "model/text.hpp"
 
 namespace flagsweep {
+namespace {
 
-SourceSnapshot snapshot_text(const std::string& name, const std::string& text) {
-    const std::string bytes = name + '\0' + text;
-    return {bytes, digest_of(bytes)};
+/// NVRTC hands its own --fmad on to ptxas.
+bool ptxas_may_fuse(const std::vector<std::string>& options) {
+    bool fuses = true;
+    for (const auto& value : option_values(options, "fmad")) fuses = value == "true";
+    for (const auto& option : option_values(options, "ptxas-options"))
+        if (starts_with_one_of(option, "--fmad= -fmad=")) fuses = option.ends_with("true");
+    return fuses;
 }
 
-SourceSnapshot snapshot_source(const std::filesystem::path& file, const SourcePosition& named_at,
-                               const std::vector<std::filesystem::path>&, const std::vector<std::string>&) {
-    return snapshot_text(file, decode_text(read_file(file, named_at)));
-}
-
-Module compile(const CompileRequest& request) {
-    if (request.promote) throw VariantFailure(Status::unsupported, "promote is not available");
-    const std::size_t split = request.source.bytes.find('\0');
-    NvrtcJob job{request.source.bytes.substr(0, split), request.source.bytes.substr(split + 1),
-                 request.options, request.entries};
-    for (const auto& symbol : request.symbols) job.name_expressions.push_back("&" + symbol);
-    for (const auto& [name, value] : request.defines) job.options.push_back("-D" + name + "=" + value);
-    if (option_values(job.options, "gpu-architecture").empty())
-        job.options.push_back("--gpu-architecture=sm_" + std::to_string(request.architecture));
-    if (request.line_info) job.options.emplace_back("--generate-line-info");
-    const auto output = run_nvrtc(job);
-    if (!output.succeeded)
-        throw VariantFailure(Status::compile_error, one_line(parse_errors(output.log).front()));
-    if (output.cubin.empty())
-        throw VariantFailure(Status::compile_error, "these options give no machine code");
-
-    Module module{.ptx = output.ptx, .cubin = output.cubin};
-    const Cubin cubin(module.cubin);
-    NameSet kernels;
-    std::size_t next = 0;
-    for (const auto& entry : request.entries)
-        kernels.insert(module.lowered_names[entry] = output.lowered_names[next++]);
-    for (const auto& symbol : request.symbols) module.lowered_names[symbol] = output.lowered_names[next++];
+Resources most_needed(const Cubin& cubin, const NameSet& kernels) {
+    Resources most;
     for (const auto& kernel : kernels) {
         const Resources needed = cubin.resources(kernel);
-        module.resources = {std::max(module.resources.registers, needed.registers),
-                            std::max(module.resources.shared_bytes, needed.shared_bytes),
-                            std::max(module.resources.local_bytes, needed.local_bytes)};
+        most = {std::max(most.registers, needed.registers), std::max(most.shared_bytes, needed.shared_bytes),
+                std::max(most.local_bytes, needed.local_bytes)};
     }
-    for (const auto& option : option_values(job.options, "ptxas-options"))
-        if (option.ends_with("fmad=false")) module.ptxas_fuses = false;
-    for (const auto& value : option_values(job.options, "fmad")) module.ptxas_fuses &= value == "true";
-    module.mutable_globals = cubin.mutable_globals();
-    module.code = cubin.code(kernels);
-    return module;
+    return most;
 }
 
-void check_arguments(const CompileRequest& request, const std::vector<Launch>&) { compile(request); }
+}  // namespace
+
+Module compile(const CompileRequest& request) {
+    NvrtcOutput output = build_source(request);
+    if (output.cubin.empty() || output.ptx.empty())
+        throw VariantFailure(
+            Status::compile_error,
+            fmt::format(
+                "NVRTC makes no machine code with {}; options such as -dlto leave that to a link step",
+                join(request.options, " ")));
+    Module module{.ptx = std::move(output.ptx), .cubin = std::move(output.cubin)};
+    const Cubin cubin(module.cubin);
+
+    NameSet kernels = request.entries.empty() ? cubin.kernels() : NameSet();
+    auto lowered = output.lowered_names.begin();
+    for (const auto& entry : request.entries) {
+        if (!cubin.kernels().contains(*lowered))
+            throw VariantFailure(Status::compile_error,
+                                 fmt::format("kernel '{}' is declared but not defined", entry));
+        kernels.insert(module.lowered_names[entry] = *lowered++);
+    }
+    for (const auto& symbol : request.symbols) {
+        if (!cubin.has_variable(*lowered))
+            throw VariantFailure(Status::compile_error,
+                                 fmt::format("variable '{}' is declared but not defined", symbol));
+        module.lowered_names[symbol] = *lowered++;
+    }
+    module.mutable_globals = cubin.mutable_globals();
+    module.ptxas_fuses = ptxas_may_fuse(request.options);
+    module.code = cubin.code(kernels);
+    module.resources = most_needed(cubin, kernels);
+    return module;
+}
 
 }  // namespace flagsweep

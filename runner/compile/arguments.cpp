@@ -1,0 +1,79 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compile/compiler.hpp"
+#include "compile/signature.hpp"
+#include "compile/words.hpp"
+#include "model/status.hpp"
+#include "model/text.hpp"
+
+namespace flagsweep {
+namespace {
+
+/// Integers of one width differ only in how they are read.
+bool is_interchangeable(ElementType a, ElementType b) {
+    return a == b || (!traits(a).is_float && !traits(b).is_float && traits(a).bytes == traits(b).bytes);
+}
+
+bool fits(const Parameter& given, const CppType& wanted) {
+    if ((given.kind == Parameter::Kind::pointer) != wanted.is_pointer) return false;
+    if (wanted.element_name.ends_with('*')) return false;  // a buffer cannot hold addresses
+    if (!wanted.is_pointer && given.bytes.size() != wanted.bytes) return false;
+    const auto element = wanted.element();
+    if (given.kind == Parameter::Kind::structure) return !element || element->lanes > 1;
+    return !element || is_interchangeable(given.type, element->element);
+}
+
+std::string describe_given(const Parameter& given) {
+    const ElementTraits& element = traits(given.type);
+    if (given.kind == Parameter::Kind::pointer) return fmt::format("a buffer of {}", element.name);
+    if (given.kind == Parameter::Kind::structure)
+        return fmt::format("a struct of {}", count_of(given.bytes.size(), "byte"));
+    if (given.bytes.size() == element.bytes) return fmt::format("a scalar {}", element.name);
+    return fmt::format("a vector of {} {}", given.bytes.size() / element.bytes, element.name);
+}
+
+std::string describe_wanted(const CppType& wanted) {
+    if (wanted.is_pointer || wanted.element()) return "'" + wanted.name + "'";
+    return fmt::format("'{}', a struct of {}", wanted.name, count_of(wanted.bytes, "byte"));
+}
+
+void check_launch(const Launch& launch, const std::vector<CppType>& signature) {
+    if (launch.parameters.size() != signature.size()) {
+        std::vector<std::string> wanted;
+        std::vector<std::string> given;
+        wanted.reserve(signature.size());
+        given.reserve(launch.parameters.size());
+        for (const auto& type : signature) wanted.push_back(type.name);
+        for (const auto& parameter : launch.parameters) given.push_back(parameter.name);
+        throw VariantFailure(Status::launch_error,
+                             fmt::format("kernel '{}' takes {} ({}), but the config gives {} ({})",
+                                         launch.entry, count_of(wanted.size(), "argument"),
+                                         join(wanted, ", "), given.size(), join(given, ", ")));
+    }
+    for (std::size_t i = 0; i < signature.size(); ++i) {
+        const Parameter& given = launch.parameters[i];
+        if (fits(given, signature[i])) continue;
+        throw VariantFailure(
+            Status::launch_error,
+            fmt::format("argument {} ('{}') is {}, but kernel '{}' takes {}", i + 1, given.name,
+                        describe_given(given), launch.entry, describe_wanted(signature[i])));
+    }
+}
+
+}  // namespace
+
+void check_arguments(const CompileRequest& request, const std::vector<Launch>& launches) {
+    CompileRequest asked = request;
+    const auto index_of = [&](const Launch& launch) {
+        return static_cast<std::size_t>(std::find(asked.entries.begin(), asked.entries.end(), launch.entry) -
+                                        asked.entries.begin());
+    };
+    for (const auto& launch : launches)
+        if (index_of(launch) == asked.entries.size()) asked.entries.push_back(launch.entry);
+    const Signatures signatures = read_signatures(asked);
+    for (const auto& launch : launches) check_launch(launch, signatures.entries[index_of(launch)]);
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,225 @@
+#include "compile/build.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "compile/diagnostics.hpp"
+#include "compile/promote/promote.hpp"
+#include "compile/source/entries.hpp"
+#include "compile/source/files.hpp"
+#include "compile/source/render.hpp"
+#include "compile/source/selection.hpp"
+#include "compile/source/standard_library.hpp"
+#include "model/status.hpp"
+
+namespace flagsweep {
+namespace {
+
+constexpr std::string_view prelude_file = "flagsweep-prelude";
+
+/// Macros and headers are already expanded, so the options that name them are not passed on.
+std::vector<std::string> nvrtc_options(const CompileRequest& request, const NameSet& names) {
+    std::vector<std::string> options{"--gpu-architecture=" + architecture_of(request)};
+    for (const auto& option : request.options)
+        if (!starts_with_one_of(
+                option,
+                "--define-macro= --undefine-macro= --pre-include= --include-path= --gpu-architecture= -D"))
+            options.push_back(option);
+    for (const auto& dir : SourceFiles::unpack(request.source, request.options).include_dirs)
+        options.push_back("--include-path=" + dir);
+    if (request.line_info) options.emplace_back("--generate-line-info");
+    if (names.contains("__int128") || names.contains("__int128_t") || names.contains("__uint128_t"))
+        options.emplace_back("--device-int128");
+    return options;
+}
+
+/// The name in `identifier "name" is undefined` and its like.
+std::string quoted_name(const std::string& message) {
+    const std::size_t close = message.rfind('"');
+    const std::size_t open = close == 0 ? std::string::npos : message.rfind('"', close - 1);
+    return open == std::string::npos ? "" : message.substr(open + 1, close - open - 1);
+}
+
+/// One compilation of a request. It takes several attempts where a branch was misjudged, or a
+/// declaration that was kept for its name alone turns out to be host code.
+class SourceBuild {
+public:
+    SourceBuild(const CompileRequest& request, const TypeProbes& probes)
+        : request_(request), probes_(probes) {}
+
+    NvrtcOutput run() {
+        for (;;) {
+            NvrtcOutput output = attempt();
+            if (output.succeeded) return output;
+            const auto errors = parse_errors(output.log);
+            if (!reverse_branch(errors) && !exclude_declarations(errors)) fail(errors.front());
+        }
+    }
+
+private:
+    NvrtcOutput attempt() {
+        unit_ = preprocess(request_, reversed_);
+        outline_ = outline_of(unit_.tokens);
+        selection_ = {};
+        try {
+            return run_nvrtc(prepare());
+        } catch (const VariantFailure&) {
+            // The failure may be that of a misjudged branch, or follow from an #error.
+            NvrtcOutput output = run_nvrtc(directives_only());
+            if (output.succeeded) throw;
+            return output;
+        }
+    }
+
+    NvrtcJob directives_only() const {
+        Tokens tokens;
+        for (const auto& directive : unit_.directives)
+            if (directive.kind != Directive::Kind::statement_pragma &&
+                !starts_with_one_of(directive.header, "cub/ coop thrust/"))
+                tokens.push_back(directive.token);
+        return {unit_.files[0], render(unit_, tokens), nvrtc_options(request_, {})};
+    }
+
+    NvrtcJob prepare() {
+        std::vector<Tokens> expressions;
+        for (const auto& entry : request_.entries)
+            expressions.push_back(find_kernel(unit_, outline_, entry).expression);
+        for (const auto& symbol : request_.symbols)
+            expressions.push_back(find_variable(unit_, outline_, symbol).expression);
+        for (const auto& probe : probes_.further) expressions.push_back(tokenize(probe));
+
+        SelectionRequest wanted{.every_kernel = request_.entries.empty(), .excluded = excluded_};
+        for (const auto& option : request_.options)
+            wanted.device_by_default |=
+                is_one_of(option, "--device-as-default-execution-space -default-device");
+        for (const auto& expression : expressions)
+            for (const auto& token : expression) wanted.roots.insert(token.text);
+        selection_ = select_device_code(unit_, outline_, wanted);
+
+        std::string prelude = supply_standard_library(unit_, selection_) + probes_.declarations;
+        if (request_.promote) prelude += promote_to_double(unit_, selection_, expressions);
+        // Macros that configure the toolkit must come before any header that the prelude includes.
+        const auto own = std::find_if(selection_.tokens.begin(), selection_.tokens.end(),
+                                      [](const Token& token) { return token.file != 1; });
+        const std::string text =
+            fmt::format("{}#line 1 \"{}\"\n{}{}", render(unit_, {selection_.tokens.begin(), own}),
+                        prelude_file, prelude, render(unit_, {own, selection_.tokens.end()}));
+        return {unit_.files[0], text, nvrtc_options(request_, selection_.names),
+                name_expressions(expressions)};
+    }
+
+    std::vector<std::string> name_expressions(const std::vector<Tokens>& expressions) const {
+        const std::size_t entries = request_.entries.size();
+        const std::size_t named = entries + request_.symbols.size();
+        std::vector<std::string> texts;
+        for (std::size_t i = 0; i < named; ++i)
+            texts.push_back((i < entries ? "" : "&") + spelling_of(expressions[i]));
+        for (std::size_t i = 0; i < entries && !probes_.for_each_entry.empty(); ++i)
+            texts.push_back(replace_all(probes_.for_each_entry, "@", texts[i]));
+        for (std::size_t i = named; i < expressions.size(); ++i) texts.push_back(spelling_of(expressions[i]));
+        return texts;
+    }
+
+    bool reverse_branch(const std::vector<CompilerError>& errors) {
+        const std::string& message = errors.back().message;
+        const std::size_t mark = message.find(wrong_branch_mark);
+        if (mark == std::string::npos) return false;
+        const int number = std::atoi(&message[mark + wrong_branch_mark.size()]);
+        reversed_.erase(reversed_.upper_bound(number), reversed_.end());
+        excluded_.clear();
+        causes_.clear();
+        return reversed_.insert(number).second;
+    }
+
+    /// Only the first error counts, since the others may follow from it.
+    bool exclude_declarations(const std::vector<CompilerError>& errors) {
+        const CompilerError& error = errors.front();
+        if (starts_with_one_of(error.message, "static #error") || !error.instantiated_at.empty())
+            return false;
+        bool excluded_more = false;
+        for (const auto& key : exclusion_keys(unit_, selection_, error.position)) {
+            excluded_more |= excluded_.insert(key).second;
+            causes_.emplace(key, root_cause(error));
+        }
+        return excluded_more;
+    }
+
+    /// For an error about a name that was excluded, the error that excluded it.
+    CompilerError root_cause(const CompilerError& error) const {
+        if (const auto cause = causes_.find(quoted_name(error.message)); cause != causes_.end())
+            return cause->second;
+        for (const auto& token : unit_.tokens) {
+            if (token.line != error.position.line || unit_.files[token.file] != error.position.file) continue;
+            if (const auto cause = causes_.find(token.text); cause != causes_.end()) return cause->second;
+        }
+        return error;
+    }
+
+    bool is_users(const SourcePosition& position) const {
+        return std::count(unit_.files.begin(), unit_.files.end(), position.file) > 0;
+    }
+
+    std::string advice_for(const CompilerError& error) const {
+        if (error.message.starts_with("cannot open source file") && toolkit_include_dirs().empty())
+            return "; the CUDA headers were not found: set CUDA_PATH to the toolkit's folder";
+        if (error.message.find("is undefined") == std::string::npos &&
+            error.message.find("has no member") == std::string::npos &&
+            error.message.find("must be a class or namespace") == std::string::npos)
+            return "";
+        const std::string name = quoted_name(error.message);
+        for (const auto& declaration : outline_.declarations)
+            if (is_host_code(declaration) && declaration.name() == name)
+                return fmt::format("; the one at {} is host code",
+                                   to_string(unit_.position(unit_.tokens[declaration.range.begin])));
+        for (const auto& header : unit_.skipped_headers)
+            if (header.unknown || starts_with_one_of(header.name, "torch/ ATen/ c10/ helper_"))
+                return fmt::format("; '{}', included at {}, was not found: add its folder to include_dirs",
+                                   header.name, to_string(header.included_at));
+        return "";
+    }
+
+    [[noreturn]] void fail(const CompilerError& first) const {
+        CompilerError error = root_cause(first);
+        error.message += advice_for(error);
+        if (error.position.file == name_expression_file) {
+            const bool overloaded = error.message.find("overloaded function") != std::string::npos;
+            error = {{unit_.files[0]},
+                     fmt::format("cannot compile '{}': {}{}", join(request_.entries, "', '"), error.message,
+                                 overloaded ? "; check the template's arguments, or choose an overload as in "
+                                              "'kernel(float*, int)'"
+                                            : "")};
+        } else if (!is_users(error.position)) {
+            const auto site =
+                std::find_if(error.instantiated_at.begin(), error.instantiated_at.end(),
+                             [&](const SourcePosition& position) { return is_users(position); });
+            if (site != error.instantiated_at.end())
+                error = {*site, error.position.file == prelude_file
+                                    ? error.message
+                                    : fmt::format("{} (in {})", error.message, to_string(error.position))};
+        }
+        if (!request_.promote) throw VariantFailure(Status::compile_error, one_line(error));
+        CompileRequest plain = request_;
+        plain.promote = false;
+        build_source(plain);  // a mistake of the source's own is reported as that
+        throw promotion_failure(unit_, selection_, error);
+    }
+
+    const CompileRequest& request_;
+    const TypeProbes& probes_;
+    std::set<int> reversed_;
+    NameSet excluded_;
+    std::map<std::string, CompilerError> causes_;  // of each exclusion
+    Unit unit_;
+    Outline outline_;
+    Selection selection_;
+};
+
+}  // namespace
+
+NvrtcOutput build_source(const CompileRequest& request, const TypeProbes& probes) {
+    return SourceBuild(request, probes).run();
+}
+
+}  // namespace flagsweep

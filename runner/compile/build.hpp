@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compile/compiler.hpp"
+#include "compile/nvrtc.hpp"
+
+namespace flagsweep {
+
+/// Questions about types, which the compiler answers in the lowered names of templates.
+struct TypeProbes {
+    std::string declarations;
+    /// A name expression for each entry, with `@` in place of the kernel.
+    std::string for_each_entry;
+    std::vector<std::string> further;
+};
+
+/// Prepares the source and compiles it. The lowered names are those of the entries, the symbols, the
+/// probes of the entries, and the further probes, in that order. Throws VariantFailure.
+NvrtcOutput build_source(const CompileRequest& request, const TypeProbes& probes = {});
+
+}  // namespace flagsweep
