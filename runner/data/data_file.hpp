@@ -25,6 +25,9 @@ Array read_data_file(const DataFile& file, Sharing sharing);
 /// Another program's result, at the file's own precision. `file.type` is the output's type.
 TrueValues read_true_values(const DataFile& file);
 
+/// Checks the whole file as `read_true_values` would, which takes more than an input may hold.
+void check_true_values(const DataFile& file);
+
 /// Writes a version 1 `.npy` file, atomically; bf16 is stored as `<u2`.
 void write_npy(const std::filesystem::path& path, const Array& array);
 

@@ -51,12 +51,6 @@ Real as_typed(long double value) {
     return decimal.to_double() == narrow ? decimal : Real(value);
 }
 
-/// Removes the last few bits' noise from a result that should be whole, such as 0.07 * 100.
-Real snapped(const Real& x) {
-    const Real nearest = floor(x + Real(0.5));
-    return std::fabs(((x - nearest) / nearest).to_double()) < 0x1p-200 ? nearest : x;
-}
-
 Real truth(bool holds) { return Real(holds ? 1.0 : 0.0); }
 
 }  // namespace
@@ -64,6 +58,16 @@ Real truth(bool holds) { return Real(holds ? 1.0 : 0.0); }
 const Real* find_constant(std::string_view name) {
     const auto found = named_constants().find(name);
     return found == named_constants().end() ? nullptr : &found->second;
+}
+
+Real snapped(const Real& x) {
+    const Real nearest = floor(x + Real(0.5));
+    return std::fabs(((x - nearest) / nearest).to_double()) < 0x1p-200 ? nearest : x;
+}
+
+InputError bits_error(const Expression& expression, const ExpressionNode& node) {
+    return expression.error_at(
+        node.offset, fmt::format("'{}' takes whole numbers below 2**126, and shifts by 0 to 126", node.text));
 }
 
 Real settled(const Real& x) {
@@ -205,10 +209,7 @@ PreciseValue ScalarEvaluator::operate(const ExpressionNode& node) const {
     }
     if (is_integer_division(node.op)) return divide_whole(node, x[0], x[1]);
     const Real result = apply_operator(node.op, x.data());
-    if (needs_integers(node.op) && result.is_nan())
-        throw expression_.error_at(
-            node.offset,
-            fmt::format("'{}' takes whole numbers below 2**126, and shifts by 0 to 126", node.text));
+    if (needs_integers(node.op) && result.is_nan()) throw bits_error(expression_, node);
     return node.op == Operator::negate ? result : snapped(result);
 }
 

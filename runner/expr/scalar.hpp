@@ -18,6 +18,12 @@ const Real* find_constant(std::string_view name);
 /// A whole number as it is, and any other rounded to a double: what a user would call the value of `x`.
 Real settled(const Real& x);
 
+/// Removes the last few bits' noise from a result that should be whole, such as 0.07 * 100.
+Real snapped(const Real& x);
+
+/// For a shift or bit operation that gave NaN.
+InputError bits_error(const Expression& expression, const ExpressionNode& node);
+
 /// How a scope's numbers are read. A double has only its exact value, but where a user typed it as `0.1`,
 /// they mean a tenth.
 enum class ScopeNumbers : std::uint8_t { as_typed, exact };

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "data/array.hpp"
+#include "data/data_file.hpp"
+
+namespace flagsweep {
+
+/// Where and how a binary file keeps its numbers. The file is known to be of just that size.
+struct BinaryLayout {
+    std::size_t offset = 0;
+    ElementType type = ElementType::f32;
+    bool is_extended = false;  // NumPy's longdouble, in place of `type`
+    bool is_complex = false;   // the last axis of `shape` holds the two parts, in either order of the others
+    bool is_swapped = false;
+    bool is_column_major = false;
+    Shape shape;
+
+    std::size_t element_bytes() const { return is_extended ? sizeof(long double) : traits(type).bytes; }
+};
+
+/// A raw file holds the buffer's own type; a reference's may hold f64 instead.
+BinaryLayout raw_layout(const DataFile& file, bool is_reference);
+
+/// Reads the numbers only if one of them could fail to convert.
+Shape check_binary(const DataFile& file, const BinaryLayout& layout);
+Array read_binary(const DataFile& file, const BinaryLayout& layout, Sharing sharing);
+TrueValues read_binary_truth(const DataFile& file, const BinaryLayout& layout);
+
+}  // namespace flagsweep

@@ -1,0 +1,110 @@
+#include "data/data_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cstring>
+#include <fstream>
+
+#include "data/binary_file.hpp"
+#include "data/csv/cache.hpp"
+#include "data/npy.hpp"
+#include "data/shape_fit.hpp"
+#include "model/files.hpp"
+#include "model/text.hpp"
+
+namespace flagsweep {
+namespace {
+
+enum class DataFormat : std::uint8_t { npy, raw, text };
+
+/// Raw numbers could begin with anything, so only NumPy's long mark is held against a `.bin`.
+void refuse_wrong_content(const DataFile& file, DataFormat format) {
+    std::string start(8, '\0');
+    std::ifstream(file.path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
+    if (format != DataFormat::npy && start.starts_with(npy_magic))
+        throw data_file_error(file, "is a NumPy file; give it the ending .npy");
+    if (format == DataFormat::raw) return;
+    if (start.starts_with("PK\x03\x04") || start.starts_with("\xd0\xcf\x11\xe0"))
+        throw data_file_error(file,
+                              "is a workbook or an archive; save the one array as CSV or with numpy.save");
+    if (start.starts_with("\x1f\x8b")) throw data_file_error(file, "is compressed; unpack it first");
+}
+
+DataFormat checked_format(const DataFile& file) {
+    require_file(file.path, file.named_at);
+    std::string ending = file.path.extension();
+    for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    const bool is_text = ending == ".csv" || ending == ".tsv" || ending == ".txt";
+    if (!is_text && ending != ".npy" && ending != ".bin")
+        throw data_file_error(file, "is of no known kind; data files end in .npy, .bin, .csv, .tsv or .txt");
+    const std::uint64_t size = std::filesystem::file_size(file.path);
+    if (size == 0) throw data_file_error(file, "is empty");
+    if (size > host_memory_bytes())
+        throw data_file_error(file, fmt::format("has {}, more than this machine's {} of memory",
+                                                format_bytes(static_cast<double>(size)),
+                                                format_bytes(static_cast<double>(host_memory_bytes()))));
+    const DataFormat format = is_text            ? DataFormat::text
+                              : ending == ".npy" ? DataFormat::npy
+                                                 : DataFormat::raw;
+    refuse_wrong_content(file, format);
+    return format;
+}
+
+BinaryLayout layout_of(const DataFile& file, DataFormat format, bool is_reference) {
+    return format == DataFormat::npy ? npy_layout(file) : raw_layout(file, is_reference);
+}
+
+CsvElements truth_elements(const DataFile& file) {
+    return traits(file.type).bytes == 8 ? CsvElements::double_pairs : CsvElements::doubles;
+}
+
+TrueValues read_text_truth(const DataFile& file) {
+    const bool needs_low = truth_elements(file) == CsvElements::double_pairs;
+    const auto table = cached_csv(file, truth_elements(file));
+    TrueValues truth{Array(ElementType::f64, table->shape),
+                     needs_low ? Array(ElementType::f64, table->shape) : Array(),
+                     fmt::format("file {} (text)", file.path.filename().string())};
+    const std::byte* from = table->bytes.data();
+    for (std::size_t at = 0; at < truth.high.bytes().size(); at += sizeof(double)) {
+        std::memcpy(&truth.high.bytes()[at], from, sizeof(double));
+        if (needs_low) std::memcpy(&truth.low.bytes()[at], from += sizeof(double), sizeof(double));
+        from += sizeof(double);
+    }
+    return truth;
+}
+
+}  // namespace
+
+Shape check_data_file(const DataFile& file) {
+    const DataFormat format = checked_format(file);
+    if (format == DataFormat::text) return cached_csv(file, CsvElements::own_type)->shape;
+    return check_binary(file, layout_of(file, format, false));
+}
+
+Array read_data_file(const DataFile& file, Sharing sharing) {
+    const DataFormat format = checked_format(file);
+    if (format != DataFormat::text) return read_binary(file, layout_of(file, format, false), sharing);
+    const auto table = cached_csv(file, CsvElements::own_type);
+    Array array(file.type, table->shape, sharing);
+    std::copy(table->bytes.begin(), table->bytes.end(), array.bytes().begin());
+    return array;
+}
+
+void check_true_values(const DataFile& file) {
+    const DataFormat format = checked_format(file);
+    if (format == DataFormat::text)
+        cached_csv(file, truth_elements(file));
+    else
+        fitted_shape(file, layout_of(file, format, true).shape);
+}
+
+TrueValues read_true_values(const DataFile& file) {
+    const DataFormat format = checked_format(file);
+    if (format == DataFormat::text) return read_text_truth(file);
+    return read_binary_truth(file, layout_of(file, format, true));
+}
+
+}  // namespace flagsweep

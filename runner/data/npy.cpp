@@ -1,0 +1,174 @@
+#include "data/npy.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <fstream>
+#include <map>
+
+#include "data/shape_fit.hpp"
+#include "model/files.hpp"
+#include "model/text.hpp"
+
+namespace flagsweep {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "CUDA hosts are little-endian");
+
+constexpr std::size_t max_npy_header_bytes = 65535;
+constexpr std::size_t max_npy_axes = 64;
+
+const std::map<std::string_view, ElementType>& npy_types() {
+    static const std::map<std::string_view, ElementType> types{
+        {"f2", ElementType::f16},     {"f4", ElementType::f32}, {"f8", ElementType::f64},
+        {"b1", ElementType::boolean}, {"i1", ElementType::i8},  {"i2", ElementType::i16},
+        {"i4", ElementType::i32},     {"i8", ElementType::i64}, {"u1", ElementType::u8},
+        {"u2", ElementType::u16},     {"u4", ElementType::u32}, {"u8", ElementType::u64},
+    };
+    return types;
+}
+
+/// The header is a Python dictionary of three known keys, in any order.
+class NpyHeader {
+public:
+    NpyHeader(const DataFile& file, std::string_view text) : file_(file), text_(text) {}
+
+    std::string_view type_code() const {
+        const std::string_view value = value_of("descr");
+        if (value.starts_with('['))
+            throw data_file_error(file_, "holds records; save each field as an array of its own");
+        const std::size_t close = value.find(value.front(), 1);
+        if ((value.front() != '\'' && value.front() != '"') || close == std::string_view::npos)
+            throw damaged("descr");
+        return value.substr(1, close - 1);
+    }
+
+    bool is_column_major() const {
+        const std::string_view value = value_of("fortran_order");
+        if (!value.starts_with("True") && !value.starts_with("False")) throw damaged("fortran_order");
+        return value.starts_with("True");
+    }
+
+    Shape shape() const {
+        std::string_view rest = value_of("shape");
+        if (!rest.starts_with('(') || rest.find(')') == std::string_view::npos) throw damaged("shape");
+        rest = trim(rest.substr(1, rest.find(')') - 1));
+        Shape extents;
+        while (!rest.empty()) {
+            const std::size_t comma = std::min(rest.find(','), rest.size());
+            std::string_view digits = trim(rest.substr(0, comma));
+            if (digits.ends_with('L')) digits.remove_suffix(1);  // Python 2
+            const auto [end, error] = std::from_chars(digits.begin(), digits.end(), extents.emplace_back());
+            if (error != std::errc() || end != digits.end() || extents.size() > max_npy_axes)
+                throw damaged("shape");
+            rest = trim(rest.substr(std::min(comma + 1, rest.size())));
+        }
+        return extents.empty() ? Shape{1} : extents;
+    }
+
+private:
+    InputError damaged(std::string_view key) const {
+        return data_file_error(file_, fmt::format("has a damaged header: no valid '{}'", key));
+    }
+
+    /// The text from the value's start on; never empty.
+    std::string_view value_of(std::string_view key) const {
+        const std::size_t colon = text_.find(':', text_.find(key));
+        const std::string_view value = colon == std::string_view::npos ? "" : trim(text_.substr(colon + 1));
+        if (value.empty()) throw damaged(key);
+        return value;
+    }
+
+    const DataFile& file_;
+    std::string_view text_;
+};
+
+void read_npy_type(const DataFile& file, std::string_view written, BinaryLayout& layout) {
+    layout.is_swapped = written.starts_with('>');
+    std::string_view code = written.substr(std::min(written.find_first_not_of("<>|="), written.size()));
+    layout.is_complex = code == "c8" || code == "c16";
+    if (layout.is_complex) code = code == "c8" ? "f4" : "f8";
+    if (code == "i2" && file.type == ElementType::bf16)
+        throw data_file_error(file,
+                              "holds int16, which could be numbers or bf16 bits; save numbers as float32 "
+                              "and bits as uint16");
+    // NumPy has no bf16: its bits travel as uint16, or from ml_dtypes as two raw bytes.
+    if (code == "V2" || (code == "u2" && file.type == ElementType::bf16)) {
+        layout.type = ElementType::bf16;
+    } else if (code == "f16" && sizeof(long double) == 16) {
+        layout.is_extended = true;
+    } else if (const auto found = npy_types().find(code); found != npy_types().end()) {
+        layout.type = found->second;
+    } else {
+        throw data_file_error(file, fmt::format("holds elements of type '{}', which are not numbers; "
+                                                "convert them with astype before saving",
+                                                written));
+    }
+}
+
+void check_npy_size(const DataFile& file, const BinaryLayout& layout) {
+    const std::size_t found = std::filesystem::file_size(file.path) - layout.offset;
+    std::size_t needed = layout.element_bytes();
+    for (const std::size_t extent : layout.shape)
+        if (__builtin_mul_overflow(needed, extent, &needed))
+            throw data_file_error(file, fmt::format("has the impossible shape {}", to_string(layout.shape)));
+    if (found == needed) return;
+    throw data_file_error(file, fmt::format("{}: shape {} needs {} of data, and it has {}",
+                                            found < needed ? "is cut short" : "holds more than one array",
+                                            to_string(layout.shape), count_of(needed, "byte"), found));
+}
+
+}  // namespace
+
+BinaryLayout npy_layout(const DataFile& file) {
+    std::ifstream stream(file.path, std::ios::binary);
+    const auto take = [&](std::size_t count) {
+        std::string bytes(count, '\0');
+        if (!stream.read(bytes.data(), static_cast<std::streamsize>(count)))
+            throw data_file_error(file, "is cut short inside its header");
+        return bytes;
+    };
+    if (take(npy_magic.size()) != npy_magic)
+        throw data_file_error(file,
+                              "does not begin as a .npy file does; write it with numpy.save, "
+                              "or name raw bytes .bin");
+    const int version = static_cast<unsigned char>(take(2).front());
+    if (version < 1 || version > 3)
+        throw data_file_error(file, fmt::format("is in .npy version {}; versions 1 to 3 are known", version));
+    std::size_t length = 0;
+    for (int shift = 0; const unsigned char byte : take(version == 1 ? 2 : 4)) {
+        length |= std::size_t{byte} << shift;
+        shift += 8;
+    }
+    if (length > max_npy_header_bytes)
+        throw data_file_error(file, fmt::format("has a header of more than {} bytes", max_npy_header_bytes));
+    const std::string text = take(length);
+    const NpyHeader header(file, text);
+    BinaryLayout layout{.offset = static_cast<std::size_t>(stream.tellg())};
+    read_npy_type(file, header.type_code(), layout);
+    layout.is_column_major = header.is_column_major();
+    layout.shape = header.shape();
+    if (layout.is_complex) layout.shape.push_back(2);
+    check_npy_size(file, layout);
+    return layout;
+}
+
+void write_npy(const std::filesystem::path& path, const Array& array) {
+    const ElementType type = array.type() == ElementType::bf16 ? ElementType::u16 : array.type();
+    const auto code = std::find_if(npy_types().begin(), npy_types().end(),
+                                   [&](const auto& entry) { return entry.second == type; });
+    std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                     traits(type).bytes == 1 ? '|' : '<', code->first,
+                                     fmt::join(array.shape(), ", "), array.shape().size() == 1 ? "," : "");
+    // Padded so that the data starts at a multiple of 64 bytes.
+    header.append(63 - (npy_magic.size() + 4 + header.size()) % 64, ' ') += '\n';
+    std::string content(npy_magic);
+    content += {1, 0, static_cast<char>(header.size() & 0xff), static_cast<char>(header.size() >> 8)};
+    content += header;
+    content.append(reinterpret_cast<const char*>(array.bytes().data()), array.bytes().size());
+    replace_file(path, content);
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+#include "data/binary_file.hpp"
+
+namespace flagsweep {
+
+constexpr std::string_view npy_magic = "\x93NUMPY";
+
+/// Reads the header, and checks it against the file's size. Throws InputError.
+BinaryLayout npy_layout(const DataFile& file);
+
+}  // namespace flagsweep

@@ -1,0 +1,1 @@
+flagsweep_tests(data USES data)
