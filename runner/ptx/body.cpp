@@ -50,6 +50,8 @@ private:
         } else if (lexer_.accept(".reg")) {
             parse_registers();
         } else if (lexer_.accept(".pragma")) {
+            if (lexer_.take().text.find("nounroll") != std::string_view::npos && !function_.body.empty())
+                function_.body.back().no_unroll = true;
             lexer_.skip_past(";");
         } else if (at_variable(lexer_)) {
             for (Variable& variable : parse_variables(lexer_)) {

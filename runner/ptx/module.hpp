@@ -67,6 +67,7 @@ struct Instruction {
     std::vector<Operand> operands;       // as written, so a destination comes first
     int location = -1;                   // index into Module::locations
     int ptx_line = 0;
+    bool no_unroll = false;  // on a label that `.pragma "nounroll"` follows
 
     bool is_label() const { return !label.empty(); }
     bool has(std::string_view modifier) const;

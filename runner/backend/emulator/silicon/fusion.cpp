@@ -9,18 +9,6 @@
 namespace flagsweep::silicon {
 namespace {
 
-/// A float instruction with two sources and no rounding modifier, which leaves ptxas free to fuse it.
-bool is_contractible(const ptx::Instruction& instruction) {
-    const auto type = instruction.type();
-    return type && ptx::is_float(*type) && instruction.operands.size() == 3 &&
-           instruction.operands[0].is_register() && !instruction.has("rn") && !rounds_directed(instruction);
-}
-
-bool can_absorb(const ptx::Instruction& sum, const ptx::Instruction& multiply) {
-    return (sum.opcode == "add" || sum.opcode == "sub") && is_contractible(sum) &&
-           sum.type() == multiply.type() && sum.has("ftz") == multiply.has("ftz");
-}
-
 /// A multiply that only adds read, each of which could absorb it.
 struct Product {
     std::size_t multiply = 0;
@@ -39,22 +27,18 @@ class Fuser {
 public:
     explicit Fuser(ptx::Function& function) : function_(function), values_(function), rewriter_(function) {}
 
-    std::vector<Uncertainty> run() {
+    void run() {
         for (std::size_t index = 0; index < function_.body.size(); ++index) consider(index);
         choose(true);
         choose(false);
         for (const auto& [index, product] : products_) rewrite(product);
         rewriter_.commit();
-        return uncertainties_;
     }
 
 private:
     void consider(std::size_t index) {
         const ptx::Instruction& multiply = function_.body[index];
-        if (multiply.opcode != "mul" || !is_contractible(multiply) || multiply.has("sat") || multiply.guard ||
-            values_.unit_multiplicand(index)) {
-            return;
-        }
+        if (!is_fusable_multiply(multiply) || values_.unit_multiplicand(index)) return;
         Values::Trace trace = values_.trace(index);
         // Moving a multiply to another block keeps two registers alive for one, unless a factor needs none.
         const bool can_move = values_.is_in_constant_bank(index, 1) || values_.is_in_constant_bank(index, 2);
@@ -122,11 +106,10 @@ private:
     Rewriter rewriter_;
     std::map<std::size_t, Product> products_;
     std::map<std::size_t, std::array<Term, 2>> open_sums_;
-    std::vector<Uncertainty> uncertainties_;
 };
 
 }  // namespace
 
-std::vector<Uncertainty> fuse_multiplies(ptx::Function& function) { return Fuser(function).run(); }
+void fuse_multiplies(ptx::Function& function) { Fuser(function).run(); }
 
 }  // namespace flagsweep::silicon

@@ -15,8 +15,12 @@ void fold_constants(ptx::Function& function);
 /// and, if `fuses`, wherever that multiply could join another instruction.
 void expand_divisions(ptx::Function& function, bool fuses);
 
+/// Unrolls the loops in which a product is added in the next iteration, since copies of the body can fuse.
+/// Returns those for which ptxas's choice is not known.
+std::vector<Uncertainty> unroll_loops(ptx::Function& function);
+
 /// Turns a multiply and an add, both without a rounding modifier, into an fma.
-std::vector<Uncertainty> fuse_multiplies(ptx::Function& function);
+void fuse_multiplies(ptx::Function& function);
 
 /// The f32 multiplier scales by 2, 4, 8 or their reciprocals before it rounds, which differs from a second
 /// multiply only where the first would overflow or underflow.

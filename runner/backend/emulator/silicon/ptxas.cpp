@@ -8,7 +8,8 @@ std::vector<Uncertainty> apply_ptxas(ptx::Function& function, bool fuses) {
     fold_constants(function);
     expand_divisions(function, fuses);
     if (!fuses) return {};
-    std::vector<Uncertainty> uncertainties = fuse_multiplies(function);
+    std::vector<Uncertainty> uncertainties = unroll_loops(function);
+    fuse_multiplies(function);
     merge_scalings(function);
     return uncertainties;
 }

@@ -27,7 +27,22 @@ std::optional<double> float_of_bits(std::uint64_t bits, ptx::Type type) {
     return std::nullopt;
 }
 
+bool is_contractible(const ptx::Instruction& instruction) {
+    const auto type = instruction.type();
+    return type && ptx::is_float(*type) && instruction.operands.size() == 3 &&
+           instruction.operands[0].is_register() && !instruction.has("rn") && !rounds_directed(instruction);
+}
+
 }  // namespace
+
+bool is_fusable_multiply(const ptx::Instruction& instruction) {
+    return instruction.opcode == "mul" && is_contractible(instruction) && !instruction.has("sat") && !instruction.guard;
+}
+
+bool can_absorb(const ptx::Instruction& sum, const ptx::Instruction& multiply) {
+    return (sum.opcode == "add" || sum.opcode == "sub") && is_contractible(sum) &&
+           sum.type() == multiply.type() && sum.has("ftz") == multiply.has("ftz");
+}
 
 std::pair<std::size_t, std::size_t> Values::origin(std::size_t instruction, std::size_t operand) const {
     // The bound ends a ring of copies that nothing initialises.

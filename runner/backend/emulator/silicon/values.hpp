@@ -17,6 +17,12 @@ struct Use {
     bool merged = false;  // on some paths the operand holds another value
 };
 
+/// A float `mul` without a rounding modifier, which leaves ptxas free to fuse it.
+bool is_fusable_multiply(const ptx::Instruction& instruction);
+
+/// Whether `sum` is an add or subtract that could form one fma with `multiply`.
+bool can_absorb(const ptx::Instruction& sum, const ptx::Instruction& multiply);
+
 /// Looks through the copies and changes of sign that cost nothing in machine code.
 class Values {
 public:
