@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/emulator/decode/symbols.hpp"
+
+namespace flagsweep::emulator {
+
+/// `module` must outlive the kernel. `globals` has the addresses of its variables and functions.
+std::unique_ptr<Kernel> decode_kernel(const ptx::Module& module, const ptx::Function& entry,
+                                      const SymbolTable& globals, bool ptxas_fuses);
+
+}  // namespace flagsweep::emulator

@@ -1,0 +1,61 @@
+#include "backend/emulator/emulator.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "backend/emulator/loaded_program.hpp"
+
+namespace flagsweep {
+namespace emulator {
+namespace {
+
+class EmulatorBackend final : public Backend {
+public:
+    void load_workload(const Workload& workload) override {
+        programs_.clear();
+        workload_ = workload;
+        buffers_ = Buffers(workload.buffers);
+        console_ = {};
+    }
+
+    ProgramId load_program(const Program& program) override {
+        auto loaded = std::make_unique<LoadedProgram>(program, workload_, buffers_);
+        programs_[++last_id_] = std::move(loaded);
+        return last_id_;
+    }
+
+    ProgramId load_library(const DeviceBlasCall& /*call*/) override {
+        throw VariantFailure(Status::unsupported, "cuBLAS needs a GPU");
+    }
+
+    void unload(ProgramId program) override { programs_.erase(program); }
+
+    RunReport run(ProgramId program, const RunOptions& options) override {
+        return programs_.at(program)->run(options, console_);
+    }
+
+    std::optional<double> time(ProgramId /*program*/, bool /*cold_l2*/) override { return std::nullopt; }
+
+    Digest fingerprint(std::size_t buffer) override { return digest_of(buffers_.bytes(buffer)); }
+
+    void read(std::size_t buffer, std::span<std::byte> into) override {
+        const auto bytes = buffers_.bytes(buffer);
+        std::copy_n(bytes.begin(), std::min(bytes.size(), into.size()), into.begin());
+    }
+
+private:
+    Workload workload_;
+    Buffers buffers_;
+    Console console_;
+    std::map<ProgramId, std::unique_ptr<LoadedProgram>> programs_;
+    ProgramId last_id_ = 0;
+};
+
+}  // namespace
+}  // namespace emulator
+
+DeviceInfo emulator_device() { return {.backend = "emulator", .name = "emulated H100", .architecture = 90}; }
+
+std::unique_ptr<Backend> make_emulator() { return std::make_unique<emulator::EmulatorBackend>(); }
+
+}  // namespace flagsweep

@@ -1,0 +1,83 @@
+#include "backend/emulator/execute/frames.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "backend/emulator/decode/registers.hpp"
+#include "backend/emulator/machine/lanes.hpp"
+
+namespace flagsweep::emulator {
+namespace {
+
+constexpr u32 deepest_call = 4096;
+
+void copy_variables(Context& context, Mask lanes, const Frame& from, const std::vector<Extent>& sources,
+                    const Frame& to, const std::vector<Extent>& targets) {
+    for (std::size_t index = 0; index < std::min(sources.size(), targets.size()); ++index)
+        for (const unsigned lane : LanesIn(lanes)) {
+            std::byte* stack = context.stacks.of(lane);
+            std::copy_n(stack + from.stack.offset + sources[index].offset,
+                        std::min(sources[index].bytes, targets[index].bytes),
+                        stack + to.stack.offset + targets[index].offset);
+        }
+}
+
+}  // namespace
+
+Frame* Frames::open(Context& context, const Function& function, u32 stack_offset, Mask lanes) {
+    if (free_.empty()) free_.push_back(all_.emplace_back(std::make_unique<Frame>()).get());
+    Frame* frame = free_.back();
+    free_.pop_back();
+    frame->function = &function;
+    frame->caller = nullptr;
+    frame->depth = 0;
+    frame->stack = {stack_offset, function.stack_bytes};
+    frame->lanes = lanes;
+    frame->registers.resize(std::max(frame->registers.size(), function.register_bytes / sizeof(CacheLine)));
+
+    const u8 poison = context.launch->poison;
+    activate(context, *frame);
+    *context.at<Mask>(Slot()) = 0;
+    for (const Slot slot : function.poisoned)
+        std::memset(context.at<std::byte>(slot), poison, slot_bytes(slot.width));
+    context.stacks.open_frame(frame->stack, lanes, poison);
+    return frame;
+}
+
+Frame* Frames::start(Context& context, Mask lanes) {
+    free_.clear();
+    for (const auto& frame : all_) free_.push_back(frame.get());
+    return open(context, *context.launch->kernel->entry, 0, lanes);
+}
+
+Frame* Frames::call(Context& context, Frame& caller, const Op& op, u64 address, Mask lanes) {
+    const Kernel& kernel = *context.launch->kernel;
+    const auto callee = kernel.functions.find(address - region_start(function_region));
+    if (callee == kernel.functions.end() || &callee->second == kernel.entry)
+        crash(context, op, first_lane(lanes),
+              fmt::format("call of address {:#x}, which is no device function", address));
+    const Function& function = callee->second;
+    const u32 stack_offset = caller.stack.offset + caller.stack.bytes;
+    if (caller.depth == deepest_call || stack_offset + function.stack_bytes > most_stack_bytes)
+        crash(context, op, first_lane(lanes),
+              fmt::format("stack overflow after {} nested calls", caller.depth));
+
+    Frame* frame = open(context, function, stack_offset, lanes);
+    frame->caller = &caller;
+    frame->call = &op;
+    frame->depth = caller.depth + 1;
+    copy_variables(context, lanes, caller, caller.function->calls[op.immediate].arguments, *frame,
+                   function.own.arguments);
+    return frame;
+}
+
+void Frames::leave(Context& context, Frame& frame, Mask lanes) {
+    const Frame& caller = *frame.caller;
+    copy_variables(context, lanes, frame, frame.function->own.results, caller,
+                   caller.function->calls[frame.call->immediate].results);
+    frame.lanes &= ~lanes;
+    if (frame.lanes == 0) free_.push_back(&frame);
+}
+
+}  // namespace flagsweep::emulator

@@ -1,0 +1,188 @@
+#include "backend/emulator/instructions/access.hpp"
+
+#include <fmt/core.h>
+
+namespace flagsweep::emulator {
+namespace {
+
+/// The object that an address is in or near.
+struct Target {
+    std::string_view name;  // empty if there is none
+    std::byte* data = nullptr;
+    u64 bytes = 0;
+    u64 offset = 0;
+    bool writable = true;
+};
+
+Target region_target(const Context& context, u64 address, bool writes) {
+    const u64 index = region_of(address);
+    if (index >= context.launch->regions.size()) return {};
+    Region& region = *context.launch->regions[index];
+    if (writes) region.mark_written();
+    return {region.name, region.data, region.bytes, address - region_start(index), region.writable};
+}
+
+Target shared_target(const Context& context, u64 address) {
+    const auto& arrays = context.launch->shared_arrays;
+    const u32 index = shared_array_of(static_cast<u32>(address));
+    if (address >> 32 != 0 || index >= arrays.size()) return {};
+    return {arrays[index].name, context.shared + arrays[index].offset, arrays[index].bytes,
+            address - shared_array_start(index)};
+}
+
+Target local_target(Context& context, unsigned lane, u64 address) {
+    return {"the thread's local memory", context.stacks.of(lane), context.frame.offset + context.frame.bytes,
+            address - stack_start};
+}
+
+[[noreturn]] __attribute__((noinline)) void report_access(const Context& context, const Op& op, unsigned lane,
+                                                          const Target& target, u64 address, u32 bytes,
+                                                          bool writes) {
+    const std::string access =
+        fmt::format("{} of {} byte{}", writes ? "write" : "read", bytes, bytes == 1 ? "" : "s");
+    if (target.name.empty())
+        crash(context, op, lane,
+              fmt::format("out-of-bounds {} at address {:#x}, which is in no buffer", access, address));
+    const bool is_inside = target.offset < target.bytes && target.bytes - target.offset >= bytes;
+    const char* fault = !is_inside                   ? "out-of-bounds"
+                        : target.offset % bytes != 0 ? "misaligned"
+                                                     : "forbidden";
+    crash(context, op, lane,
+          fmt::format("{} {} at byte {} of {} ({} bytes{})", fault, access, static_cast<s64>(target.offset),
+                      target.name, target.bytes, target.writable ? "" : ", read-only"));
+}
+
+std::byte* checked(const Context& context, const Op& op, unsigned lane, const Target& target, u64 address,
+                   u32 bytes, bool writes) {
+    if (target.offset >= target.bytes || target.bytes - target.offset < bytes ||
+        (target.offset & (bytes - 1)) != 0 || (writes && !target.writable))
+        report_access(context, op, lane, target, address, bytes, writes);
+    return target.data + target.offset;
+}
+
+template <typename Address, typename FindTarget>
+void locate_each(Context& context, const Op& op, Mask lanes, Lanes<std::byte*>& places,
+                 FindTarget find_target) {
+    if (lanes != all_lanes) places.fill(context.nowhere.data());
+    for (const unsigned lane : LanesIn(lanes)) {
+        const Address address = context.at<Address>(op.sources[0])[lane] + static_cast<Address>(op.immediate);
+        places[lane] =
+            checked(context, op, lane, find_target(lane, address), address, op.access_bytes, op.writes);
+    }
+}
+
+/// The usual case, in SIMD: every lane stays inside the object that the first one points to.
+template <typename Address>
+bool locate_together(Context& context, const Op& op, Mask lanes, Lanes<std::byte*>& places,
+                     const Target& target) {
+    if (target.bytes < op.access_bytes || (op.writes && !target.writable)) return false;
+    const Address* addresses = context.at<Address>(op.sources[0]);
+    const Address to_offset = static_cast<Address>(target.offset) - addresses[first_lane(lanes)];
+    const auto last = static_cast<Address>(target.bytes - op.access_bytes);
+    const Address misaligned = op.access_bytes - 1U;
+    constexpr Address negative = Address{1} << (8 * sizeof(Address) - 1);
+
+    Lanes<Address> offsets;
+    Address faults = 0;
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+        const Address offset = (addresses[lane] + to_offset) & lane_select<Address>(lanes, lane);
+        faults |= (offset & (negative | misaligned)) | ((last - offset) & negative);
+        offsets[lane] = offset;
+    }
+    if (faults != 0) return false;
+    std::byte* const data = target.data;
+    for (unsigned lane = 0; lane < warp_size; ++lane) places[lane] = data + offsets[lane];
+    for (const unsigned lane : LanesIn(~lanes)) places[lane] = context.nowhere.data();
+    return true;
+}
+
+template <typename Address, typename FindTarget>
+void locate(Context& context, const Op& op, Mask lanes, Lanes<std::byte*>& places, FindTarget find_target) {
+    const unsigned lane = first_lane(lanes);
+    const Address address = context.at<Address>(op.sources[0])[lane] + static_cast<Address>(op.immediate);
+    if (!locate_together<Address>(context, op, lanes, places, find_target(lane, address)))
+        locate_each<Address>(context, op, lanes, places, find_target);
+}
+
+Target generic_target(Context& context, unsigned lane, u64 address, bool writes) {
+    if (region_of(address) == shared_region)
+        return shared_target(context, address - region_start(shared_region));
+    if (region_of(address) == local_region)
+        return local_target(context, lane, address - region_start(local_region));
+    return region_target(context, address, writes);
+}
+
+FLAGSWEEP_LANE_LOOP void locate_global(Context& context, const Op& op, Mask lanes,
+                                       Lanes<std::byte*>& places) {
+    locate<u64>(context, op, lanes, places,
+                [&](unsigned, u64 address) { return region_target(context, address, op.writes); });
+}
+
+FLAGSWEEP_LANE_LOOP void locate_shared(Context& context, const Op& op, Mask lanes,
+                                       Lanes<std::byte*>& places) {
+    locate<u32>(context, op, lanes, places,
+                [&](unsigned, u32 address) { return shared_target(context, address); });
+}
+
+FLAGSWEEP_LANE_LOOP void locate_local(Context& context, const Op& op, Mask lanes, Lanes<std::byte*>& places) {
+    locate_each<u64>(context, op, lanes, places,
+                     [&](unsigned lane, u64 address) { return local_target(context, lane, address); });
+}
+
+FLAGSWEEP_LANE_LOOP void locate_generic(Context& context, const Op& op, Mask lanes,
+                                        Lanes<std::byte*>& places) {
+    const auto find_target = [&](unsigned lane, u64 address) {
+        return generic_target(context, lane, address, op.writes);
+    };
+    // One local address is a different place for each lane.
+    if (region_of(context.at<u64>(op.sources[0])[first_lane(lanes)] + op.immediate) == local_region)
+        locate_each<u64>(context, op, lanes, places, find_target);
+    else
+        locate<u64>(context, op, lanes, places, find_target);
+}
+
+Locator locator_for(ptx::Space space) {
+    switch (space) {
+        case ptx::Space::generic: return locate_generic;
+        case ptx::Space::shared: return locate_shared;
+        case ptx::Space::local: return locate_local;
+        default: return locate_global;
+    }
+}
+
+}  // namespace
+
+std::byte* resolve(Context& context, const Op& op, unsigned lane, u64 address, u32 bytes, bool writes) {
+    return checked(context, op, lane, generic_target(context, lane, address, writes), address, bytes, writes);
+}
+
+ptx::Space space_of(const Emitter& out) {
+    for (const std::string& modifier : out.instruction().modifiers)
+        if (const auto space = ptx::parse_space(modifier)) return *space;
+    return ptx::Space::generic;
+}
+
+Op begin_access(Emitter& out, const ptx::Operand& address, ptx::Space space, u32 bytes, bool writes) {
+    if (address.kind != ptx::Operand::Kind::address || address.elements.size() != 1 || bytes > 16)
+        throw Refusal();
+    const ptx::Operand& base = address.elements[0];
+    if (base.kind == ptx::Operand::Kind::symbol)
+        space = out.symbols().find(base.name).storage;
+    else if (space == ptx::Space::param && !out.source_function().is_entry)
+        space = ptx::Space::local;
+    return {.sources = {out.read(base, space == ptx::Space::shared ? Type::u32 : Type::u64)},
+            .immediate = static_cast<s64>(address.bits),
+            .access_bytes = static_cast<u8>(bytes),
+            .writes = writes,
+            .locate = locator_for(space)};
+}
+
+std::span<const ptx::Operand> elements_of(const Emitter& out, const ptx::Operand& operand) {
+    const std::size_t count = out.has("v4") ? 4 : out.has("v2") ? 2 : 1;
+    const auto elements =
+        operand.kind == ptx::Operand::Kind::vector ? std::span(operand.elements) : std::span(&operand, 1);
+    if (elements.size() != count) throw Refusal();
+    return elements;
+}
+
+}  // namespace flagsweep::emulator

@@ -1,0 +1,180 @@
+#include "backend/emulator/instructions/memory.hpp"
+
+#include <algorithm>
+
+#include "backend/emulator/instructions/access.hpp"
+#include "backend/emulator/instructions/table.hpp"
+
+namespace flagsweep::emulator {
+namespace {
+namespace memory {
+
+template <typename T>
+FLAGSWEEP_LANE_LOOP void run_load(Context& context, const Op& op, Mask lanes) {
+    Lanes<std::byte*> places;
+    op.locate(context, op, lanes, places);
+    for (std::size_t element = 0; element < op.elements; ++element) {
+        Lanes<Word<T>> values;
+#pragma GCC unroll 32
+        for (unsigned lane = 0; lane < warp_size; ++lane) {
+            T value;
+            std::memcpy(&value, places[lane] + element * sizeof(T), sizeof(T));
+            values[lane] = to_word(value);
+        }
+        commit(context, op.results[element], values, lanes);
+    }
+}
+
+template <typename T>
+void run_store(Context& context, const Op& op, Mask lanes) {
+    Lanes<std::byte*> places;
+    op.locate(context, op, lanes, places);
+    for (std::size_t element = 0; element < op.elements; ++element) {
+        const Word<T>* values = context.at<Word<T>>(op.sources[1 + element]);
+#pragma GCC unroll 8
+        for (unsigned lane = 0; lane < warp_size; ++lane) {
+            const auto value = static_cast<T>(values[lane]);
+            std::memcpy(places[lane] + element * sizeof(T), &value, sizeof(T));
+        }
+    }
+}
+
+Handler loader_for(Type type) {
+    switch (ptx::size_of(type)) {
+        case 1: return ptx::is_signed(type) ? run_load<s8> : run_load<u8>;
+        case 2: return ptx::is_signed(type) ? run_load<s16> : run_load<u16>;
+        case 4: return run_load<u32>;
+        default: return run_load<u64>;
+    }
+}
+
+Handler storer_for(Type type) {
+    switch (ptx::size_of(type)) {
+        case 1: return run_store<u8>;
+        case 2: return run_store<u16>;
+        case 4: return run_store<u32>;
+        default: return run_store<u64>;
+    }
+}
+
+void run_poll(Context& context, const Op& /*op*/, Mask /*lanes*/) { context.polled = true; }
+
+/// Whether the access is meant to be seen by, or to see, threads that are still running.
+bool communicates(const Emitter& out) {
+    return out.has("volatile") || out.has("relaxed") || out.has("acquire") || out.has("release") ||
+           out.has("cv");
+}
+
+void decode_load(Emitter& out, const Operation& /*unused*/) {
+    const Type type = out.type();
+    const auto elements = elements_of(out, out.operand(0));
+    if (communicates(out) && is_device_wide(space_of(out))) out.gate();
+    // Older code waits on a flag with `ld.cg`, which passes the first cache by.
+    if (communicates(out) || out.has("cg")) out.emit({.run = run_poll});
+    Op op = begin_access(out, out.operand(1), space_of(out),
+                         ptx::size_of(type) * static_cast<u32>(elements.size()), false);
+    op.run = loader_for(type);
+    op.elements = static_cast<u8>(elements.size());
+    for (std::size_t index = 0; index < elements.size(); ++index)
+        op.results[index] = out.result_slot(elements[index], width_of(type));
+    out.emit(op);
+    for (std::size_t index = 0; index < elements.size(); ++index)
+        out.write(elements[index], op.results[index], ptx::is_signed(type));
+}
+
+void decode_store(Emitter& out, const Operation& /*unused*/) {
+    const Type type = out.type();
+    const auto elements = elements_of(out, out.operand(1));
+    if (communicates(out) && is_device_wide(space_of(out))) out.gate();
+    Op op = begin_access(out, out.operand(0), space_of(out),
+                         ptx::size_of(type) * static_cast<u32>(elements.size()), true);
+    op.run = storer_for(type);
+    op.elements = static_cast<u8>(elements.size());
+    for (std::size_t index = 0; index < elements.size(); ++index)
+        op.sources[1 + index] = out.read(elements[index], type);
+    out.emit(op);
+}
+
+/// Copies at once, which is one of the times that an asynchronous copy may choose. Sources after the
+/// shared address: the global address, and how many of its bytes to read before zeros follow.
+void run_copy(Context& context, const Op& op, Mask lanes) {
+    Lanes<std::byte*> places;
+    op.locate(context, op, lanes, places);
+    for (const unsigned lane : LanesIn(lanes)) {
+        const u64 from = context.at<u64>(op.sources[1])[lane] + context.at<u64>(op.sources[2])[lane];
+        const u32 count = std::min<u32>(context.at<u32>(op.sources[3])[lane], op.access_bytes);
+        std::memset(places[lane], 0, op.access_bytes);
+        if (count == op.access_bytes)
+            std::memcpy(places[lane], resolve(context, op, lane, from, count, false), count);
+        else
+            for (u32 byte = 0; byte < count; ++byte)
+                places[lane][byte] = *resolve(context, op, lane, from + byte, 1, false);
+    }
+}
+
+void decode_copy(Emitter& out, const Operation& /*unused*/) {
+    const ptx::Operand& from = out.operand(1);
+    const u64 bytes = out.operand(2).bits;
+    if (from.elements.size() != 1 || (bytes != 4 && bytes != 8 && bytes != 16)) throw Refusal();
+    Op op = begin_access(out, out.operand(0), ptx::Space::shared, static_cast<u32>(bytes), true);
+    op.run = run_copy;
+    op.sources[1] = out.read(from.elements[0], Type::u64);
+    op.sources[2] = out.constant(from.bits, Width::wide);
+    op.sources[3] = out.source(out.operand_count() > 3 ? 3 : 2, Type::u32);
+    out.emit(op);
+}
+
+/// Memory is always coherent here, but a fence in a loop is a sign of waiting for another thread.
+void decode_fence(Emitter& out, const Operation& /*unused*/) {
+    if (!out.has("cta")) out.gate();
+    out.emit({.run = run_poll});
+}
+
+void decode_hint(Emitter& /*out*/, const Operation& /*unused*/) {}
+
+#define SPACE " global|const|shared|shared::cta|local|param|param::entry|param::func?"
+#define CACHING                                         \
+    " ca|cg|cs|lu|cv|wb|wt? L2::64B|L2::128B|L2::256B?" \
+    " L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate?"
+#define VALUE " v2|v4? b8|u8|s8|b16|u16|s16|b32|u32|s32|f32|b64|u64|s64|f64"
+
+constexpr Row rows[] = {
+    {"ld|ldu weak|volatile|relaxed|acquire? nc?" PTX_SCOPE SPACE CACHING VALUE, {}, decode_load},
+    {"st weak|volatile|relaxed|release?" PTX_SCOPE SPACE CACHING VALUE, {}, decode_store},
+    {"cp async ca|cg shared|shared::cta global L2::64B|L2::128B|L2::256B?", {}, decode_copy},
+    {"cp async commit_group|wait_group|wait_all", {}, decode_hint},
+    {"membar cta|gl|sys", {}, decode_fence},
+    {"fence sc|acq_rel|acquire|release?" PTX_SCOPE, {}, decode_fence},
+    {"nanosleep u32", {}, decode_fence},
+    {"prefetch|prefetchu global|local? L1|L2|L2::evict_last|L2::evict_normal", {}, decode_hint},
+};
+
+#undef SPACE
+#undef CACHING
+#undef VALUE
+
+Op access_variable(Emitter& out, const ptx::Operand& variable, Type type, bool writes) {
+    const ptx::Operand address{.kind = ptx::Operand::Kind::address, .elements = {variable}};
+    return begin_access(out, address, ptx::Space::param, ptx::size_of(type), writes);
+}
+
+}  // namespace memory
+}  // namespace
+
+Slot load_variable(Emitter& out, const ptx::Operand& variable, Type type) {
+    Op op = memory::access_variable(out, variable, type, false);
+    op.run = memory::loader_for(type);
+    op.results[0] = out.scratch(width_of(type));
+    return out.emit(op).results[0];
+}
+
+void store_variable(Emitter& out, const ptx::Operand& variable, Type type, Slot value) {
+    Op op = memory::access_variable(out, variable, type, true);
+    op.run = memory::storer_for(type);
+    op.sources[1] = value;
+    out.emit(op);
+}
+
+std::span<const Row> memory_rows() { return memory::rows; }
+
+}  // namespace flagsweep::emulator
