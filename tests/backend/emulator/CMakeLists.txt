@@ -1,0 +1,1 @@
+flagsweep_tests(emulator USES emulator compile)

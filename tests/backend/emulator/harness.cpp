@@ -1,0 +1,77 @@
+#include "harness.hpp"
+
+#include <map>
+
+#include "compile/compiler.hpp"
+
+namespace flagsweep::test {
+
+const Module& compiled(const std::string& source, const std::vector<std::string>& options,
+                       const std::vector<std::string>& symbols) {
+    static std::map<std::string, Module> modules;
+    std::string key = source;
+    for (const std::string& option : options) key += option;
+    if (!modules.contains(key))
+        modules[key] = compile({.source = snapshot_text("k.cu", source),
+                                .defines = {{"KERNEL", "extern \"C\" __global__ void"}},
+                                .options = options,
+                                .symbols = symbols,
+                                .line_info = true});
+    return modules[key];
+}
+
+Parameter Bench::add_buffer(DeviceBuffer buffer) {
+    Parameter pointer{.name = buffer.name,
+                      .kind = Parameter::Kind::pointer,
+                      .bytes = std::vector<std::byte>(8),
+                      .pointers = {{0, workload.buffers.size()}}};
+    workload.buffers.push_back(std::move(buffer));
+    return pointer;
+}
+
+Launch& Bench::launch(const std::string& entry, Dim3 grid, Dim3 block, std::vector<Parameter> parameters) {
+    return workload.launches.emplace_back(
+        Launch{.entry = entry, .grid = grid, .block = block, .parameters = std::move(parameters)});
+}
+
+RunReport Bench::run(const RunOptions& options) {
+    if (!loaded_) {
+        backend->load_workload(workload);
+        loaded_ = backend->load_program(program);
+    }
+    return backend->run(*loaded_, options);
+}
+
+std::string Bench::failure(const RunOptions& options) {
+    try {
+        run(options);
+    } catch (const VariantFailure& error) {
+        return std::string(to_string(error.status())) + ": " + error.what();
+    }
+    return "no failure";
+}
+
+std::vector<int> run_with_ints(const Module& module, const std::string& entry, std::uint32_t blocks,
+                               std::uint32_t threads, std::uint64_t seed) {
+    Bench bench(module);
+    const Parameter out = bench.output<int>("out", std::size_t{blocks} * threads, Role::scratch);
+    bench.launch(entry, {blocks}, {threads}, {out});
+    bench.run({.order_seed = seed, .timeout_s = 30});
+    return bench.read<int>(out);
+}
+
+std::string failure_with_ints(const Module& module, const std::string& entry, std::uint32_t blocks,
+                              std::uint32_t threads, double timeout_s) {
+    Bench bench(module);
+    bench.launch(entry, {blocks}, {threads},
+                 {bench.output<int>("out", std::size_t{blocks} * threads, Role::scratch)});
+    return bench.failure({.timeout_s = timeout_s});
+}
+
+std::vector<int> tabulate(int count, const std::function<int(int)>& value) {
+    std::vector<int> values(count);
+    for (int index = 0; index < count; ++index) values[index] = value(index);
+    return values;
+}
+
+}  // namespace flagsweep::test
