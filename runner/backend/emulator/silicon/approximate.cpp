@@ -27,8 +27,15 @@ bool is_below_normal(float x) { return std::fabs(x) < smallest_normal; }
 
 float flush_subnormal(float x) { return is_below_normal(x) ? std::copysign(0.0F, x) : x; }
 
+/// The device flushes what is still below normal when rounded to a full 24 bits.
+float flushing_product(float a, float b) {
+    constexpr double rounds_to_normal = 0x1p-126 - 0x1p-151;
+    const double exact = double{flush_subnormal(a)} * flush_subnormal(b);
+    return static_cast<float>(std::fabs(exact) < rounds_to_normal ? std::copysign(0.0, exact) : exact);
+}
+
 float device_product(float a, float b, bool ftz = false) {
-    const float product = ftz ? flush_subnormal(flush_subnormal(a) * flush_subnormal(b)) : a * b;
+    const float product = ftz ? flushing_product(a, b) : a * b;
     return std::isnan(product) ? std::bit_cast<float>(unit::nan) : product;
 }
 

@@ -1,0 +1,1 @@
+flagsweep_tests(silicon GPU USES silicon_probes)
