@@ -85,13 +85,17 @@ std::size_t count_differing_runs(Backend& backend, const ApproximateForm& form) 
                 sum = sum * in[0] + result;
             }}
             out[run] = sum;
-        }})", form.opcode));
+        }})",
+                                                    form.opcode));
     const Words sums =
-        run_probe(backend, module, {.input = {&multiplier, 1}, .output_words = run_length, .threads = run_length}).output;
+        run_probe(backend, module,
+                  {.input = {&multiplier, 1}, .output_words = run_length, .threads = run_length})
+            .output;
     std::atomic<std::size_t> differing = 0;
     parallel_for(sums.size(), 1, [&](std::size_t run, std::size_t /*end*/) {
         Word sum = 0;
-        for (Word index = 0; index < run_length; ++index) sum = sum * multiplier + form.model(run * run_length + index, 0);
+        for (Word index = 0; index < run_length; ++index)
+            sum = sum * multiplier + form.model(run * run_length + index, 0);
         if (sum != sums[run]) ++differing;
     });
     return differing;
@@ -100,12 +104,14 @@ std::size_t count_differing_runs(Backend& backend, const ApproximateForm& form) 
 std::size_t count_differing_samples(Backend& backend, const ApproximateForm& form, std::size_t count) {
     std::mt19937_64 random(3);
     Words operands(form.sources * count);
-    for (std::size_t index = 0; index < operands.size(); ++index) operands[index] = form.bits == 16 ? index : random();
+    for (std::size_t index = 0; index < operands.size(); ++index)
+        operands[index] = form.bits == 16 ? index : random();
     const Snippet snippet = Snippet::of(std::string(form.opcode), form.sources, form.bits, form.bits);
     const Words results = run_snippets(backend, {&snippet, 1}, operands, count);
     std::size_t differing = 0;
     for (std::size_t row = 0; row < count; ++row) {
-        if (form.model(operands[row], operands[(form.sources - 1) * count + row]) != results[row]) ++differing;
+        if (form.model(operands[row], operands[(form.sources - 1) * count + row]) != results[row])
+            ++differing;
     }
     return differing;
 }

@@ -8,12 +8,13 @@
 #include "silicon/harness.hpp"
 
 int main() try {
-    using flagsweep::silicon::Snippet;
     using flagsweep::silicon::run_snippets;
+    using flagsweep::silicon::Snippet;
     const auto gpu = flagsweep::make_gpu_backend();
     const auto measure = [&](std::string_view opcode, std::span<const std::uint32_t> arguments) {
         const Snippet snippet = Snippet::of(std::string(opcode), 1, 32, 32);
-        const auto results = run_snippets(*gpu, {&snippet, 1}, {arguments.begin(), arguments.end()}, arguments.size());
+        const auto results =
+            run_snippets(*gpu, {&snippet, 1}, {arguments.begin(), arguments.end()}, arguments.size());
         return std::vector<std::uint32_t>(results.begin(), results.end());
     };
     fmt::print("{}", flagsweep::silicon::fit_coefficients_file(measure));

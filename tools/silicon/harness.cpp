@@ -24,14 +24,18 @@ std::string snippet_source(const Snippet& snippet, std::size_t column, std::size
                                constraint(snippet.source_bits), snippet.source_bits, source * rows);
     }
     return fmt::format("    {{ u{} d; asm volatile(\"{}\" : \"={}\"(d) : {}); out[{} + i] = d; }}\n",
-                       snippet.result_bits, snippet.ptx, constraint(snippet.result_bits), sources, column * rows);
+                       snippet.result_bits, snippet.ptx, constraint(snippet.result_bits), sources,
+                       column * rows);
 }
 
 }  // namespace
 
 Module compile_probe(const std::string& source, const std::vector<std::string>& options) {
-    const std::string types = "typedef unsigned short u16; typedef unsigned u32; typedef unsigned long long u64; ";
-    return compile({.source = snapshot_text("probe.cu", types + "\n" + source), .options = options, .entries = {probe_entry}});
+    const std::string types =
+        "typedef unsigned short u16; typedef unsigned u32; typedef unsigned long long u64; ";
+    return compile({.source = snapshot_text("probe.cu", types + "\n" + source),
+                    .options = options,
+                    .entries = {probe_entry}});
 }
 
 ProbeResult run_probe(Backend& backend, const Module& module, const ProbeRun& run) {
@@ -67,7 +71,8 @@ unsigned Snippet::source_count() const {
     return count;
 }
 
-Words run_snippets(Backend& backend, std::span<const Snippet> snippets, const Words& operands, std::size_t rows) {
+Words run_snippets(Backend& backend, std::span<const Snippet> snippets, const Words& operands,
+                   std::size_t rows) {
     std::string source =
         "extern \"C\" __global__ void probe(const volatile u64* in, u64* out) {\n"
         "    const u64 i = blockIdx.x * blockDim.x + threadIdx.x;\n";

@@ -45,12 +45,14 @@ struct Snippet {
     unsigned source_bits = 32;
 
     /// "add.rn.f32 %0, %1, %2;"
-    static Snippet of(const std::string& opcode, unsigned sources, unsigned result_bits, unsigned source_bits);
+    static Snippet of(const std::string& opcode, unsigned sources, unsigned result_bits,
+                      unsigned source_bits);
     unsigned source_count() const;
 };
 
 /// Runs every snippet on every set of operands. `operands` holds a column for each of %1, %2 and %3 that is
 /// used, one after another; the result has a column for each snippet.
-Words run_snippets(Backend& backend, std::span<const Snippet> snippets, const Words& operands, std::size_t rows);
+Words run_snippets(Backend& backend, std::span<const Snippet> snippets, const Words& operands,
+                   std::size_t rows);
 
 }  // namespace flagsweep::silicon

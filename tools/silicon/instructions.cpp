@@ -55,7 +55,8 @@ constexpr InstructionForms instruction_forms[] = {
     {"(abs.s32|brev.b32|clz.b32|popc.b32|bfind.s32|bfind.shiftamt.u32)", 1},
     // What ptxas makes of two instructions, where the difference shows only at the ends of the range.
     {"{ .reg .f32 t; mul.f32 t, %1, %2; mul.f32 %0, t, (0f3E000000|0f3F000000|0f40000000|0f41000000); }"},
-    {"{ .reg .f32 t; mul.ftz.f32 t, %1, %2; mul.ftz.f32 %0, t, (0f3E000000|0f3F000000|0f40000000|0f41000000); }"},
+    {"{ .reg .f32 t; mul.ftz.f32 t, %1, %2; mul.ftz.f32 %0, t, "
+     "(0f3E000000|0f3F000000|0f40000000|0f41000000); }"},
     {"{ .reg .f32 t; (mul|div.approx|div.full).f32 t, %1, %2; sub.f32 %0, %3, t; }"},
     {"{ .reg .f32 t; (mul|div.approx|div.full).ftz.f32 t, %1, %2; add.ftz.f32 %0, t, %3; }"},
     {"{ .reg .f32 t; (rcp|rsqrt|sqrt|ex2|lg2).approx.f32 t, %1; add.f32 %0, t, %2; }"},
@@ -69,8 +70,8 @@ std::vector<std::string> each_alternative(const std::string& pattern) {
     std::vector<std::string> all;
     for (std::size_t begin = open + 1; begin <= close;) {
         const std::size_t end = std::min(pattern.find('|', begin), close);
-        const auto rest =
-            each_alternative(pattern.substr(0, open) + pattern.substr(begin, end - begin) + pattern.substr(close + 1));
+        const auto rest = each_alternative(pattern.substr(0, open) + pattern.substr(begin, end - begin) +
+                                           pattern.substr(close + 1));
         all.insert(all.end(), rest.begin(), rest.end());
         begin = end + 1;
     }
@@ -97,12 +98,14 @@ std::map<std::string, Family> instruction_families() {
             const std::size_t last_dot = name.rfind('.');
             const std::string type = forms.sources == 0 ? "f32" : name.substr(last_dot + 1);
             const unsigned source_bits = bits_of_type(type);
-            unsigned result_bits = forms.result_bits != 0 ? forms.result_bits : bits_of_type(name.substr(0, last_dot));
+            unsigned result_bits =
+                forms.result_bits != 0 ? forms.result_bits : bits_of_type(name.substr(0, last_dot));
             if (result_bits == 0) result_bits = source_bits;
             Family& family = families[type];
             family.names.push_back(name);
-            family.snippets.push_back(forms.sources == 0 ? Snippet{name}
-                                                         : Snippet::of(name, forms.sources, result_bits, source_bits));
+            family.snippets.push_back(forms.sources == 0
+                                          ? Snippet{name}
+                                          : Snippet::of(name, forms.sources, result_bits, source_bits));
         }
     }
     return families;

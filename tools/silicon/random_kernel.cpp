@@ -16,35 +16,63 @@ namespace {
 using Patterns = std::span<const std::string_view>;
 
 constexpr std::string_view arithmetic_patterns[] = {
-    "($ + $)",   "($ - $)",         "($ * $)",         "($ * $)",     "($ * $ + $)", "($ - $ * $)",
-    "(@ * @)",   "(@ * @ - @ * @)", "(@ * @ + @ * @)", "(# * $)",     "($ + #)",     "($ * # + #)",
-    "(-$)",      "($ / $)",         "($ / #)",         "(# / $)",     "(` ? $ : $)", "((@ - @) * @ + @)"};
+    "($ + $)", "($ - $)",         "($ * $)",         "($ * $)", "($ * $ + $)", "($ - $ * $)",
+    "(@ * @)", "(@ * @ - @ * @)", "(@ * @ + @ * @)", "(# * $)", "($ + #)",     "($ * # + #)",
+    "(-$)",    "($ / $)",         "($ / #)",         "(# / $)", "(` ? $ : $)", "((@ - @) * @ + @)"};
 
-constexpr std::string_view function_patterns[] = {
-    "sqrt^(fabs^($))",       "sqrt^(fabs^(@ * @) + T(1))",
-    "(T(1) / sqrt^(fabs^($) + T(0.5)))", "rsqrt^(fabs^($) + T(0.25))",
-    "(T(1) / (T(1) + exp^(-$)))", "exp^(-fabs^($))",
-    "exp^(#)",               "log^(fabs^($) + T(1))",
-    "log2^(fabs^($))",       "exp2^(fmin^($, T(9)))",
-    "sin^($)",               "cos^($)",
-    "tan^(@)",               "tanh^($)",
-    "atan2^($, @)",          "erf^($)",
-    "pow^(fabs^(@), #)",     "pow^(fabs^(@), @)",
-    "log1p^(fabs^($))",      "expm1^(-fabs^($))",
-    "cbrt^($)",              "hypot^($, @)",
-    "fmin^($, $)",           "fmax^($, $)",
-    "fabs^($)",              "floor^($)",
-    "fma^($, @, @)",         "copysign^($, @)",
-    "fmod^($, T(1.5))",      "T(float($) * f)",
-    "T(double($) * 0.3 + d)", "T(__fdividef($, @))",
-    "T(__expf(-fabs^($)))",  "T(__saturatef($))"};
+constexpr std::string_view function_patterns[] = {"sqrt^(fabs^($))",
+                                                  "sqrt^(fabs^(@ * @) + T(1))",
+                                                  "(T(1) / sqrt^(fabs^($) + T(0.5)))",
+                                                  "rsqrt^(fabs^($) + T(0.25))",
+                                                  "(T(1) / (T(1) + exp^(-$)))",
+                                                  "exp^(-fabs^($))",
+                                                  "exp^(#)",
+                                                  "log^(fabs^($) + T(1))",
+                                                  "log2^(fabs^($))",
+                                                  "exp2^(fmin^($, T(9)))",
+                                                  "sin^($)",
+                                                  "cos^($)",
+                                                  "tan^(@)",
+                                                  "tanh^($)",
+                                                  "atan2^($, @)",
+                                                  "erf^($)",
+                                                  "pow^(fabs^(@), #)",
+                                                  "pow^(fabs^(@), @)",
+                                                  "log1p^(fabs^($))",
+                                                  "expm1^(-fabs^($))",
+                                                  "cbrt^($)",
+                                                  "hypot^($, @)",
+                                                  "fmin^($, $)",
+                                                  "fmax^($, $)",
+                                                  "fabs^($)",
+                                                  "floor^($)",
+                                                  "fma^($, @, @)",
+                                                  "copysign^($, @)",
+                                                  "fmod^($, T(1.5))",
+                                                  "T(float($) * f)",
+                                                  "T(double($) * 0.3 + d)",
+                                                  "T(__fdividef($, @))",
+                                                  "T(__expf(-fabs^($)))",
+                                                  "T(__saturatef($))"};
 
-constexpr std::string_view half_patterns[] = {
-    "($ + $)",     "($ - $)",         "($ * $)", "($ * $ + $)",     "(@ * @ - @ * @)", "(# * $)",
-    "($ / $)",     "(-$)",            "__habs($)", "__hfma($, @, @)", "__hmax($, $)",  "hexp(-__habs($))",
-    "hsqrt(__habs($))", "(` ? $ : $)", "T(float($) * f + g)"};
+constexpr std::string_view half_patterns[] = {"($ + $)",
+                                              "($ - $)",
+                                              "($ * $)",
+                                              "($ * $ + $)",
+                                              "(@ * @ - @ * @)",
+                                              "(# * $)",
+                                              "($ / $)",
+                                              "(-$)",
+                                              "__habs($)",
+                                              "__hfma($, @, @)",
+                                              "__hmax($, $)",
+                                              "hexp(-__habs($))",
+                                              "hsqrt(__habs($))",
+                                              "(` ? $ : $)",
+                                              "T(float($) * f + g)"};
 
-constexpr std::string_view condition_patterns[] = {"$ < $", "@ > #", "@ > T(0)", "(t & 1) != 0", "t < n", "n > 20"};
+constexpr std::string_view condition_patterns[] = {"$ < $",        "@ > #", "@ > T(0)",
+                                                   "(t & 1) != 0", "t < n", "n > 20"};
 
 constexpr std::string_view assignment_patterns[] = {"~ = $;", "~ += $;", "~ -= $;", "~ += @ * @;", "~ *= @;"};
 
@@ -65,7 +93,7 @@ constexpr std::string_view top_level_patterns[] = {
     "~ += __shfl_xor_sync(0xffffffff, $, 1);",
     "tile[t] = $; __syncthreads(); ~ += tile[63 - t] * @; __syncthreads();"};
 
-constexpr std::string_view literal_patterns[] = {"T(0.5)", "T(2)",     "T(3)",   "T(0.1)", "T(1)",
+constexpr std::string_view literal_patterns[] = {"T(0.5)",  "T(2)",    "T(3)",   "T(0.1)", "T(1)",
                                                  "T(-1.7)", "T(0.25)", "T(6.3)", "T(0.9)", "T(1.41421356)"};
 
 struct Precision {
@@ -90,7 +118,8 @@ public:
     std::string source() {
         std::string text = fmt::format(
             "{}typedef {} T;\n"
-            "extern \"C\" __global__ void probe(const double* in, double* out, float f, float g, double d, int n) {{\n"
+            "extern \"C\" __global__ void probe(const double* in, double* out, float f, float g, double d, "
+            "int n) {{\n"
             "    __shared__ T tile[64];\n"
             "    const int t = threadIdx.x;\n"
             "    const T p = {}, q = g;\n",
@@ -99,7 +128,8 @@ public:
         for (unsigned count = 2 + below(6); count > 0; --count) text += statement();
         for (unsigned row = 0; row < RandomKernel::output_rows; ++row) {
             const std::string value = output(row);
-            text += fmt::format("    out[{} * 64 + t] = {};\n", row, is_half() ? "float(" + value + ")" : value);
+            text +=
+                fmt::format("    out[{} * 64 + t] = {};\n", row, is_half() ? "float(" + value + ")" : value);
         }
         return text + "}\n";
     }
@@ -109,7 +139,8 @@ public:
             return fmt::format("--{}={}", name, below(100) < percent_true);
         };
         // Braced lists are evaluated in order. Fusing is on more often, since it is what can go wrong.
-        std::vector<std::string> chosen = {flag("fmad", 75), flag("prec-div", 50), flag("prec-sqrt", 50), flag("ftz", 50)};
+        std::vector<std::string> chosen = {flag("fmad", 75), flag("prec-div", 50), flag("prec-sqrt", 50),
+                                           flag("ftz", 50)};
         if (below(2) == 0) chosen.emplace_back("--use_fast_math");
         return chosen;
     }
@@ -123,7 +154,8 @@ public:
             values[index] = static_cast<double>(random_() >> 11) * 0x1p-51 - 2;
             if (index % RandomKernel::threads >= ordinary_threads && below(2) == 0) {
                 const unsigned kind = below(extreme_exponents.size() + 1);
-                values[index] *= kind < extreme_exponents.size() ? std::ldexp(1.0, extreme_exponents[kind]) : 0.0;
+                values[index] *=
+                    kind < extreme_exponents.size() ? std::ldexp(1.0, extreme_exponents[kind]) : 0.0;
             }
         }
         return values;
@@ -136,7 +168,9 @@ private:
 
     std::string_view pick(Patterns patterns) { return patterns[below(patterns.size())]; }
 
-    std::string indented(const std::string& line) const { return std::string(4 * (nesting_ + 1), ' ') + line; }
+    std::string indented(const std::string& line) const {
+        return std::string(4 * (nesting_ + 1), ' ') + line;
+    }
 
     std::string declare(const std::string& value) {
         return indented(fmt::format("T v{} = {};\n", variables_++, value));

@@ -27,7 +27,8 @@ int record(std::vector<std::string> words) {
         return 0;
     }
     const bool instructions = words.size() == 2 && words[1] == "instructions";
-    const bool kernels = words.size() == 4 && words[1] == "kernels" && std::stoull(words[2]) <= std::stoull(words[3]);
+    const bool kernels =
+        words.size() == 4 && words[1] == "kernels" && std::stoull(words[2]) <= std::stoull(words[3]);
     if (!(instructions || kernels) || (words[0] != "gpu" && words[0] != "emulator")) {
         fmt::print(stderr, "{}", usage);
         return 2;
@@ -35,7 +36,8 @@ int record(std::vector<std::string> words) {
     const auto backend = words[0] == "gpu" ? flagsweep::make_gpu_backend() : flagsweep::make_emulator();
     const std::vector<silicon::NamedResult> results =
         instructions ? silicon::instruction_results(*backend)
-                     : silicon::random_kernel_results({backend.get()}, std::stoull(words[2]), std::stoull(words[3]))[0];
+                     : silicon::random_kernel_results({backend.get()}, std::stoull(words[2]),
+                                                      std::stoull(words[3]))[0];
     for (const silicon::NamedResult& result : results) {
         fmt::print("{}{}\n", result.line(), result.is_uncertain ? "\tuncertain" : "");
         if (with_values) fmt::print("    {:x}\n", fmt::join(result.values, " "));

@@ -11,8 +11,8 @@
 namespace flagsweep::silicon {
 namespace {
 
-void append_kernel_results(Backend& backend, std::uint64_t seed, const RandomKernel& kernel, const Module& module,
-                           std::vector<NamedResult>& results) {
+void append_kernel_results(Backend& backend, std::uint64_t seed, const RandomKernel& kernel,
+                           const Module& module, std::vector<NamedResult>& results) {
     Words input;
     for (const double value : kernel.inputs) input.push_back(std::bit_cast<std::uint64_t>(value));
     const ProbeRun run = {
@@ -20,7 +20,8 @@ void append_kernel_results(Backend& backend, std::uint64_t seed, const RandomKer
         .output_words = RandomKernel::output_rows * RandomKernel::threads,
         .threads = RandomKernel::threads,
         .scalars = {scalar_parameter(0.7312F, ElementType::f32), scalar_parameter(-1.2345F, ElementType::f32),
-                    scalar_parameter(0.8379, ElementType::f64), scalar_parameter(kernel.n, ElementType::i32)}};
+                    scalar_parameter(0.8379, ElementType::f64),
+                    scalar_parameter(kernel.n, ElementType::i32)}};
     ProbeResult result = run_probe(backend, module, run);
     for (std::uint64_t& word : result.output) {
         if (std::isnan(std::bit_cast<double>(word))) word = ~std::uint64_t{0};

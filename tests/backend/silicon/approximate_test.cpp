@@ -51,10 +51,12 @@ constexpr DeviceValue device_values[] = {
 TEST(Approximate, GivesTheDevicesBits) {
     const auto forms = approximate_forms();
     for (const DeviceValue& known : device_values) {
-        const auto form = std::find_if(forms.begin(), forms.end(),
-                                       [&](const ApproximateForm& each) { return each.opcode == known.opcode; });
+        const auto form = std::find_if(forms.begin(), forms.end(), [&](const ApproximateForm& each) {
+            return each.opcode == known.opcode;
+        });
         ASSERT_NE(form, forms.end()) << known.opcode;
-        EXPECT_EQ(form->model(known.argument, 0), known.result) << known.opcode << " of " << std::hex << known.argument;
+        EXPECT_EQ(form->model(known.argument, 0), known.result)
+            << known.opcode << " of " << std::hex << known.argument;
     }
 }
 
@@ -73,7 +75,8 @@ TEST(Approximate, IsCloseToTheTrueValueInEverySegment) {
 }
 
 TEST(Approximate, SaysWhatIsModelled) {
-    for (const ApproximateForm& form : approximate_forms()) EXPECT_TRUE(is_modelled_exactly(form.opcode)) << form.opcode;
+    for (const ApproximateForm& form : approximate_forms())
+        EXPECT_TRUE(is_modelled_exactly(form.opcode)) << form.opcode;
     EXPECT_TRUE(is_modelled_exactly("add.f32"));
     EXPECT_FALSE(is_modelled_exactly("exp10.approx.f32"));
 }
@@ -118,7 +121,8 @@ TEST(GpuApproximate, MatchesOnDivisionAndTheOtherWidths) {
     const auto gpu = make_gpu_backend();
     for (const ApproximateForm& form : approximate_forms()) {
         if (form.bits == 32 && form.sources == 1) continue;
-        EXPECT_EQ(count_differing_samples(*gpu, form, form.bits == 16 ? 1U << 16 : 1U << 25), 0U) << form.opcode;
+        EXPECT_EQ(count_differing_samples(*gpu, form, form.bits == 16 ? 1U << 16 : 1U << 25), 0U)
+            << form.opcode;
     }
 }
 

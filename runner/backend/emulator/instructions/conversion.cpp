@@ -67,6 +67,19 @@ float narrow_double_ftz(double x) {
 float keep_float(float x) { return settle_nan(x); }
 u32 shift_brain_float(u32 bits) { return bits << 16; }
 
+// Conversions between f64 and the small floats keep a NaN's sign and the top of its payload.
+double widen_half_to_double(u32 bits) {
+    const u64 nan = u64{bits & Half::sign} << 48 | u64{0xfff} << 51 | u64{bits & 0x3ff} << 42;
+    return Half::is_nan(bits) ? std::bit_cast<double>(nan) : Half::widen(bits);
+}
+
+template <typename Format>
+u32 narrow_from_double(double x) {
+    constexpr int fraction_bits = std::countr_zero(Format::smallest_normal);
+    const auto nan = static_cast<u32>(to_word(quieted(x)) >> (52 - fraction_bits)) & Format::nan;
+    return std::isnan(x) ? nan | (std::signbit(x) ? Format::sign : 0) : Format::narrow(x);
+}
+
 template <typename T>
 T round_nearest(T x) {
     return settle_nan(std::nearbyint(x), x);
@@ -138,6 +151,7 @@ Slot to_float(Emitter& out, Slot value) {
     if (to == Type::f16 || to == Type::f16x2) return to_small<Half>(out, value);
     if (to == Type::bf16 || to == Type::bf16x2) return to_small<BrainFloat>(out, value);
     if (to == Type::f64) {
+        if (out.type() == Type::f32 && out.has("ftz")) value = out.apply(simd<keep_float>, {value});
         value = as_double(out, value);
         return out.has("sat") ? out.apply(scalar<saturate_to_unit<double>>, {value}) : value;
     }
@@ -150,6 +164,10 @@ Slot to_float(Emitter& out, Slot value) {
 
 void decode_float_from_float(Emitter& out, const Operation& /*unused*/) {
     out.assign(to_float(out, float_source(out)));
+}
+
+void decode_directly(Emitter& out, const Operation& operation) {
+    out.assign(out.apply_rounded(operation, {out.source(1, out.type())}));
 }
 
 void decode_float_from_integer(Emitter& out, const Operation& operation) {
@@ -243,6 +261,9 @@ constexpr Row rows[] = {
     {"cvt" INTEGRAL " u64 f64", scalar<to_integer<u64, double>>, decode_integer_from_float},
     {"cvt" INTEGRAL " s64 f64", scalar<to_integer<s64, double>>, decode_integer_from_float},
 
+    {"cvt f64 f16", scalar<widen_half_to_double>, decode_directly},
+    {"cvt" PTX_ROUNDING " f16 f64", scalar<narrow_from_double<Half>>, decode_directly},
+    {"cvt" PTX_ROUNDING " bf16 f64", scalar<narrow_from_double<BrainFloat>>, decode_directly},
     {"cvt rn|rz|rm|rp|rni|rzi|rmi|rpi? ftz? sat? f16|bf16|f32|f64 f16|bf16|f32|f64",
      {},
      decode_float_from_float},

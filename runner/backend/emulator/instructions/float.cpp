@@ -61,9 +61,10 @@ float multiply_add_ftz(float a, float b, float c) {
     a = flush_subnormal(a);
     b = flush_subnormal(b);
     c = flush_subnormal(c);
-    // Doubling a large source would overflow, and only small ones can give a result near the limit.
-    const float scale = std::fabs(a) < 0x1p127F && std::fabs(c) < 0x1p127F ? 2.0F : 1.0F;
-    return flush_result(std::fma(a, b, c), std::fma(scale * a, b, scale * c));
+    // Doubling the larger factor could overflow even where the result is near the limit.
+    const bool a_is_smaller = std::fabs(a) < std::fabs(b);
+    return flush_result(std::fma(a, b, c),
+                        std::fma(a_is_smaller ? 2 * a : a, a_is_smaller ? b : 2 * b, 2 * c));
 }
 
 float divide_ftz(float a, float b) {

@@ -26,7 +26,21 @@ u32 absolute(u32 a) {
 
 template <typename Format>
 u32 small_extremum(u32 a, u32 b, u32 variant) {
-    return Format::narrow(extremum(Format::widen(a), Format::widen(b), variant));
+    // The sign of a NaN counts for `.xorsign`.
+    const auto widen = [](u32 x) {
+        return std::copysign(Format::widen(x), (x & Format::sign) != 0 ? -1.0F : 1.0F);
+    };
+    return Format::narrow(extremum(widen(a), widen(b), variant));
+}
+
+/// As in f32, a result is flushed if it is below the smallest normal number when rounded to all its digits.
+u32 narrow_flushing(double x) {
+    constexpr double rounds_to_normal = 0x1p-14 - 0x1p-26;
+    return Half::narrow(std::fabs(x) < rounds_to_normal ? std::copysign(0.0, x) : x);
+}
+u32 multiply_flushing(u32 a, u32 b) { return narrow_flushing(double{Half::widen(a)} * Half::widen(b)); }
+u32 multiply_add_flushing(u32 a, u32 b, u32 c) {
+    return narrow_flushing(add_rounding_to_odd(double{Half::widen(a)} * Half::widen(b), Half::widen(c)));
 }
 
 template <typename Format>
@@ -57,8 +71,10 @@ void decode(Emitter& out, const Operation& operation) {
 constexpr Row rows[] = {
     {"add rn? ftz? sat? f16|f16x2", simd<small_add<Half>>, decode<Half>},
     {"sub rn? ftz? sat? f16|f16x2", simd<subtract<Half>>, decode<Half>},
-    {"mul rn? ftz? sat? f16|f16x2", simd<multiply<Half>>, decode<Half>},
-    {"fma rn ftz? sat|relu? f16|f16x2", simd<small_multiply_add<Half>>, decode<Half>},
+    {"mul rn? sat? f16|f16x2", simd<multiply<Half>>, decode<Half>},
+    {"mul rn? ftz sat? f16|f16x2", scalar<multiply_flushing>, decode<Half>},
+    {"fma rn ftz sat|relu? f16|f16x2", scalar<multiply_add_flushing>, decode<Half>},
+    {"fma rn sat|relu? f16|f16x2", simd<small_multiply_add<Half>>, decode<Half>},
     {"neg ftz? f16|f16x2", scalar<negate<Half>>, decode<Half>},
     {"abs ftz? f16|f16x2", scalar<absolute<Half>>, decode<Half>},
     {"min|max ftz? NaN? xorsign? abs? f16|f16x2", scalar<small_extremum<Half>>, decode<Half>},

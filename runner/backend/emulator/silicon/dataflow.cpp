@@ -37,7 +37,9 @@ bool ends_machine_block(const ptx::Instruction& instruction) {
 }  // namespace
 
 Dataflow::Dataflow(const ptx::Function& function)
-    : writers_(function.registers.size()), readers_(function.body.size()), definitions_(function.body.size()) {
+    : writers_(function.registers.size()),
+      readers_(function.body.size()),
+      definitions_(function.body.size()) {
     find_blocks(function);
     link_blocks(function);
     number_machine_blocks(function);
@@ -91,10 +93,12 @@ void Dataflow::link_blocks(const ptx::Function& function) {
         const ptx::Instruction& last = function.body[blocks_[block].end - 1];
         std::set<std::size_t> successors;
         for (const std::string& label : branch_labels(function, last)) {
-            if (const auto found = labelled.find(label); found != labelled.end()) successors.insert(found->second);
+            if (const auto found = labelled.find(label); found != labelled.end())
+                successors.insert(found->second);
         }
         const bool leaves_function = transfers_control(last) && successors.empty();
-        if ((last.guard || !transfers_control(last)) && block + 1 < blocks_.size()) successors.insert(block + 1);
+        if ((last.guard || !transfers_control(last)) && block + 1 < blocks_.size())
+            successors.insert(block + 1);
         blocks_[block].successor_count = successors.size() + (leaves_function ? 1 : 0);
         for (const std::size_t successor : successors) blocks_[successor].predecessors.push_back(block);
     }
@@ -141,7 +145,8 @@ std::vector<std::size_t> Dataflow::reaching_writers(const ptx::Function& functio
         }
         if (overwritten) continue;
         for (const std::size_t predecessor : blocks_[block].predecessors) {
-            if (visited.insert(predecessor).second) pending.emplace_back(predecessor, blocks_[predecessor].end);
+            if (visited.insert(predecessor).second)
+                pending.emplace_back(predecessor, blocks_[predecessor].end);
         }
     }
     return {found.begin(), found.end()};

@@ -39,14 +39,18 @@ bool is_approximate_division(const ptx::Instruction& instruction) {
            (instruction.has("approx") || instruction.has("full"));
 }
 
-void divide_by_literal(Rewriter& rewriter, std::size_t index, const ptx::Instruction& division, float divisor) {
+void divide_by_literal(Rewriter& rewriter, std::size_t index, const ptx::Instruction& division,
+                       float divisor) {
     const std::string ftz = ftz_suffix(division);
     const float factor = DivisorScaling(division).factor_for(divisor);
     ptx::Operand dividend = division.operands[1];
     if (factor != 1) {
-        dividend = rewriter.compute_before(index, "mul.rn" + ftz + ".f32", Type::f32, {dividend, f32_literal(factor)});
+        dividend = rewriter.compute_before(index, "mul.rn" + ftz + ".f32", Type::f32,
+                                           {dividend, f32_literal(factor)});
     }
-    const auto flush = [](float x) { return std::fabs(x) < DivisorScaling::tiny ? std::copysign(0.0F, x) : x; };
+    const auto flush = [](float x) {
+        return std::fabs(x) < DivisorScaling::tiny ? std::copysign(0.0F, x) : x;
+    };
     const float reciprocal = flush(1 / flush(divisor * factor));
     rewriter.replace(index, "mul" + ftz + ".f32", {dividend, f32_literal(reciprocal)});
 }
@@ -78,7 +82,8 @@ void divide_by_register(Rewriter& rewriter, std::size_t index, const ptx::Instru
         dividend = division.opcode == "rcp" ? factor : scaled(dividend);
         divisor = scaled(divisor);
     }
-    const ptx::Operand reciprocal = rewriter.compute_before(index, "rcp.approx.ftz.f32", Type::f32, {divisor});
+    const ptx::Operand reciprocal =
+        rewriter.compute_before(index, "rcp.approx.ftz.f32", Type::f32, {divisor});
     rewriter.replace(index, "mul" + ftz + ".f32", {dividend, reciprocal});
 }
 

@@ -51,7 +51,8 @@ private:
         std::sort(sums.begin(), sums.end());
         if (std::adjacent_find(sums.begin(), sums.end()) != sums.end()) return;
         Product& product = products_[index] = {.multiply = index, .trace = std::move(trace)};
-        for (const Use& use : product.trace.uses) open_sums_[use.instruction][use.operand - 1] = {&product, use};
+        for (const Use& use : product.trace.uses)
+            open_sums_[use.instruction][use.operand - 1] = {&product, use};
     }
 
     /// Goes through the adds in order. Of two products, each takes the one with fewer uses, or else the left.
@@ -76,12 +77,13 @@ private:
     ptx::Operand lasting_factor(const Product& product, std::size_t operand) {
         const ptx::Operand& factor = function_.body[product.multiply].operands[operand];
         const bool lasts = std::all_of(product.fused.begin(), product.fused.end(), [&](const Use& use) {
-            return !factor.is_register() || values_.flow().keeps_value(factor.reg, product.multiply, use.instruction);
+            return !factor.is_register() ||
+                   values_.flow().keeps_value(factor.reg, product.multiply, use.instruction);
         });
         if (lasts) return factor;
         const ptx::Type type = function_.registers[factor.reg].type;
-        return rewriter_.compute_before(product.multiply, "mov.b" + std::to_string(8 * ptx::size_of(type)), type,
-                                        {factor});
+        return rewriter_.compute_before(product.multiply, "mov.b" + std::to_string(8 * ptx::size_of(type)),
+                                        type, {factor});
     }
 
     void rewrite(const Product& product) {
@@ -94,7 +96,8 @@ private:
             std::vector<ptx::Operand> sources = {left, right, sum.operands[3 - use.operand]};
             sources[0].negated = left.negated != (use.negated != (subtracts && use.operand == 2));
             sources[2].negated = sources[2].negated != (subtracts && use.operand == 1);
-            rewriter_.replace(use.instruction, "fma.rn" + sum.name().substr(sum.opcode.size()), std::move(sources));
+            rewriter_.replace(use.instruction, "fma.rn" + sum.name().substr(sum.opcode.size()),
+                              std::move(sources));
         }
         if (product.fused.size() < product.trace.uses.size()) return;
         rewriter_.erase(product.multiply);

@@ -58,7 +58,9 @@ void Rewriter::commit() {
     edits_.clear();
 }
 
-ptx::Operand f32_literal(float value) { return ptx::Operand::of_f32_bits(std::bit_cast<std::uint32_t>(value)); }
+ptx::Operand f32_literal(float value) {
+    return ptx::Operand::of_f32_bits(std::bit_cast<std::uint32_t>(value));
+}
 
 ptx::Operand f64_literal(double value) {
     return {.kind = ptx::Operand::Kind::f64, .bits = std::bit_cast<std::uint64_t>(value)};

@@ -53,8 +53,12 @@ void merge_scalings(ptx::Function& function) {
         };
         const ptx::Operand product = rewriter.compute_before(
             index, "mul.rn.f64", Type::f64, {widen(multiply.operands[1]), widen(multiply.operands[2])});
-        const ptx::Operand scaled = rewriter.compute_before(index, "mul.rn.f64", Type::f64, {product, f64_literal(*scale)});
-        rewriter.replace(trace.uses[0].instruction, "cvt.rn" + ftz + ".f32.f64", {scaled});
+        const ptx::Operand scaled =
+            rewriter.compute_before(index, "mul.rn.f64", Type::f64, {product, f64_literal(*scale)});
+        const ptx::Operand rounded =
+            rewriter.compute_before(index, "cvt.rn" + ftz + ".f32.f64", Type::f32, {scaled});
+        // Adding -0 changes nothing but a NaN's bits, to those that f32 arithmetic gives.
+        rewriter.replace(trace.uses[0].instruction, "add.rn.f32", {rounded, f32_literal(-0.0F)});
         rewriter.erase(index);
         for (const std::size_t copy : trace.copies) rewriter.erase(copy);
         merged.insert({index, trace.uses[0].instruction});

@@ -18,7 +18,8 @@ struct CountedLoop {
     bool holds(std::size_t index) const { return index > label && index < branch; }
 };
 
-std::optional<std::size_t> own_label(const ptx::Function& function, const Dataflow& flow, std::size_t branch) {
+std::optional<std::size_t> own_label(const ptx::Function& function, const Dataflow& flow,
+                                     std::size_t branch) {
     for (std::size_t index = branch; index-- > 0 && flow.in_one_block(index, branch);) {
         const ptx::Instruction& instruction = function.body[index];
         if (!instruction.is_label()) continue;
@@ -28,14 +29,16 @@ std::optional<std::size_t> own_label(const ptx::Function& function, const Datafl
     return std::nullopt;
 }
 
-std::optional<CountedLoop> counted_loop(const ptx::Function& function, const Dataflow& flow, std::size_t branch) {
+std::optional<CountedLoop> counted_loop(const ptx::Function& function, const Dataflow& flow,
+                                        std::size_t branch) {
     const ptx::Instruction& jump = function.body[branch];
     if (jump.opcode != "bra" || !jump.guard || jump.operands.empty()) return std::nullopt;
     const auto label = own_label(function, flow, branch);
     const auto test = flow.definition(branch, jump.guard->reg);
     if (!label || !test || function.body[*label].no_unroll) return std::nullopt;
     const ptx::Instruction& comparison = function.body[*test];
-    if (comparison.opcode != "setp" || ptx::is_float(comparison.type().value_or(ptx::Type::f32))) return std::nullopt;
+    if (comparison.opcode != "setp" || ptx::is_float(comparison.type().value_or(ptx::Type::f32)))
+        return std::nullopt;
     for (const ptx::RegisterId counter : ptx::registers_read(comparison)) {
         const auto step = flow.definition(*test, counter);
         if (!step || *step < *label || *step > branch) continue;
@@ -91,10 +94,11 @@ bool counts_down_from_unknown(const ptx::Function& function, const CountedLoop& 
     const ptx::Instruction& test = function.body[loop.test];
     const ptx::Instruction& step = function.body[loop.step];
     const ptx::Operand& counter = step.operands[0];
-    const bool starts_at_literal = std::any_of(function.body.begin(), function.body.end(), [&](const auto& other) {
-        return other.opcode == "mov" && other.operands.size() == 2 && other.operands[0] == counter &&
-               other.operands[1].is_immediate();
-    });
+    const bool starts_at_literal =
+        std::any_of(function.body.begin(), function.body.end(), [&](const auto& other) {
+            return other.opcode == "mov" && other.operands.size() == 2 && other.operands[0] == counter &&
+                   other.operands[1].is_immediate();
+        });
     return !starts_at_literal && !function.body[loop.branch].guard->negated && test.has("ne") &&
            test.operands.size() == 3 && test.operands[1] == counter && test.operands[2].is_immediate() &&
            test.operands[2].bits == 0 && static_cast<std::int64_t>(step.operands[2].bits) < 0;
@@ -128,7 +132,8 @@ public:
 private:
     void repeat_body(int times) {
         const auto body = function_.body.begin();
-        for (int copy = 0; copy < times; ++copy) code_.insert(code_.end(), body + loop_.label + 1, body + loop_.branch);
+        for (int copy = 0; copy < times; ++copy)
+            code_.insert(code_.end(), body + loop_.label + 1, body + loop_.branch);
     }
 
     void jump(const std::optional<ptx::Operand>& guard, const std::string& label) {
@@ -139,7 +144,8 @@ private:
 
     void skip_unless_remaining(std::uint64_t iterations, const std::string& label) {
         ptx::Instruction too_few = function_.body[loop_.test];
-        too_few.modifiers = {"le", "s" + std::to_string(8 * ptx::size_of(too_few.type().value_or(ptx::Type::s32)))};
+        too_few.modifiers = {"le",
+                             "s" + std::to_string(8 * ptx::size_of(too_few.type().value_or(ptx::Type::s32)))};
         too_few.operands[0] = ptx::Operand::of_register(function_.add_register(ptx::Type::pred));
         too_few.operands[2].bits = (iterations - 1) * -function_.body[loop_.step].operands[2].bits;
         code_.push_back(too_few);
@@ -171,14 +177,17 @@ std::vector<Uncertainty> unroll_loops(ptx::Function& function) {
         const double share = share_of_size_limit(function, *loop);
         const bool is_usual = counts_down_from_unknown(function, *loop);
         if (is_usual && share <= 1) unrolled.push_back(*loop);
-        if (is_usual ? share > surely_unrolled && share < surely_rolled : share < surely_rolled_with_known_count) {
-            uncertainties.push_back({function.body[product].location,
-                                     "ptxas may unroll a loop and fuse a multiply with the next iteration's add"});
+        if (is_usual ? share > surely_unrolled && share < surely_rolled
+                     : share < surely_rolled_with_known_count) {
+            uncertainties.push_back(
+                {function.body[product].location,
+                 "ptxas may unroll a loop and fuse a multiply with the next iteration's add"});
         }
     }
     for (const CountedLoop& loop : unrolled) {
         const UnrolledCopies copies(function, loop);
-        const auto at = function.body.erase(function.body.begin() + loop.label, function.body.begin() + loop.branch + 1);
+        const auto at =
+            function.body.erase(function.body.begin() + loop.label, function.body.begin() + loop.branch + 1);
         function.body.insert(at, copies.code().begin(), copies.code().end());
     }
     return uncertainties;

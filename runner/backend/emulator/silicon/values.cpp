@@ -36,7 +36,8 @@ bool is_contractible(const ptx::Instruction& instruction) {
 }  // namespace
 
 bool is_fusable_multiply(const ptx::Instruction& instruction) {
-    return instruction.opcode == "mul" && is_contractible(instruction) && !instruction.has("sat") && !instruction.guard;
+    return instruction.opcode == "mul" && is_contractible(instruction) && !instruction.has("sat") &&
+           !instruction.guard;
 }
 
 bool can_absorb(const ptx::Instruction& sum, const ptx::Instruction& multiply) {
