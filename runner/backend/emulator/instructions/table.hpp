@@ -33,6 +33,7 @@ std::span<const Row> half_rows();
 std::span<const Row> integer_rows();
 std::span<const Row> memory_rows();
 std::span<const Row> move_rows();
+std::span<const Row> video_rows();
 
 /// Null for an instruction with any modifier that no row accounts for.
 const Row* find_row(const ptx::Instruction& instruction);

@@ -1,0 +1,135 @@
+// Prints the emulator's speed on a few kinds of kernel. An argument keeps the kernel of that name only.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <ctime>
+
+#include "backend/emulator/emulator.hpp"
+#include "compile/compiler.hpp"
+#include "process/parallel.hpp"
+
+namespace flagsweep {
+namespace {
+
+constexpr std::uint32_t elements = 1 << 20;
+constexpr int repeats = 5;
+
+constexpr const char* source = R"(
+#include <cuda_fp16.h>
+#define KERNEL(name) extern "C" __global__ void name(int n, const float* A, const float* B, float* C)
+#define INDEX (blockIdx.x * blockDim.x + threadIdx.x)
+
+KERNEL(tiled_gemm) {
+    __shared__ float a[16][16], b[16][16];
+    int x = threadIdx.x, y = threadIdx.y, row = blockIdx.y * 16 + y, col = blockIdx.x * 16 + x;
+    float sum = 0;
+    for (int t = 0; t < n; t += 16) {
+        a[y][x] = A[row * n + t + x];
+        b[y][x] = B[(t + y) * n + col];
+        __syncthreads();
+        for (int k = 0; k < 16; ++k) sum += a[y][k] * b[k][x];
+        __syncthreads();
+    }
+    C[row * n + col] = sum;
+}
+KERNEL(axpy) { C[INDEX] = 2 * A[INDEX] + B[INDEX]; }
+KERNEL(math_library) { C[INDEX] = expf(A[INDEX]) * sinf(B[INDEX]) + (float)log((double)A[INDEX]); }
+KERNEL(half_polynomial) {
+    __half x = A[INDEX], sum = B[INDEX];
+    for (int k = 0; k < 16; ++k) sum = __hfma(sum, x, x);
+    C[INDEX] = sum;
+}
+KERNEL(shuffle_and_atomic) {
+    float sum = A[INDEX] * B[INDEX];
+    for (int step = 16; step > 0; step /= 2) sum += __shfl_down_sync(~0u, sum, step);
+    if (threadIdx.x % 32 == 0) atomicAdd(C, sum);
+}
+KERNEL(divergent_loop) {
+    int steps = 0;
+    for (unsigned x = INDEX + 1; x != 1 && steps < n; ++steps) x = x % 2 ? 3 * x + 1 : x / 2;
+    C[INDEX] = steps;
+}
+)";
+
+struct Subject {
+    const char* entry;
+    int n;
+    Dim3 grid;
+    Dim3 block;
+};
+
+constexpr Subject subjects[] = {
+    {"tiled_gemm", 512, {32, 32}, {16, 16}},
+    {"axpy", 0, {elements / 256}, {256}},
+    {"math_library", 0, {elements / 256}, {256}},
+    {"half_polynomial", 0, {elements / 256}, {256}},
+    {"shuffle_and_atomic", 0, {elements / 256}, {256}},
+    {"divergent_loop", 200, {256}, {256}},
+};
+
+Workload workload_of(const Subject& subject, std::span<const std::byte> input) {
+    Workload workload{.launches = {{.entry = subject.entry, .grid = subject.grid, .block = subject.block}}};
+    auto& parameters = workload.launches[0].parameters;
+    parameters.push_back({.bytes = std::vector<std::byte>(sizeof subject.n)});
+    std::memcpy(parameters[0].bytes.data(), &subject.n, sizeof subject.n);
+    for (const Role role : {Role::in, Role::in, Role::scratch}) {
+        parameters.push_back(
+            {.bytes = std::vector<std::byte>(8), .pointers = {{0, workload.buffers.size()}}});
+        workload.buffers.push_back({.role = role, .bytes = input.size(), .initial = input});
+    }
+    return workload;
+}
+
+double processor_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+double wall_seconds() {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+/// In millions of thread-instructions a second.
+double median_rate(Backend& backend, ProgramId program, double (*now)()) {
+    std::vector<double> rates;
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+        const double start = now();
+        const auto instructions = static_cast<double>(backend.run(program, {}).instructions.value_or(0));
+        rates.push_back(instructions / (now() - start) / 1e6);
+    }
+    std::sort(rates.begin(), rates.end());
+    return rates[repeats / 2];
+}
+
+void run_benchmark(std::string_view only) {
+    const Program program{{compile({.source = snapshot_text("benchmark.cu", source), .line_info = true})}};
+    std::vector<float> input(elements);
+    for (std::size_t index = 0; index < elements; ++index)
+        input[index] = static_cast<float>(index % 997 + 1) / 998;
+
+    fmt::print("Million thread-instructions a second, median of {} runs\n", repeats);
+    fmt::print("{:<20}{:>20}{:>16}\n", "kernel", "1 core (CPU time)",
+               fmt::format("{} cores", thread_count()));
+    const auto backend = make_emulator();
+    for (const Subject& subject : subjects) {
+        if (!only.empty() && only != subject.entry) continue;
+        backend->load_workload(workload_of(subject, std::as_bytes(std::span(input))));
+        const ProgramId id = backend->load_program(program);
+        limit_threads(1);
+        const double one_core = median_rate(*backend, id, processor_seconds);
+        limit_threads(0);
+        fmt::print("{:<20}{:>20.0f}{:>16.0f}\n", subject.entry, one_core,
+                   median_rate(*backend, id, wall_seconds));
+    }
+}
+
+}  // namespace
+}  // namespace flagsweep
+
+int main(int count, char** arguments) {
+    try {
+        flagsweep::run_benchmark(count > 1 ? arguments[1] : "");
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "%s\n", error.what());
+        return 1;
+    }
+}
