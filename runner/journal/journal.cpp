@@ -33,8 +33,8 @@ bool read_journal(const std::filesystem::path& path, Results& results) {
 
 }  // namespace
 
-std::vector<const Row*> Results::rows() const {
-    std::vector<const Row*> all;
+Rows Results::rows() const {
+    Rows all;
     for (const std::string& key : run.value().keys) {
         const auto found = rows_by_key.find(key);
         if (found == rows_by_key.end()) continue;

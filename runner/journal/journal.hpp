@@ -16,7 +16,7 @@ struct Results {
     std::vector<int> damaged_lines;
 
     /// The latest run's rows, in its order.
-    std::vector<const Row*> rows() const;
+    Rows rows() const;
     /// How many of its variants and libraries have no rows yet.
     std::size_t pending() const;
 };

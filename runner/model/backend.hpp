@@ -32,6 +32,19 @@ struct RunOptions {
     std::uint8_t poison = 0xff;
     /// For each launch. A back end that cannot stop itself is killed by its supervisor.
     double timeout_s = 60;
+    /// Every byte of the guard zones around the buffers, on a back end that cannot check each access.
+    std::uint8_t guard = 0xff;
+    /// Asks a back end that sees each access to report hazards. It may then stop early, at the timeout
+    /// too, and leave the outputs unfinished.
+    bool find_hazards = false;
+};
+
+/// Something in a run that can make its result depend on timing or on leftovers in memory.
+struct Hazard {
+    enum class Kind : std::uint8_t { race, atomic_order, uninitialised_read };
+
+    Kind kind = Kind::race;
+    std::string evidence;  // one line, with the source lines
 };
 
 struct RunReport {
@@ -39,6 +52,9 @@ struct RunReport {
     std::optional<std::uint64_t> instructions;
     /// One-line remarks for the row, such as what the emulator does not model exactly.
     std::vector<std::string> notes;
+    std::vector<Hazard> hazards;
+    /// False where the search for hazards covered only the first part of the run.
+    bool finished = true;
 };
 
 /// Runs programs on one device. What costs only a variant throws VariantFailure; what ends the sweep

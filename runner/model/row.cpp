@@ -1,6 +1,19 @@
 #include "model/row.hpp"
 
+#include <map>
+
 namespace flagsweep {
+
+std::vector<Rows> rows_by_output(const Rows& rows) {
+    std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
+    std::vector<Rows> groups;
+    for (const Row* row : rows) {
+        const auto [place, is_new] = places.try_emplace({row->case_name, row->output}, groups.size());
+        if (is_new) groups.emplace_back();
+        groups[place->second].push_back(row);
+    }
+    return groups;
+}
 
 const std::vector<std::string>& error_columns() {
     static const std::vector<std::string> names{"rel_l2_err", "max_abs_err", "max_rel_err",

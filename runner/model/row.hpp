@@ -55,6 +55,11 @@ struct Row {
     bool failed() const { return status != Status::ok && status != Status::out_of_tolerance; }
 };
 
+using Rows = std::vector<const Row*>;
+
+/// The rows of each case and output, in their first order: the baseline leads.
+std::vector<Rows> rows_by_output(const Rows& rows);
+
 /// The columns that a tolerance or a matrix may name.
 const std::vector<std::string>& error_columns();
 const std::vector<std::string>& difference_columns();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "model/status.hpp"
 
@@ -11,19 +12,16 @@ namespace {
 
 constexpr std::size_t guard_bytes = 16384;
 
-/// A NaN in every float type, so that a stray read shows in the result.
-constexpr unsigned char guard_byte = 0xff;
-
 void upload(CUdeviceptr to, const DeviceBuffer& buffer) {
     check(driver().cuMemcpyHtoD(to, buffer.initial.data(), buffer.bytes),
           fmt::format("uploading '{}'", buffer.name));
 }
 
 /// The offset of the first changed byte in a guard zone, which is then made whole again.
-std::optional<std::size_t> damage_in_guard(CUdeviceptr zone) {
+std::optional<std::size_t> damage_in_guard(CUdeviceptr zone, std::uint8_t guard_byte) {
     std::vector<unsigned char> bytes(guard_bytes);
     check(driver().cuMemcpyDtoH(bytes.data(), zone, guard_bytes), "reading a guard zone");
-    const auto changed = std::ranges::find_if(bytes, [](unsigned char byte) { return byte != guard_byte; });
+    const auto changed = std::ranges::find_if(bytes, [&](unsigned char byte) { return byte != guard_byte; });
     if (changed == bytes.end()) return std::nullopt;
     fill_on_device(zone, guard_byte, guard_bytes);
     return changed - bytes.begin();
@@ -39,8 +37,6 @@ Buffers::Buffers(const Workload& workload, Instruments& instruments)
         Allocation& allocation =
             allocations_.emplace_back(Allocation{DeviceMemory(buffer.bytes + 2 * guard_bytes, purpose)});
         addresses_.push_back(home_of(index));
-        fill_on_device(home_of(index) - guard_bytes, guard_byte, guard_bytes);
-        fill_on_device(home_of(index) + buffer.bytes, guard_byte, guard_bytes);
         if (is_restored(workload, index)) {
             allocation.pristine = DeviceMemory(buffer.bytes, purpose);
             upload(allocation.pristine.address(), buffer);
@@ -55,16 +51,21 @@ CUdeviceptr Buffers::home_of(std::size_t buffer) const {
     return allocations_[buffer].memory.address() + guard_bytes;
 }
 
-void Buffers::reset(std::uint8_t poison) {
+void Buffers::reset(const RunOptions& options) {
+    const bool new_guard = std::exchange(guard_, options.guard) != options.guard;
     for (std::size_t index = 0; index < allocations_.size(); ++index) {
         const DeviceBuffer& buffer = workload_.buffers[index];
         addresses_[index] = home_of(index);
+        if (new_guard) {
+            fill_on_device(home_of(index) - guard_bytes, options.guard, guard_bytes);
+            fill_on_device(home_of(index) + buffer.bytes, options.guard, guard_bytes);
+        }
         if (is_restored(workload_, index))
             copy_on_device(home_of(index), allocations_[index].pristine.address(), buffer.bytes);
         else if (allocations_[index].changed_by_kernel)
             upload(home_of(index), buffer);
         else if (buffer.role != Role::in)
-            fill_on_device(home_of(index), buffer.role == Role::out ? poison : 0, buffer.bytes);
+            fill_on_device(home_of(index), buffer.role == Role::out ? options.poison : 0, buffer.bytes);
     }
 }
 
@@ -76,8 +77,8 @@ void Buffers::check_guards() {
     std::string complaint;
     for (std::size_t index = 0; index < allocations_.size(); ++index) {
         const DeviceBuffer& buffer = workload_.buffers[index];
-        const auto before = damage_in_guard(home_of(index) - guard_bytes);
-        const auto after = damage_in_guard(home_of(index) + buffer.bytes);
+        const auto before = damage_in_guard(home_of(index) - guard_bytes, *guard_);
+        const auto after = damage_in_guard(home_of(index) + buffer.bytes, *guard_);
         if ((!before && !after) || !complaint.empty()) continue;
         const auto size = static_cast<std::int64_t>(traits(buffer.type).bytes);
         const std::int64_t element =

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "backend/gpu/instruments.hpp"
-#include "model/workload.hpp"
+#include "model/backend.hpp"
 
 namespace flagsweep::gpu {
 
@@ -15,7 +15,7 @@ public:
     Buffers(const Workload& workload, Instruments& instruments);
 
     /// Queues what puts every buffer in its initial state.
-    void reset(std::uint8_t poison);
+    void reset(const RunOptions& options);
 
     /// Applies the workload's `swap`, if it has one.
     void exchange();
@@ -42,6 +42,7 @@ private:
     Instruments& instruments_;
     std::vector<Allocation> allocations_;
     std::vector<CUdeviceptr> addresses_;
+    std::optional<std::uint8_t> guard_;
 };
 
 }  // namespace flagsweep::gpu

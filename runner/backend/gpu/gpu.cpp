@@ -49,7 +49,7 @@ public:
     void unload(ProgramId program) override { programs_.erase(program); }
 
     RunReport run(ProgramId id, const RunOptions& options) override {
-        Runnable& program = prepared(id, options.poison);
+        Runnable& program = prepared(id, options);
         program.enqueue(*buffers_, [&](std::string_view name) { wait_for_launch(name, options.timeout_s); });
         program.finish(*buffers_);
         RunReport report;
@@ -61,7 +61,7 @@ public:
     }
 
     std::optional<double> time(ProgramId id, bool cold_l2) override {
-        Runnable& program = prepared(id, RunOptions{}.poison);
+        Runnable& program = prepared(id, {});
         return instruments_.time([&] { program.enqueue(*buffers_, [](std::string_view) {}); }, cold_l2);
     }
 
@@ -80,8 +80,8 @@ private:
         return next_id_++;
     }
 
-    Runnable& prepared(ProgramId id, std::uint8_t poison) {
-        buffers_->reset(poison);
+    Runnable& prepared(ProgramId id, const RunOptions& options) {
+        buffers_->reset(options);
         Runnable& program = *programs_.at(id);
         program.prepare(*buffers_);
         return program;

@@ -1,0 +1,119 @@
+#include "cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.hpp"
+#include "model/version.hpp"
+#include "process/parallel.hpp"
+
+namespace flagsweep {
+namespace {
+
+constexpr const char* help_footer = R"(Examples:
+  flagsweep run configs/quickstart.toml
+  flagsweep run configs/blas.toml --kernel gemm_tiled --set n=1024,2048
+  flagsweep report results/quickstart --metric max_ulp
+
+Exit status:
+  0  all is well
+  1  finished, but a row failed or a gated row missed its tolerance
+  2  bad usage, config or data file
+  3  the machine lacks or lost something
+  130, 143  interrupted; the same command goes on from there)";
+
+void add_config_options(CLI::App& command, CommandLine& line) {
+    command.add_option("CONFIG", line.config, "The TOML file that lists kernels and flags")
+        ->required()
+        ->type_name("");
+    command.add_option("--kernel", line.kernels, "Only this kernel; may be repeated")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
+    command.add_option("--set", line.settings, "Replace the values of a param or define; may be repeated")
+        ->type_name("NAME=V1,V2")
+        ->allow_extra_args(false);
+}
+
+void add_metric_option(CLI::App& command, CommandLine& line) {
+    command
+        .add_option("--metric", line.metric, "The column that error_matrix.csv shows (default: rel_l2_err)")
+        ->type_name("COLUMN")
+        ->check(CLI::IsMember(matrix_metrics()).description(""));
+}
+
+void add_machine_options(CLI::App& command, CommandLine& line) {
+    command.add_option("--out", line.folder, "The output folder (default: results/<config name>)")
+        ->type_name("DIR");
+    command
+        .add_option("--backend", line.backend, "auto takes the emulator only where no driver is installed")
+        ->type_name("auto|gpu|emulator")
+        ->check(CLI::IsMember({"auto", "gpu", "emulator"}).description(""));
+    command.add_option("--jobs", line.jobs, "Compiler processes and host threads (default: one a core)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1024).description(""));
+}
+
+void refuse_unknown_command(const CLI::App& app, const std::string& word) {
+    std::vector<std::string> names;
+    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    if (word.starts_with('-') || std::ranges::count(names, word) > 0) return;
+    const std::string hint =
+        word.ends_with(".toml") ? "; did you mean 'run " + word + "'?" : spelling_hint(word, names);
+    throw InputError("unknown command '" + word + "'" + (hint.empty() ? "; --help lists them" : hint));
+}
+
+}  // namespace
+
+int dispatch(int argc, char** argv) {
+    CLI::App app(
+        "Compiles CUDA kernels under every combination of flags, and measures each one's error and speed.",
+        "flagsweep");
+    app.set_version_flag("--version", "flagsweep " + std::string(version()));
+    app.require_subcommand(0, 1);
+    app.get_formatter()->column_width(32);
+    CommandLine line;
+    std::function<ExitStatus(const CommandLine&)> chosen;
+    const auto add_command = [&](const char* name, const char* help,
+                                 ExitStatus (*action)(const CommandLine&)) -> CLI::App& {
+        return *app.add_subcommand(name, help)->group("Commands")->callback([&chosen, action] {
+            chosen = action;
+        });
+    };
+
+    CLI::App& run =
+        add_command("run", "Run the sweep; rows already measured for the same inputs are kept", run_command);
+    add_config_options(run, line);
+    add_machine_options(run, line);
+    add_metric_option(run, line);
+    run.add_flag("--save-outputs", line.save_outputs, "Keep each distinct result as outputs/<result_id>.npy");
+    run.add_flag("--fresh", line.fresh, "Measure every row again");
+
+    add_config_options(
+        add_command("plan", "Check a config; list its cases, variants and memory; launch nothing",
+                    plan_command),
+        line);
+
+    CLI::App& report = add_command("report", "Write a run's tables again from its journal", report_command);
+    report.add_option("DIR", line.folder, "A run's output folder")->required()->type_name("");
+    add_metric_option(report, line);
+
+    add_command("doctor", "Show the driver, GPUs and libraries found, and how to get what is missing",
+                [](const CommandLine&) { return doctor_command(); });
+    app.footer(help_footer);
+
+    if (argc > 1) refuse_unknown_command(app, argv[1]);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        return app.exit(request);
+    } catch (const CLI::ParseError& error) {
+        throw InputError(std::string(error.what()) + "; --help shows the usage");
+    }
+    if (!chosen) {
+        remark(app.help());
+        return bad_input;
+    }
+    limit_threads(line.jobs);
+    return chosen(line);
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "config/config.hpp"
+#include "report/result_sheets.hpp"
+
+namespace flagsweep {
+
+enum ExitStatus : int { all_well = 0, rows_failed = 1, bad_input = 2, machine_lacking = 3 };
+
+/// The options of every command; each reads its own.
+struct CommandLine {
+    std::string config;
+    std::string folder;
+    std::string backend = "auto";
+    std::vector<std::string> kernels;
+    std::vector<std::string> settings;
+    std::string metric = default_metric;
+    unsigned jobs = 0;
+    bool save_outputs = false;
+    bool fresh = false;
+};
+
+ExitStatus run_command(const CommandLine& line);
+ExitStatus plan_command(const CommandLine& line);
+ExitStatus report_command(const CommandLine& line);
+ExitStatus doctor_command();
+
+/// The config, with `--set` applied.
+Config config_from(const CommandLine& line);
+
+/// "gpu" or "emulator". Says so where `auto` falls to the emulator.
+std::string choose_backend(const CommandLine& line);
+
+std::filesystem::path output_folder(const CommandLine& line);
+
+/// Results go to standard output, and remarks to standard error.
+void show(const std::string& text);
+void remark(const std::string& text);
+
+}  // namespace flagsweep

@@ -1,0 +1,99 @@
+#include <fmt/format.h>
+
+#include "backend/gpu/gpu.hpp"
+#include "cli/commands.hpp"
+#include "compile/compiler.hpp"
+#include "model/text.hpp"
+#include "model/version.hpp"
+#include "process/parallel.hpp"
+#include "reference/blas.hpp"
+#include "report/terminal.hpp"
+#include "sweep/environment.hpp"
+
+namespace flagsweep {
+namespace {
+
+struct Checkup {
+    std::vector<std::vector<std::string>> lines;
+    bool healthy = true;
+    int architecture = 90;
+
+    void add(std::string name, std::string finding) {
+        lines.push_back({std::move(name), std::move(finding)});
+    }
+    void add_fault(std::string name, const std::string& finding) {
+        add(std::move(name), "FAULT: " + finding);
+        healthy = false;
+    }
+};
+
+void check_gpus(Checkup& checkup) {
+    if (!gpu_driver_installed()) {
+        checkup.add(
+            "driver",
+            "not installed: the emulator will run the kernels, with an H100's results and no timings");
+        return checkup.add(
+            "",
+            "for timings, install NVIDIA's driver; in a container, pass the GPU in (docker run --gpus all)");
+    }
+    try {
+        const std::vector<DeviceInfo> devices = list_gpus();
+        checkup.architecture = devices.front().architecture;
+        checkup.add("driver", devices.front().driver);
+        for (std::size_t index = 0; index < devices.size(); ++index)
+            checkup.add(fmt::format("GPU {}", index),
+                        fmt::format("{}, sm_{}, {}", devices[index].name, devices[index].architecture,
+                                    format_bytes(static_cast<double>(devices[index].memory_bytes))));
+    } catch (const MachineError& error) {
+        checkup.add_fault("driver", error.what());
+    }
+}
+
+void check_nvrtc(Checkup& checkup) {
+    const NvrtcInfo nvrtc = nvrtc_info();
+    checkup.add("NVRTC", fmt::format("{}, {}", nvrtc.version, nvrtc.library.string()));
+    try {
+        compile({.source = snapshot_text("probe.cu", "__global__ void probe(float* x) { *x = sqrtf(*x); }"),
+                 .entries = {"probe"},
+                 .architecture = checkup.architecture});
+    } catch (const VariantFailure& failure) {
+        checkup.add_fault(
+            "", fmt::format("it cannot compile for sm_{}: {}; install a CUDA Toolkit that supports this GPU",
+                            checkup.architecture, failure.what()));
+    }
+    checkup.add("headers",
+                nvrtc.include_dir.empty()
+                    ? "not found, so kernels cannot include cuda_fp16.h or CUB; set CUDA_PATH to the toolkit"
+                    : nvrtc.include_dir.string());
+}
+
+void check_cublas(Checkup& checkup) {
+    try {
+        checkup.add("cuBLAS", fmt::format("{}, {}", cublas_version(), cublas_library().string()));
+    } catch (const VariantFailure& failure) {
+        checkup.add(
+            "cuBLAS",
+            fmt::format(
+                "{}, so its rows are left out; it comes with the CUDA Toolkit, or as conda-forge's libcublas",
+                failure.what()));
+    }
+}
+
+}  // namespace
+
+ExitStatus doctor_command() {
+    Checkup checkup;
+    checkup.add("flagsweep", std::string(version()));
+    check_gpus(checkup);
+    check_nvrtc(checkup);
+    for (const std::string& setting : cublas_overrides())
+        checkup.add("ignored", setting + ", which would change cuBLAS's arithmetic");
+    check_cublas(checkup);
+    checkup.add("BLIS", blis_description());
+    checkup.add("host", fmt::format("{}, {}, {}", processor_name(), count_of(thread_count(), "thread"),
+                                    format_bytes(static_cast<double>(host_memory_bytes()))));
+    show(align_columns(checkup.lines));
+    return checkup.healthy ? all_well : machine_lacking;
+}
+
+}  // namespace flagsweep

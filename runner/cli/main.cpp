@@ -1,0 +1,53 @@
+#include <sys/resource.h>
+
+#include <string>
+#include <string_view>
+
+#include "cli/arguments.hpp"
+#include "cli/commands.hpp"
+#include "cli/interrupts.hpp"
+#include "compile/pool.hpp"
+#include "model/errors.hpp"
+#include "process/parallel.hpp"
+#include "sweep/device_worker.hpp"
+
+namespace flagsweep {
+namespace {
+
+/// Each compiler process and each shared buffer takes descriptors, and the usual limit is 1,024.
+void allow_many_descriptors() {
+    rlimit limit{};
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+int start(int argc, char** argv) {
+    const std::string_view command = argc > 1 ? argv[1] : "";
+    if (command == compile_worker_command) {
+        serve_compilations();
+    } else if (command == device_worker_command && argc == 4) {
+        limit_threads(static_cast<unsigned>(std::stoul(argv[3])));
+        serve_device(argv[2]);
+    } else {
+        handle_interrupts();
+        allow_many_descriptors();
+        return dispatch(argc, argv);
+    }
+    return all_well;
+}
+
+}  // namespace
+}  // namespace flagsweep
+
+int main(int argc, char** argv) {
+    try {
+        return flagsweep::start(argc, argv);
+    } catch (const flagsweep::InputError& error) {
+        flagsweep::remark(error.what());
+        return flagsweep::bad_input;
+    } catch (const std::exception& error) {
+        flagsweep::remark(std::string("error: ") + error.what());
+        return flagsweep::machine_lacking;
+    }
+}

@@ -1,0 +1,70 @@
+#include "cli/progress.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+
+#include "cli/commands.hpp"
+#include "report/terminal.hpp"
+
+namespace flagsweep {
+namespace {
+
+constexpr std::size_t bar_width = 20;
+
+bool can_redraw() {
+    const char* terminal = std::getenv("TERM");
+    return isatty(STDERR_FILENO) != 0 && (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+std::size_t terminal_width() {
+    winsize size{};
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string duration_text(double seconds) {
+    const auto whole = static_cast<long>(std::ceil(seconds));
+    if (whole < 100) return fmt::format("{} s", whole);
+    return whole < 6000 ? fmt::format("{} min", (whole + 30) / 60) : fmt::format("{:.1f} h", seconds / 3600);
+}
+
+}  // namespace
+
+Progress::Progress(std::size_t total) : total_(total), on_terminal_(can_redraw()) {
+    if (on_terminal_ && total > 0) draw("compiling");
+}
+
+void Progress::advance(const Row& finished) {
+    ++done_;
+    // A log gets a line a second at first, and a line a minute through the night.
+    const double interval_s = on_terminal_ ? 0.05 : std::clamp(seconds_since(started_) / 10, 1.0, 60.0);
+    if (done_ > 1 && done_ < total_ && seconds_since(shown_) < interval_s) return;
+    shown_ = Clock::now();
+    draw(fmt::format("{}: {}", finished.case_name, finished.variant));
+}
+
+void Progress::draw(const std::string& doing) {
+    std::string text = fmt::format("{:{}}/{}", done_, std::to_string(total_).size(), total_);
+    // The first row bears the cost of starting up, and predicts nothing.
+    if (done_ > 1 && done_ < total_)
+        text += fmt::format(", {} left",
+                            duration_text(seconds_since(started_) * static_cast<double>(total_ - done_) /
+                                          static_cast<double>(done_)));
+    if (!on_terminal_) return remark(fmt::format("[{}] {}", text, doing));
+    std::string line = printable(
+        fmt::format("[{:{}}] {}  {}", std::string(bar_width * done_ / total_, '#'), bar_width, text, doing));
+    line.resize(std::min(line.size(), terminal_width() - 1));
+    std::fputs(fmt::format("\r{}\x1b[K", line).c_str(), stderr);
+    drawn_ = true;
+}
+
+void Progress::clear() {
+    if (std::exchange(drawn_, false)) std::fputs("\r\x1b[K", stderr);
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,74 @@
+#include "metrics/timing.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace flagsweep {
+namespace {
+
+std::vector<double> in_order(std::span<const double> samples) {
+    std::vector<double> sorted(samples.begin(), samples.end());
+    std::ranges::sort(sorted);
+    return sorted;
+}
+
+double quantile(const std::vector<double>& sorted, double share) {
+    const double place = share * static_cast<double>(sorted.size() - 1);
+    const auto below = static_cast<std::size_t>(place);
+    return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)],
+                     place - std::floor(place));
+}
+
+/// The count of samples below the true median is binomial, so the k-th from each end enclose it unless
+/// fewer than k fall on one side. Gives the narrowest pair that misses with at most `risk`.
+std::optional<std::pair<double, double>> median_interval(const std::vector<double>& sorted, double risk) {
+    const auto count = static_cast<double>(sorted.size());
+    double log_term = -count * std::log(2.0);
+    double tail = 0;
+    std::size_t k = 0;
+    for (; (tail += std::exp(log_term)) <= risk / 2; ++k)
+        log_term += std::log((count - static_cast<double>(k)) / static_cast<double>(k + 1));
+    if (k == 0) return std::nullopt;
+    return std::pair(sorted[k - 1], sorted[sorted.size() - k]);
+}
+
+}  // namespace
+
+Timing summarise_times(std::span<const double> times_us) {
+    const auto sorted = in_order(times_us);
+    Timing timing{.median_us = quantile(sorted, 0.5), .samples = sorted.size()};
+    if (sorted.size() > 2)
+        timing.noise = (quantile(sorted, 0.75) - quantile(sorted, 0.25)) / timing.median_us;
+    return timing;
+}
+
+Speedup paired_speedup(std::span<const double> baseline_us, std::span<const double> variant_us,
+                       double resolution_us) {
+    std::vector<double> ratios(variant_us.size());
+    std::ranges::transform(baseline_us, variant_us, ratios.begin(), std::divides<>());
+    std::ranges::sort(ratios);
+    Speedup speedup{.ratio = quantile(ratios, 0.5)};
+    if (const auto interval = median_interval(ratios, 0.05)) {
+        const double blur = 1 + resolution_us / summarise_times(variant_us).median_us;
+        speedup.low = std::min(interval->first, speedup.ratio / blur);
+        speedup.high = std::max(interval->second, speedup.ratio * blur);
+    }
+    return speedup;
+}
+
+Speedup unpaired_speedup(std::span<const double> baseline_us, std::span<const double> other_us) {
+    const auto baseline = in_order(baseline_us);
+    const auto other = in_order(other_us);
+    Speedup speedup{.ratio = quantile(baseline, 0.5) / quantile(other, 0.5)};
+    // Each median gets half of the 5% risk.
+    const auto above = median_interval(baseline, 0.025);
+    const auto below = median_interval(other, 0.025);
+    if (above && below) {
+        speedup.low = above->first / below->second;
+        speedup.high = above->second / below->first;
+    }
+    return speedup;
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+
+#include "model/row.hpp"
+
+namespace flagsweep {
+
+/// `times_us` must not be empty.
+Timing summarise_times(std::span<const double> times_us);
+
+/// From samples taken in turns, so that drift cancels: the median of the pairs' ratios. The interval assumes
+/// no distribution, needs six pairs, and is never narrower than the clock can resolve.
+Speedup paired_speedup(std::span<const double> baseline_us, std::span<const double> variant_us,
+                       double resolution_us);
+
+/// From samples taken apart: the ratio of the medians.
+Speedup unpaired_speedup(std::span<const double> baseline_us, std::span<const double> other_us);
+
+}  // namespace flagsweep

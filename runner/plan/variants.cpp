@@ -1,0 +1,200 @@
+#include "plan/variants.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "compile/options.hpp"
+#include "model/text.hpp"
+
+namespace flagsweep {
+namespace {
+
+using Options = std::vector<std::string>;
+
+constexpr std::size_t most_variants = 1'000'000;
+
+/// `--name=value` as {name, value}; a switch has the value "true".
+std::pair<std::string, std::string> split_option(std::string_view option) {
+    option.remove_prefix(std::min(option.find_first_not_of('-'), option.size()));
+    const std::size_t equals = option.find('=');
+    if (equals == std::string_view::npos) return {std::string(option), "true"};
+    return {std::string(option.substr(0, equals)), std::string(option.substr(equals + 1))};
+}
+
+const MathFlag* math_flag_of(std::string_view option) {
+    const auto* found = std::ranges::find(math_flags, split_option(option).first, &MathFlag::option);
+    return found == math_flags.end() ? nullptr : found;
+}
+
+/// An explicit flag beats -use_fast_math in either order.
+MathFlags flags_in_effect(const Options& options) {
+    MathFlags flags = std::ranges::count(options, "--use_fast_math") > 0 ? fast_math_flags : MathFlags{};
+    for (const std::string& option : options) {
+        if (const MathFlag* flag = math_flag_of(option))
+            flags.*flag->member = split_option(option).second == "true";
+    }
+    return flags;
+}
+
+/// Puts the fewest options for the variant's flags in front of the other `options`.
+void set_options(Variant& variant, const Options& options) {
+    Options all;
+    for (const std::string& option : shortest_options(variant.flags)) all.push_back("--" + option);
+    std::ranges::copy_if(options, std::back_inserter(all),
+                         [](const std::string& option) { return !math_flag_of(option); });
+    variant.options = std::move(all);
+}
+
+bool accumulates(std::string_view name) {
+    return name == "define-macro" || name == "undefine-macro" || name == "include-path" ||
+           name == "pre-include" || name == "ptxas-options" || name.starts_with("diag-");
+}
+
+void add_other_flag(NamedTexts& flags, const std::string& option) {
+    auto flag = split_option(option);
+    const auto earlier = std::ranges::find(flags, flag.first, &NamedTexts::value_type::first);
+    if (earlier == flags.end())
+        flags.push_back(std::move(flag));
+    else
+        earlier->second += " " + flag.second;
+}
+
+Variant make_variant(const Options& fixed, const Options& own) {
+    Options all = fixed;
+    for (const std::string& option : own) {
+        const std::string name = split_option(option).first;
+        if (!accumulates(name))
+            std::erase_if(all,
+                          [&](const std::string& earlier) { return split_option(earlier).first == name; });
+        all.push_back(option);
+    }
+    Variant variant{.flags = flags_in_effect(all)};
+    set_options(variant, all);
+    Options words = shortest_options(variant.flags);
+    for (const std::string& option : own) {
+        if (math_flag_of(option) != nullptr) continue;
+        std::string spelling = nvcc_spelling(option);
+        const std::size_t dashes = spelling.find('-');  // after a shell's quote, if there is one
+        words.push_back(spelling.erase(dashes, spelling.find_first_not_of('-', dashes) - dashes));
+        add_other_flag(variant.other_flags, option);
+    }
+    variant.label = words.empty() ? "default" : fmt::to_string(fmt::join(words, " "));
+    return variant;
+}
+
+Options translate_line(const Text& line, std::vector<std::string>& notes) {
+    if (trim(line.value) == "default") return {};
+    TranslatedOptions translated = translate_options(line.value, line.position);
+    for (const std::string& note : translated.notes)
+        notes.push_back(fmt::format("{}: {}", to_string(line.position), note));
+    return std::move(translated.options);
+}
+
+/// One value of a `[flags]` key. `false` leaves out a switch, and "" any option.
+Options translate_flag(const Axis& flag, const Text& value, std::vector<std::string>& notes) {
+    const std::string name = split_option(flag.name.value).first;
+    if (value.value.empty()) return {};
+    if (value.value == "true" || value.value == "false") {
+        try {
+            Options as_switch = translate_line({"-" + name, flag.name.position}, notes);
+            if (as_switch.empty() || as_switch[0].find('=') == std::string::npos)
+                return value.value == "true" ? as_switch : Options{};
+        } catch (const InputError&) {
+            // Not a switch, so it takes its value below.
+        }
+    }
+    const bool needs_quotes = value.value.find(' ') != std::string::npos;
+    const std::string line = fmt::format("-{0}={2}{1}{2}", name, value.value, needs_quotes ? "\"" : "");
+    return translate_line({line, flag.name.position}, notes);
+}
+
+std::vector<Options> product_of_flags(const std::vector<Axis>& flags, std::vector<std::string>& notes) {
+    std::vector<Options> combinations{{}};
+    for (const Axis& flag : flags) {
+        if (combinations.size() * flag.values.size() > most_variants)
+            throw InputError(flag.name.position,
+                             fmt::format("the flags make more than {} variants", most_variants));
+        // The first flag varies fastest, so that variants one flag from the baseline come early.
+        std::vector<Options> longer;
+        for (const Text& value : flag.values) {
+            const Options added = translate_flag(flag, value, notes);
+            for (Options options : combinations) {
+                options.insert(options.end(), added.begin(), added.end());
+                longer.push_back(std::move(options));
+            }
+        }
+        combinations = std::move(longer);
+    }
+    return combinations;
+}
+
+VariantChoice all_math_flags() {
+    VariantChoice choice;
+    for (const MathFlag& flag : math_flags) {
+        const bool usual = MathFlags{}.*flag.member;
+        choice.flags.push_back(
+            {{std::string(flag.option)}, {{fmt::to_string(usual)}, {fmt::to_string(!usual)}}});
+    }
+    return choice;
+}
+
+}  // namespace
+
+Options fixed_options(const KernelConfig& kernel, std::vector<std::string>& notes) {
+    if (kernel.options.empty()) return {};
+    // Joined, since a list may part an option from its value: ["-I", "include"].
+    Text line{.position = kernel.options.front().position};
+    for (const Text& option : kernel.options) line.value += option.value + " ";
+    return translate_line(line, notes);
+}
+
+std::vector<Variant> expand_variants(const Config& config, const KernelConfig& kernel,
+                                     std::vector<std::string>& notes) {
+    const VariantChoice choice = kernel.variants.value_or(config.variants.value_or(all_math_flags()));
+    const Options fixed = fixed_options(kernel, notes);
+    std::vector<Options> combinations;
+    if (choice.lines.empty()) combinations = product_of_flags(choice.flags, notes);
+    for (const Text& line : choice.lines) combinations.push_back(translate_line(line, notes));
+
+    std::vector<Variant> variants;
+    std::set<std::string> labels;
+    for (std::size_t index = 0; index < combinations.size(); ++index) {
+        Variant variant = make_variant(fixed, combinations[index]);
+        if (labels.insert(variant.label).second)
+            variants.push_back(std::move(variant));
+        else if (!choice.lines.empty())
+            notes.push_back(fmt::format("{}: \"{}\" is the variant '{}' again, and runs once",
+                                        to_string(choice.lines[index].position), choice.lines[index].value,
+                                        variant.label));
+    }
+    return variants;
+}
+
+std::string label_of(const Text& options, const Options& fixed) {
+    std::vector<std::string> notes;
+    return make_variant(fixed, translate_line(options, notes)).label;
+}
+
+Variant precise_variant(const Variant& variant) {
+    Variant precise = variant;
+    precise.flags = {};
+    set_options(precise, variant.options);
+    return precise;
+}
+
+std::string compile_command(const Variant& variant, const NamedTexts& defines, int architecture) {
+    const auto names_architecture = [](const std::string& option) {
+        return split_option(option).first == "gpu-architecture";
+    };
+    std::string command = "nvcc";
+    if (std::ranges::none_of(variant.options, names_architecture))
+        command += fmt::format(" -arch=sm_{}", architecture);
+    for (const std::string& option : variant.options) command += " " + nvcc_spelling(option);
+    for (const auto& [name, value] : defines)
+        command += " " + nvcc_spelling(fmt::format("--define-macro={}={}", name, value));
+    return command;
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/config.hpp"
+#include "model/variant.hpp"
+
+namespace flagsweep {
+
+/// The kernel's distinct variants, baseline first. Remarks on dropped options and repeats go to `notes`.
+std::vector<Variant> expand_variants(const Config& config, const KernelConfig& kernel,
+                                     std::vector<std::string>& notes);
+
+/// The kernel's `options`, in NVRTC's spelling.
+std::vector<std::string> fixed_options(const KernelConfig& kernel, std::vector<std::string>& notes);
+
+/// The label that options have on top of `fixed`, however they are spelt or ordered.
+std::string label_of(const Text& options, const std::vector<std::string>& fixed);
+
+/// The variant with every math flag at its most precise.
+Variant precise_variant(const Variant& variant);
+
+/// An nvcc command that compiles the same code.
+std::string compile_command(const Variant& variant, const NamedTexts& defines, int architecture);
+
+}  // namespace flagsweep

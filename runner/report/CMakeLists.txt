@@ -1,0 +1,1 @@
+flagsweep_component(report USES journal model)

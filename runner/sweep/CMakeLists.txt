@@ -1,0 +1,1 @@
+flagsweep_component(sweep USES plan journal gpu emulator metrics reference compile)

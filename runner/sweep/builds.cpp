@@ -1,0 +1,96 @@
+#include "sweep/builds.hpp"
+
+#include "plan/variants.hpp"
+#include "process/wire.hpp"
+
+namespace flagsweep {
+namespace {
+
+/// Enough to keep every compiler busy, and few enough that memory does not grow with the sweep.
+constexpr std::size_t builds_ahead = 512;
+constexpr std::size_t jobs_remembered = 4 * builds_ahead;
+
+}  // namespace
+
+CompileRequest Builds::request_for(const Build& build, std::size_t module) const {
+    const Case& planned = *build.planned;
+    CompileRequest request{
+        .source = *planned.kernel->source,
+        .defines = planned.modules[module].defines,
+        .options = build.promote ? precise_variant(*build.variant).options : build.variant->options,
+        .entries = planned.modules[module].entries,
+        .architecture = device_.architecture,
+        .line_info = device_.backend == "emulator",
+        .promote = build.promote};
+    for (const DeviceBuffer& buffer : planned.workload.buffers) {
+        if (!buffer.symbol.empty()) request.symbols.push_back(buffer.symbol);
+    }
+    return request;
+}
+
+std::shared_future<Module> Builds::once(Digest key,
+                                        const std::function<std::shared_future<Module>()>& start) {
+    if (const auto found = jobs_.find(key); found != jobs_.end()) return found->second;
+    if (oldest_first_.size() == jobs_remembered) {
+        jobs_.erase(oldest_first_.front());
+        oldest_first_.pop_front();
+    }
+    oldest_first_.push_back(key);
+    return jobs_[key] = start();
+}
+
+std::shared_future<Module> Builds::compilation(const Build& build, std::size_t module) {
+    const CompileRequest request = request_for(build, module);
+    return once(digest_of(request), [&] { return pool_.compile(request, device_.backend == "emulator"); });
+}
+
+std::shared_future<Module> Builds::argument_check(const Build& build, std::size_t module) {
+    const Case& planned = *build.planned;
+    // Math flags cannot change a signature, so one check serves them all. Other options may.
+    const Variant precise = precise_variant(*build.variant);
+    const CompileRequest request = request_for({&planned, &precise, build.promote}, module);
+    std::vector<Launch> launches;
+    Digest key = chain(digest_of(request), "arguments");
+    for (const Launch& launch : (build.promote ? planned.promoted : planned.workload).launches) {
+        if (launch.module != module) continue;
+        launches.push_back(launch);
+        key = chain(key, launch.entry);
+        for (const Parameter& parameter : launch.parameters)
+            key = chain(key,
+                        wire::pack(parameter.name, parameter.kind, parameter.type, parameter.bytes.size()));
+    }
+    return once(key, [&] { return pool_.check_arguments(request, launches); });
+}
+
+void Builds::expect(const Build& build) {
+    expected_.push_back(build);
+    start_ahead();
+}
+
+void Builds::start_ahead() {
+    for (; started_ahead_ < builds_ahead && !expected_.empty(); ++started_ahead_, expected_.pop_front()) {
+        for (std::size_t module = 0; module < expected_.front().planned->modules.size(); ++module) {
+            compilation(expected_.front(), module);
+            argument_check(expected_.front(), module);
+        }
+    }
+}
+
+Program Builds::take(const Build& build) {
+    if (started_ahead_ > 0) --started_ahead_;
+    start_ahead();
+    Program program;
+    for (std::size_t module = 0; module < build.planned->modules.size(); ++module) {
+        program.modules.push_back(compilation(build, module).get());
+        argument_check(build, module).get();
+    }
+    return program;
+}
+
+std::string code_id(const Program& program) {
+    Digest digest;
+    for (const Module& module : program.modules) digest = chain(digest, module.code);
+    return short_id('c', digest);
+}
+
+}  // namespace flagsweep

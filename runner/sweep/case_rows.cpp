@@ -1,0 +1,122 @@
+#include "sweep/case_rows.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "plan/variants.hpp"
+#include "sweep/environment.hpp"
+
+namespace flagsweep {
+namespace {
+
+Resources resources_of(const Program& program) {
+    Resources most;
+    for (const Module& module : program.modules) {
+        for (const auto member : {&Resources::registers, &Resources::shared_bytes, &Resources::local_bytes})
+            most.*member = std::max(most.*member, module.resources.*member);
+    }
+    return most;
+}
+
+/// Names the case's largest whole param, which is nearly always the size.
+std::string shrinking_advice(const Case& planned) {
+    std::pair<long double, std::string> largest{1, ""};
+    for (const auto& [axis, text] : planned.axes) {
+        const std::string name = axis.substr(axis.find('.') + 1);
+        if (axis.starts_with("init.")) continue;
+        const auto* value = std::get_if<long double>(&planned.scope.at(name));
+        if (value != nullptr && *value > largest.first && *value == std::floor(*value))
+            largest = {*value, name};
+    }
+    if (largest.second.empty()) return "shrink the case or raise timeout_s";
+    return fmt::format("try --set {}={}, or raise timeout_s", largest.second,
+                       to_string(std::ceil(largest.first / 8)));
+}
+
+std::string one_line(const std::vector<std::string>& remarks) {
+    std::string line = fmt::to_string(fmt::join(remarks, "; "));
+    std::ranges::replace_if(
+        line, [](unsigned char letter) { return letter < ' '; }, ' ');
+    return line;
+}
+
+void add_output(Row& row, const MeasuredOutput& output, const Judge& judge) {
+    row.result_id = output.judgement.result_id;
+    row.deterministic = output.deterministic;
+    row.error = output.judgement.error;
+    row.difference = output.judgement.difference;
+    if (judge.truth) row.reference = judge.truth->description;
+}
+
+}  // namespace
+
+std::vector<Row> CaseRows::rows_from(Row row, const Measurement& measurement,
+                                     const std::vector<std::size_t>& outputs) const {
+    row.kernel = planned_.kernel->name.value;
+    row.case_name = planned_.name;
+    row.axes.insert(row.axes.begin(), planned_.axes.begin(), planned_.axes.end());
+    row.status = measurement.status;
+    row.timing = measurement.timing;
+    row.speedup = measurement.speedup;
+    row.instructions = measurement.instructions;
+    row.flops = planned_.flops;
+    row.bytes = planned_.bytes;
+    std::vector<Row> rows(outputs.size(), row);
+    for (std::size_t index = 0; index < outputs.size(); ++index) {
+        Row& made = rows[index];
+        made.output = planned_.buffers[outputs[index]].name.value;
+        std::vector<std::string> remarks;
+        if (measurement.status == Status::ok) {
+            const Judge& judge = meter_.judge_of(outputs[index]);
+            add_output(made, measurement.outputs[index], judge);
+            remarks = missed_limits(made, planned_.tolerance);
+            if (!remarks.empty()) made.status = Status::out_of_tolerance;
+            // An unchecked row must not pass for a checked one.
+            if (!judge.missing_truth.empty()) {
+                made.status = Status::unsupported;
+                remarks.insert(remarks.begin(), "no reference: " + judge.missing_truth);
+            }
+        }
+        remarks.insert(remarks.end(), measurement.notes.begin(), measurement.notes.end());
+        if (!remarks.empty() && remarks.front().find("too big to emulate") != std::string::npos)
+            remarks.push_back(shrinking_advice(planned_));
+        made.message = one_line(remarks);
+    }
+    return rows;
+}
+
+Outcome CaseRows::of_variant(const Variant& variant) {
+    const DeviceInfo& device = bench_.device.info();
+    Row row{.variant = variant.label,
+            .flags = variant.flags,
+            .compile_with = compile_command(variant, planned_.modules.front().defines, device.architecture),
+            .backend = device.backend,
+            .device = device.name};
+    for (const auto& [name, value] : variant.other_flags) row.axes.emplace_back("flag." + name, value);
+    Program program;
+    try {
+        program = bench_.builds.take({&planned_, &variant});
+    } catch (const VariantFailure& failure) {
+        return {rows_from(row, {.status = failure.status(), .notes = {failure.what()}}, planned_.outputs())};
+    }
+    row.code_id = code_id(program);
+    row.resources = resources_of(program);
+    const auto [entry, is_new] = measured_.try_emplace(row.code_id, variant.label, Measurement{});
+    auto& [label, measurement] = entry->second;
+    if (is_new)
+        measurement = meter_.measure(program, &variant == &planned_.kernel->variants.front());
+    else
+        row.measured_as = label;
+    return {rows_from(row, measurement, planned_.outputs()), std::exchange(measurement.printed, {})};
+}
+
+Outcome CaseRows::of_library(const std::string& library) {
+    const bool on_host = runs_on_host(library);
+    const Row row{.variant = library,
+                  .backend = on_host ? "host" : bench_.device.info().backend,
+                  .device = on_host ? processor_name() : bench_.device.info().name};
+    return {rows_from(row, meter_.measure_library(library), {planned_.blas_reference()->output})};
+}
+
+}  // namespace flagsweep

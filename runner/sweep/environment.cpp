@@ -1,0 +1,79 @@
+#include "sweep/environment.hpp"
+
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "backend/gpu/gpu.hpp"
+#include "model/files.hpp"
+#include "model/text.hpp"
+#include "model/version.hpp"
+#include "process/parallel.hpp"
+#include "process/wire.hpp"
+#include "reference/blas.hpp"
+
+namespace flagsweep {
+namespace {
+
+/// Field by field, since a struct's padding holds arbitrary bytes.
+std::string describe_workload(const Workload& workload) {
+    std::string bytes =
+        wire::pack(workload.steps, workload.swap.value_or(std::pair<std::size_t, std::size_t>{}));
+    for (const DeviceBuffer& buffer : workload.buffers)
+        bytes += wire::pack(buffer.name, buffer.role, buffer.symbol);
+    for (const Launch& launch : workload.launches) {
+        bytes +=
+            wire::pack(launch.module, launch.entry, launch.grid, launch.block, launch.dynamic_shared_bytes);
+        for (const Parameter& parameter : launch.parameters)
+            bytes += wire::pack(parameter.type, parameter.bytes, parameter.pointers);
+    }
+    return bytes;
+}
+
+}  // namespace
+
+std::string processor_name() {
+    static const std::string name = [] {
+        std::ifstream info("/proc/cpuinfo");
+        for (std::string line; std::getline(info, line);) {
+            if (line.starts_with("model name")) return std::string(trim(line.substr(line.find(':') + 1)));
+        }
+        return std::string("CPU");
+    }();
+    return name;
+}
+
+NamedTexts describe_environment(const DeviceInfo& device) {
+    NamedTexts environment{{"flagsweep", std::string(version())},
+                           {"build", short_id('b', file_digest("/proc/self/exe", {}))},
+                           {"backend", device.backend},
+                           {"device", device.name},
+                           {"architecture", fmt::format("sm_{}", device.architecture)},
+                           {"driver", device.driver},
+                           {"nvrtc", nvrtc_info().version},
+                           {"blis", blis_description()},
+                           {"processor", processor_name()},
+                           {"threads", std::to_string(thread_count())}};
+    if (const auto overrides = cublas_overrides(); !overrides.empty())
+        environment.emplace_back("ignored_by_cublas", fmt::to_string(fmt::join(overrides, " ")));
+    return environment;
+}
+
+Digest case_identity(const Case& planned, const RunSettings& settings, const NamedTexts& environment) {
+    const KernelPlan& kernel = *planned.kernel;
+    const Tolerance& tolerance = planned.tolerance;
+    std::string bytes = wire::pack(
+        environment, settings.determinism_runs, settings.cold_l2, planned.name, planned.axes,
+        planned.flops.value_or(0), planned.bytes.value_or(0), tolerance.limits, tolerance.deterministic,
+        tolerance.element.value_or(ElementTolerance{-1, -1}), describe_workload(planned.workload));
+    if (kernel.source) bytes += wire::pack(kernel.source->digest, kernel.variants.front().options);
+    for (const ModulePlan& module : planned.modules) bytes += wire::pack(module.defines);
+    for (const BufferPlan& buffer : planned.buffers)
+        bytes += wire::pack(buffer.contents, buffer.layout.column_major, buffer.layout.leading_dimension,
+                            buffer.layout.lanes);
+    for (const ReferencePlan& reference : planned.references)
+        bytes += wire::pack(reference.output, reference.identity);
+    return digest_of(bytes);
+}
+
+}  // namespace flagsweep

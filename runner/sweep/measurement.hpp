@@ -1,0 +1,67 @@
+#pragma once
+
+#include "model/row.hpp"
+#include "sweep/builds.hpp"
+#include "sweep/host_data.hpp"
+#include "sweep/judge.hpp"
+#include "sweep/sampling.hpp"
+
+namespace flagsweep {
+
+/// What all cases of a sweep share.
+struct Workbench {
+    RunSettings settings;
+    std::filesystem::path outputs_folder;  // empty unless outputs are saved
+    Device& device;
+    CompilePool& pool;
+    Builds& builds;
+    HostData& data;
+};
+
+struct MeasuredOutput {
+    std::size_t buffer = 0;
+    Judgement judgement;
+    std::optional<bool> deterministic;
+};
+
+/// What running one program or library gave.
+struct Measurement {
+    Status status = Status::ok;
+    std::vector<std::string> notes;  // a failure's cause comes first
+    std::vector<MeasuredOutput> outputs;
+    std::optional<Timing> timing;
+    std::optional<Speedup> speedup;
+    std::optional<std::uint64_t> instructions;
+    std::string printed;
+};
+
+/// Runs, judges and times the programs of one case. The baseline must come first.
+class CaseMeter {
+public:
+    /// Makes the inputs and the references.
+    CaseMeter(const Case& planned, Workbench& bench);
+
+    Measurement measure(const Program& program, bool is_baseline);
+    Measurement measure_library(const std::string& library);
+
+    const Judge& judge_of(std::size_t buffer) const { return judges_.at(buffer); }
+
+private:
+    void run_promoted();
+    Measurement measure_on_device(Device::Loaded& program, const std::vector<std::size_t>& outputs,
+                                  bool is_baseline);
+    Measurement measure_on_host(const std::string& library);
+    void run_and_judge(Device::Loaded& program, bool is_baseline, Measurement& measurement);
+    Array read_output(std::size_t buffer, ElementType type);
+    const Judgement& judge_output(std::size_t buffer, bool is_baseline);
+
+    const Case& planned_;
+    Workbench& bench_;
+    std::map<std::size_t, Judge> judges_;
+    /// By buffer and fingerprint: a result that was seen before is neither copied nor judged again.
+    std::map<std::pair<std::size_t, Digest>, Judgement> judged_;
+    std::optional<Device::Loaded> baseline_;
+    std::vector<double> baseline_times_us_;
+};
+
+}  // namespace flagsweep
