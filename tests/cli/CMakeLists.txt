@@ -1,0 +1,2 @@
+flagsweep_tests(cli GPU USES data)
+add_dependencies(cli_tests flagsweep)

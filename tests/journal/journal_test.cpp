@@ -1,0 +1,63 @@
+#include "journal/journal.hpp"
+
+#include <rapidcheck.h>
+
+#include <bit>
+#include <cmath>
+
+#include "model/files.hpp"
+#include "support/support.hpp"
+
+namespace flagsweep::test {
+namespace {
+
+TEST(Journal, EveryDoubleSurvives) {
+    const auto survives = [](double value) {
+        const RowsRecord record{"k", {{.error = ErrorStatistics{.max_ulp = value}}}};
+        const Row row = std::get<RowsRecord>(decode_record(encode_record(record), {}).value()).rows.at(0);
+        const double back = row.error->max_ulp.value();
+        return !row.error->mean_ulp && !row.timing && (std::isnan(value) ? std::isnan(back) : back == value);
+    };
+    for (const double value : {HUGE_VAL, -HUGE_VAL, std::nan(""), 5e-324, 0.0})
+        EXPECT_TRUE(survives(value)) << value;
+    EXPECT_TRUE(rc::check(
+        [&](std::uint64_t bits) { RC_ASSERT(survives(std::bit_cast<double>(bits * 0x9e3779b97f4a7c15))); }));
+}
+
+TEST(Journal, AnyBytesInAMessageStillGiveOneReadableLine) {
+    EXPECT_TRUE(rc::check([](const std::string& message) {
+        const std::string line = encode_record(RowsRecord{"k", {{.message = message}}});
+        RC_ASSERT(line.find('\n') == line.size() - 1);
+        RC_ASSERT(decode_record(line, {}).has_value());
+    }));
+}
+
+TEST(Journal, ACutAnywhereLosesOnlyTheRecordThatItFallsIn) {
+    const std::string head = encode_record(RunRecord{.keys = {"a", "b", "c"}}) +
+                             encode_record(RowsRecord{"a", {{.variant = "a"}}});
+    const std::string last = encode_record(RowsRecord{"b", {{.variant = "b"}}});
+    for (std::size_t kept = 0; kept < last.size(); kept += 7) {
+        const ScratchFolder folder;
+        folder.write("journal.jsonl", head + last.substr(0, std::min(kept, last.size() - 2)));
+        Journal(folder.path()).append(RowsRecord{"c", {{.variant = "c"}}});
+        const Results results = read_results(folder.path());
+        ASSERT_EQ(results.rows().size(), 2U);
+        EXPECT_EQ(results.rows()[1]->variant, "c");
+        EXPECT_EQ(results.pending(), 1U);
+    }
+}
+
+TEST(Journal, ASecondWriterAndANewerFormatAreRefused) {
+    const ScratchFolder folder;
+    {
+        const Journal first(folder.path());
+        EXPECT_THAT(input_error_of([&] { Journal{folder.path()}; }),
+                    ::testing::HasSubstr("another flagsweep is writing"));
+    }
+    folder.write("journal.jsonl", "{\"format\":2}\n");
+    EXPECT_THAT(input_error_of([&] { Journal{folder.path()}; }),
+                ::testing::HasSubstr("journal.jsonl:1: error: the journal has format 2"));
+}
+
+}  // namespace
+}  // namespace flagsweep::test

@@ -1,0 +1,1 @@
+flagsweep_tests(report USES report)

@@ -1,0 +1,60 @@
+#include "report/csv.hpp"
+
+#include <rapidcheck.h>
+
+#include <cmath>
+
+#include "report/result_sheets.hpp"
+#include "support/product.hpp"
+
+namespace flagsweep::test {
+namespace {
+
+std::string csv_of(const Cell& cell) {
+    return render_csv(
+        {{"a", "b"}, 1, [&](std::size_t, std::size_t column) { return column == 0 ? cell : Cell(true); }});
+}
+
+TEST(Csv, NoCellIsAFormula) {
+    for (const std::string text : {"=1+1", "-fmad=false", "+a", "@SUM(1)", " =1", "-inf", "-1+2"})
+        EXPECT_EQ(csv_of(text), "a,b\n'" + text + ",true\n");
+    EXPECT_EQ(csv_of(std::string("x;=1")), "a,b\n\"x;=1\",true\n");
+    EXPECT_EQ(csv_of(std::string("-1.5e-3")), "a,b\n-1.5e-3,true\n");
+    EXPECT_EQ(csv_of(-0.1), "a,b\n-0.1,true\n");
+    EXPECT_EQ(csv_of(HUGE_VAL), "a,b\ninf,true\n");
+}
+
+TEST(Csv, TextReadsBackWhole) {
+    const ScratchFolder folder;
+    EXPECT_TRUE(rc::check([&] {
+        const auto text =
+            *rc::gen::container<std::string>(rc::gen::elementOf(std::string("a,\"\n\r\t =-;1")));
+        const std::string back = read_csv(folder.write("t.csv", csv_of(text))).at(0).at("a");
+        RC_ASSERT(back == text || back == "'" + text);
+    }));
+}
+
+TEST(Matrices, HaveVariantsDownAndCasesAcross) {
+    const Row first{.case_name = "a",
+                    .output = "y",
+                    .variant = "default",
+                    .flags = MathFlags{},
+                    .error = ErrorStatistics{.rel_l2_err = 0.5},
+                    .timing = Timing{.median_us = 2},
+                    .flops = 4000};
+    const Row library{.case_name = "a", .output = "y", .variant = "blis", .flops = 4000};
+    const Row second{.case_name = "b",
+                     .output = "z",
+                     .variant = "ftz=true",
+                     .flags = MathFlags{},
+                     .error = ErrorStatistics{.rel_l2_err = 0, .nonfinite_mismatches = 1},
+                     .timing = Timing{.median_us = 4}};
+    const Rows rows{&first, &library, &second};
+    EXPECT_EQ(render_csv(error_matrix(rows, "rel_l2_err")),
+              "variant,a: y [rel_l2_err],b: z [rel_l2_err]\ndefault,0.5,\nftz=true,,inf\nblis,,\n");
+    EXPECT_EQ(render_csv(throughput_matrix(rows)),
+              "variant,a [GFLOP/s],b [runs/s]\ndefault,2,\nftz=true,,250000\nblis,,\n");
+}
+
+}  // namespace
+}  // namespace flagsweep::test
