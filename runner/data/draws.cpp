@@ -56,8 +56,8 @@ double portable_log2(double x) {
     constexpr auto lowest_m = std::bit_cast<std::uint64_t>(std::numbers::sqrt2 / 2);
     constexpr auto one = std::bit_cast<std::uint64_t>(1.0);
     const bool is_subnormal = x < std::numeric_limits<double>::min();
-    const auto bits = std::bit_cast<std::uint64_t>(x * (is_subnormal ? 0x1p64 : 1)) + (one - lowest_m);
-    const double exponent = small_to_double(bits >> 52) - (is_subnormal ? 1023 + 64 : 1023);
+    const auto bits = std::bit_cast<std::uint64_t>(is_subnormal ? x * 0x1p64 : x) + (one - lowest_m);
+    const double exponent = small_to_double(bits >> 52) - (is_subnormal ? 1023.0 + 64 : 1023.0);
     const auto m = std::bit_cast<double>((bits << 12 >> 12) + lowest_m);
     const double s = (m - 1) / (m + 1);
     return exponent + 2 * std::numbers::log2e * s * polynomial(series, s * s);
@@ -112,7 +112,9 @@ void shape_log_uniform(const std::uint64_t* words, const double* a, const double
         const double high = std::max(a[k], b[k]);
         const double start = portable_log2(low);
         const double value = portable_exp2(start + (portable_log2(high) - start) * open_unit(words[k]));
-        into[k] = low > 0 ? std::min(std::max(value, low), high) : std::numeric_limits<double>::quiet_NaN();
+        const double raised = value < low ? low : value;
+        const double within = raised > high ? high : raised;
+        into[k] = low > 0 ? within : std::numeric_limits<double>::quiet_NaN();
     }
 }
 

@@ -33,7 +33,7 @@ Real binary(const Real* x) {
 
 /// Reducing an argument takes as many bits of pi as its exponent says; far past f64, count it as infinite.
 template <auto function>
-Real oscillating(const Real* x) {
+Real of_bounded(const Real* x) {
     static const Real limit = Real::parse("0x1p4096");
     const Real argument = x[0] > limit || x[0] < -limit ? x[0] * Real(HUGE_VAL) : x[0];
     return unary<function>(&argument);
@@ -44,6 +44,15 @@ Real precise_lgamma(const Real* x) {
     int sign = 0;
     return MpfrResult::of([&](mpfr_ptr result) { mpfr_lgamma(result, &sign, MpfrOperand(*x), MPFR_RNDN); });
 }
+
+double fast_lgamma(const double* x) {
+    int sign = 0;  // plain lgamma writes a global
+    return lgamma_r(*x, &sign);
+}
+
+/// Processors disagree on the sign of a NaN, so it counts as positive.
+Real precise_copysign(const Real* x) { return call_mpfr(mpfr_copysign, x[0], x[1].is_nan() ? Real() : x[1]); }
+double fast_copysign(const double* x) { return std::copysign(x[0], std::isnan(x[1]) ? 0 : x[1]); }
 
 /// sin(pi x), after an exact reduction to [-1/2, 1/2].
 Real precise_sinpi(const Real* x) {
@@ -99,53 +108,60 @@ Real precise_isfinite(const Real* x) { return Real(x->is_finite() ? 1.0 : 0.0); 
 /// `native` is a generic lambda, which serves as both the double and the long double form.
 template <typename Native>
 constexpr MathFunction rounded(std::string_view name, std::size_t arity, Real (*precise)(const Real*),
-                               Native native) {
-    return {name, arity, precise, native, native};
+                               Native native, double ulps = worst_function_ulps) {
+    return {name, arity, precise, native, native, false, ulps};
 }
 
-constexpr MathFunction exact(std::string_view name, std::size_t arity, Real (*precise)(const Real*),
-                             double (*native)(const double*)) {
-    return {name, arity, precise, native, nullptr, true};
+constexpr MathFunction standardised(std::string_view name, std::size_t arity, Real (*precise)(const Real*),
+                                    double (*native)(const double*), double ulps = 0) {
+    return {name, arity, precise, native, nullptr, true, ulps};
 }
 
+constexpr MathFunction oscillating(MathFunction function) {
+    function.oscillates = true;
+    return function;
+}
+
+// clang-format off
 constexpr std::array function_table{
-    exact("abs", 1, unary<mpfr_abs>, [](auto* x) { return std::fabs(*x); }),
-    exact("fabs", 1, unary<mpfr_abs>, [](auto* x) { return std::fabs(*x); }),
-    exact("floor", 1, unary<mpfr_rint_floor>, [](auto* x) { return std::floor(*x); }),
-    exact("ceil", 1, unary<mpfr_rint_ceil>, [](auto* x) { return std::ceil(*x); }),
-    exact("trunc", 1, unary<mpfr_rint_trunc>, [](auto* x) { return std::trunc(*x); }),
-    exact("round", 1, unary<mpfr_rint_round>, [](auto* x) { return std::round(*x); }),
-    exact("rint", 1, unary<mpfr_rint>, [](auto* x) { return std::rint(*x); }),
-    exact("nearbyint", 1, unary<mpfr_rint>, [](auto* x) { return std::rint(*x); }),
-    exact("fmod", 2, binary<mpfr_fmod>, [](auto* x) { return std::fmod(x[0], x[1]); }),
-    exact("remainder", 2, binary<mpfr_remainder>, [](auto* x) { return std::remainder(x[0], x[1]); }),
-    exact("copysign", 2, binary<mpfr_copysign>, [](auto* x) { return std::copysign(x[0], x[1]); }),
-    exact("fdim", 2, binary<mpfr_dim>, [](auto* x) { return std::fdim(x[0], x[1]); }),
-    exact("fma", 3, precise_fma, [](auto* x) { return std::fma(x[0], x[1], x[2]); }),
-    exact("sqrt", 1, unary<mpfr_sqrt>, [](auto* x) { return std::sqrt(*x); }),
-    exact("isnan", 1, precise_isnan, [](auto* x) { return std::isnan(*x) ? 1.0 : 0.0; }),
-    exact("isinf", 1, precise_isinf, [](auto* x) { return std::isinf(*x) ? 1.0 : 0.0; }),
-    exact("isfinite", 1, precise_isfinite, [](auto* x) { return std::isfinite(*x) ? 1.0 : 0.0; }),
+    standardised("abs", 1, unary<mpfr_abs>, [](auto* x) { return std::fabs(*x); }),
+    standardised("fabs", 1, unary<mpfr_abs>, [](auto* x) { return std::fabs(*x); }),
+    standardised("floor", 1, unary<mpfr_rint_floor>, [](auto* x) { return std::floor(*x); }),
+    standardised("ceil", 1, unary<mpfr_rint_ceil>, [](auto* x) { return std::ceil(*x); }),
+    standardised("trunc", 1, unary<mpfr_rint_trunc>, [](auto* x) { return std::trunc(*x); }),
+    standardised("round", 1, unary<mpfr_rint_round>, [](auto* x) { return std::round(*x); }),
+    standardised("rint", 1, unary<mpfr_rint>, [](auto* x) { return std::rint(*x); }),
+    standardised("nearbyint", 1, unary<mpfr_rint>, [](auto* x) { return std::rint(*x); }),
+    oscillating(standardised("fmod", 2, binary<mpfr_fmod>, [](auto* x) { return std::fmod(x[0], x[1]); })),
+    oscillating(standardised("remainder", 2, binary<mpfr_remainder>,
+                             [](auto* x) { return std::remainder(x[0], x[1]); })),
+    standardised("copysign", 2, precise_copysign, fast_copysign),
+    standardised("fdim", 2, binary<mpfr_dim>, [](auto* x) { return std::fdim(x[0], x[1]); }, 0.5),
+    standardised("fma", 3, precise_fma, [](auto* x) { return std::fma(x[0], x[1], x[2]); }, 0.5),
+    standardised("sqrt", 1, unary<mpfr_sqrt>, [](auto* x) { return std::sqrt(*x); }, 0.5),
+    standardised("isnan", 1, precise_isnan, [](auto* x) { return std::isnan(*x) ? 1.0 : 0.0; }),
+    standardised("isinf", 1, precise_isinf, [](auto* x) { return std::isinf(*x) ? 1.0 : 0.0; }),
+    standardised("isfinite", 1, precise_isfinite, [](auto* x) { return std::isfinite(*x) ? 1.0 : 0.0; }),
     rounded("ldexp", 2, precise_ldexp, [](auto* x) { return x[0] * std::exp2(std::trunc(x[1])); }),
-    rounded("rsqrt", 1, precise_rsqrt, [](auto* x) { return 1 / std::sqrt(*x); }),
+    rounded("rsqrt", 1, precise_rsqrt, [](auto* x) { return 1 / std::sqrt(*x); }, 2),
     rounded("cbrt", 1, unary<mpfr_cbrt>, [](auto* x) { return std::cbrt(*x); }),
     rounded("rcbrt", 1, precise_rcbrt, [](auto* x) { return 1 / std::cbrt(*x); }),
     rounded("hypot", 2, binary<mpfr_hypot>, [](auto* x) { return std::hypot(x[0], x[1]); }),
     rounded("rhypot", 2, precise_rhypot, [](auto* x) { return 1 / std::hypot(x[0], x[1]); }),
-    rounded("pow", 2, binary<mpfr_pow>, [](auto* x) { return std::pow(x[0], x[1]); }),
-    rounded("exp", 1, unary<mpfr_exp>, [](auto* x) { return std::exp(*x); }),
-    rounded("exp2", 1, unary<mpfr_exp2>, [](auto* x) { return std::exp2(*x); }),
+    rounded("pow", 2, binary<mpfr_pow>, [](auto* x) { return std::pow(x[0], x[1]); }, 2),
+    rounded("exp", 1, unary<mpfr_exp>, [](auto* x) { return std::exp(*x); }, 2),
+    rounded("exp2", 1, unary<mpfr_exp2>, [](auto* x) { return std::exp2(*x); }, 2),
     rounded("exp10", 1, unary<mpfr_exp10>, [](auto* x) { return std::pow(10, *x); }),
     rounded("expm1", 1, unary<mpfr_expm1>, [](auto* x) { return std::expm1(*x); }),
-    rounded("log", 1, unary<mpfr_log>, [](auto* x) { return std::log(*x); }),
-    rounded("log2", 1, unary<mpfr_log2>, [](auto* x) { return std::log2(*x); }),
+    rounded("log", 1, unary<mpfr_log>, [](auto* x) { return std::log(*x); }, 2),
+    rounded("log2", 1, unary<mpfr_log2>, [](auto* x) { return std::log2(*x); }, 2),
     rounded("log10", 1, unary<mpfr_log10>, [](auto* x) { return std::log10(*x); }),
     rounded("log1p", 1, unary<mpfr_log1p>, [](auto* x) { return std::log1p(*x); }),
-    rounded("sin", 1, oscillating<mpfr_sin>, [](auto* x) { return std::sin(*x); }),
-    rounded("cos", 1, oscillating<mpfr_cos>, [](auto* x) { return std::cos(*x); }),
-    rounded("tan", 1, oscillating<mpfr_tan>, [](auto* x) { return std::tan(*x); }),
-    rounded("sinpi", 1, precise_sinpi, [](auto* x) { return sin_of_half_turns(*x); }),
-    rounded("cospi", 1, precise_cospi, [](auto* x) { return cos_of_half_turns(*x); }),
+    oscillating(rounded("sin", 1, of_bounded<mpfr_sin>, [](auto* x) { return std::sin(*x); }, 2)),
+    oscillating(rounded("cos", 1, of_bounded<mpfr_cos>, [](auto* x) { return std::cos(*x); }, 2)),
+    oscillating(rounded("tan", 1, of_bounded<mpfr_tan>, [](auto* x) { return std::tan(*x); })),
+    oscillating(rounded("sinpi", 1, precise_sinpi, [](auto* x) { return sin_of_half_turns(*x); })),
+    oscillating(rounded("cospi", 1, precise_cospi, [](auto* x) { return cos_of_half_turns(*x); })),
     rounded("asin", 1, unary<mpfr_asin>, [](auto* x) { return std::asin(*x); }),
     rounded("acos", 1, unary<mpfr_acos>, [](auto* x) { return std::acos(*x); }),
     rounded("atan", 1, unary<mpfr_atan>, [](auto* x) { return std::atan(*x); }),
@@ -158,18 +174,15 @@ constexpr std::array function_table{
     rounded("atanh", 1, unary<mpfr_atanh>, [](auto* x) { return std::atanh(*x); }),
     rounded("erf", 1, unary<mpfr_erf>, [](auto* x) { return std::erf(*x); }),
     rounded("erfc", 1, unary<mpfr_erfc>, [](auto* x) { return std::erfc(*x); }),
-    rounded("tgamma", 1, unary<mpfr_gamma>, [](auto* x) { return std::tgamma(*x); }),
-    MathFunction{"lgamma", 1, precise_lgamma,
-                 [](const double* x) {
-                     int sign = 0;
-                     return lgamma_r(*x, &sign);
-                 }},
+    oscillating(rounded("tgamma", 1, unary<mpfr_gamma>, [](auto* x) { return std::tgamma(*x); })),
+    oscillating({"lgamma", 1, precise_lgamma, fast_lgamma}),
     MathFunction{"normcdf", 1, precise_normcdf, fast_normcdf},
-    MathFunction{"j0", 1, oscillating<mpfr_j0>},
-    MathFunction{"j1", 1, oscillating<mpfr_j1>},
-    MathFunction{"y0", 1, oscillating<mpfr_y0>},
-    MathFunction{"y1", 1, oscillating<mpfr_y1>},
+    MathFunction{"j0", 1, of_bounded<mpfr_j0>},
+    MathFunction{"j1", 1, of_bounded<mpfr_j1>},
+    MathFunction{"y0", 1, of_bounded<mpfr_y0>},
+    MathFunction{"y1", 1, of_bounded<mpfr_y1>},
 };
+// clang-format on
 
 }  // namespace
 
@@ -184,10 +197,10 @@ const MathFunction* find_math_function(std::string_view name) {
 }
 
 double correctly_rounded(const MathFunction& function, const double* arguments) {
-    if (function.is_exact) return function.fast(arguments);
+    if (function.is_standardised) return function.fast(arguments);
     if (function.extended != nullptr) {
         // Ziv's test: where all that the true result could be rounds to one double, that is the answer.
-        constexpr long double margin = fast_function_ulps * std::numeric_limits<long double>::epsilon();
+        constexpr long double margin = worst_function_ulps * std::numeric_limits<long double>::epsilon();
         std::array<long double, 3> wide{};
         std::copy_n(arguments, function.arity, wide.begin());
         const long double estimate = function.extended(wide.data());

@@ -8,21 +8,24 @@
 
 namespace flagsweep {
 
+/// Twice the worst error that glibc lists for any of these functions, in any precision.
+constexpr double worst_function_ulps = 20;
+
 /// One of the language's math functions. Each form takes a pointer to `arity` arguments.
 struct MathFunction {
     std::string_view name;
     std::size_t arity;
     Real (*precise)(const Real*);
-    /// Within `fast_function_ulps`; null where the C library promises no such thing.
+    /// Within `fast_ulps`; null where the C library promises no such thing.
     double (*fast)(const double*) = nullptr;
-    /// The same in long double.
+    /// Within `worst_function_ulps` of a long double.
     long double (*extended)(const long double*) = nullptr;
     /// IEEE 754 fixes the result of `fast`.
-    bool is_exact = false;
+    bool is_standardised = false;
+    double fast_ulps = worst_function_ulps;
+    /// It rises and falls without end, so its values at two points say little of those between.
+    bool oscillates = false;
 };
-
-/// Twice the worst error that glibc lists for these functions.
-constexpr double fast_function_ulps = 20;
 
 std::span<const MathFunction> math_functions();
 

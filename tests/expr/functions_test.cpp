@@ -18,7 +18,7 @@ void expect_forms_agree(const MathFunction& function, const std::array<double, 3
     const auto label = [&] { return testing::Message() << function.name << ' ' << x[0] << ' ' << x[1]; };
     ASSERT_THAT(correctly_rounded(function, x.data()), testing::NanSensitiveDoubleNear(wanted, 0)) << label();
     if (function.fast == nullptr) return;
-    const double allowed = std::isfinite(wanted) ? fast_function_ulps * 0x1p-52 * std::fabs(wanted) : 0;
+    const double allowed = std::isfinite(wanted) ? function.fast_ulps * 0x1p-52 * std::fabs(wanted) : 0;
     ASSERT_THAT(function.fast(x.data()), testing::NanSensitiveDoubleNear(wanted, allowed + 1e-320))
         << label();
 }
