@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 
 #include "compile/diagnostics.hpp"
 #include "compile/promote/promote.hpp"
@@ -42,6 +43,32 @@ std::string quoted_name(const std::string& message) {
     return open == std::string::npos ? "" : message.substr(open + 1, close - open - 1);
 }
 
+bool may_have_unknown_parameter_type(const Unit& unit, const Declaration& kernel) {
+    if (!kernel.is_kernel() || !kernel.template_parameters) return false;
+    NameSet known{"typename", "class", "const", "volatile", "void", "__restrict__", "__restrict"};
+    for (const TokenRange list : {*kernel.template_parameters, kernel.parameters}) {
+        for (const auto parameter : split_list(list.in(unit.tokens))) {
+            known.insert(parameter_name(parameter));
+            for (const auto& token : parameter) {
+                const bool is_built_in = is_one_of(
+                    token.text,
+                    "bool char short int long signed unsigned float double size_t float2 float3 float4");
+                if (token.is_identifier() && !is_built_in && !known.contains(token.text)) return true;
+            }
+        }
+    }
+    return false;
+}
+
+/// An unknown type among a kernel's parameters makes it look like a variable, which is said first.
+const CompilerError& most_telling(const std::vector<CompilerError>& errors) {
+    const auto undefined = std::find_if(errors.begin(), errors.end(), [](const CompilerError& error) {
+        return error.message.ends_with("is undefined");
+    });
+    const bool misleads = errors.front().message.find("does not apply here") != std::string::npos;
+    return misleads && undefined != errors.end() ? *undefined : errors.front();
+}
+
 /// One compilation of a request. It takes several attempts where a branch was misjudged, or a
 /// declaration that was kept for its name alone turns out to be host code.
 class SourceBuild {
@@ -54,7 +81,18 @@ public:
             NvrtcOutput output = attempt();
             if (output.succeeded) return output;
             const auto errors = parse_errors(output.log);
-            if (!reverse_branch(errors) && !exclude_declarations(errors)) fail(errors.front());
+            if (!reverse_branch(errors) && !exclude_declarations(errors)) fail(most_telling(errors));
+        }
+    }
+
+    Unit settle() {
+        for (;;) {
+            unit_ = preprocess(request_, reversed_);
+            const NvrtcOutput output = run_nvrtc(directives_only());
+            if (output.succeeded) return std::move(unit_);
+            const auto errors = parse_errors(output.log);
+            if (!reverse_branch(errors))
+                throw VariantFailure(Status::compile_error, one_line(errors.front()));
         }
     }
 
@@ -64,13 +102,30 @@ private:
         outline_ = outline_of(unit_.tokens);
         selection_ = {};
         try {
-            return run_nvrtc(prepare());
+            const NvrtcJob job = prepare();
+            if (auto failed = early_failure(job)) return *failed;
+            return run_nvrtc(job);
         } catch (const VariantFailure&) {
             // The failure may be that of a misjudged branch, or follow from an #error.
             NvrtcOutput output = run_nvrtc(directives_only());
             if (output.succeeded) throw;
             return output;
         }
+    }
+
+    /// NVRTC 13.0 crashes on a name expression for a template whose parameters have an error. Where they
+    /// might, the source is parsed without name expressions first.
+    std::optional<NvrtcOutput> early_failure(const NvrtcJob& job) const {
+        const auto is_risky = [&](const Declaration* declaration) {
+            return may_have_unknown_parameter_type(unit_, *declaration);
+        };
+        if (std::none_of(selection_.declarations.begin(), selection_.declarations.end(), is_risky))
+            return std::nullopt;
+        constexpr std::string_view end_mark = "flagsweep_parsed";
+        NvrtcOutput output =
+            run_nvrtc({job.name, fmt::format("{}#error {}\n", job.text, end_mark), job.options});
+        if (parse_errors(output.log).front().message.find(end_mark) != std::string::npos) return std::nullopt;
+        return output;
     }
 
     NvrtcJob directives_only() const {
@@ -97,6 +152,8 @@ private:
         for (const auto& expression : expressions)
             for (const auto& token : expression) wanted.roots.insert(token.text);
         selection_ = select_device_code(unit_, outline_, wanted);
+        if (request_.promote) wanted.left_out = unused_f64_twins(unit_, selection_, expressions);
+        if (!wanted.left_out.empty()) selection_ = select_device_code(unit_, outline_, wanted);
 
         std::string prelude = supply_standard_library(unit_, selection_) + probes_.declarations;
         if (request_.promote) prelude += promote_to_double(unit_, selection_, expressions);
@@ -164,27 +221,35 @@ private:
     std::string advice_for(const CompilerError& error) const {
         if (error.message.starts_with("cannot open source file") && toolkit_include_dirs().empty())
             return "; the CUDA headers were not found: set CUDA_PATH to the toolkit's folder";
-        if (error.message.find("is undefined") == std::string::npos &&
-            error.message.find("has no member") == std::string::npos &&
-            error.message.find("must be a class or namespace") == std::string::npos)
+        const auto says = [&](std::string_view part) {
+            return error.message.find(part) != std::string::npos;
+        };
+        if (says("qualified name is not allowed") || says("namespace \"std\" has no member"))
+            return "; kernels can use only a part of the standard library";
+        if (!says("is undefined") && !says("has no member") && !says("must be a class or namespace") &&
+            !says("is not a template"))
             return "";
         const std::string name = quoted_name(error.message);
         for (const auto& declaration : outline_.declarations)
             if (is_host_code(declaration) && declaration.name() == name)
                 return fmt::format("; the one at {} is host code",
                                    to_string(unit_.position(unit_.tokens[declaration.range.begin])));
+        std::string as_macro =
+            says("is undefined") && looks_like_macro(name) ? "; if it is a macro, give it in 'defines'" : "";
         for (const auto& header : unit_.skipped_headers)
             if (header.unknown || starts_with_one_of(header.name, "torch/ ATen/ c10/ helper_"))
-                return fmt::format("; '{}', included at {}, was not found: add its folder to include_dirs",
-                                   header.name, to_string(header.included_at));
-        return "";
+                return fmt::format(
+                    "{}; '{}', included at {}, was not found: add its folder to include_dirs if the kernel "
+                    "needs it",
+                    as_macro, header.name, to_string(header.included_at));
+        return as_macro;
     }
 
     [[noreturn]] void fail(const CompilerError& first) const {
         CompilerError error = root_cause(first);
         error.message += advice_for(error);
         if (error.position.file == name_expression_file) {
-            const bool overloaded = error.message.find("overloaded function") != std::string::npos;
+            const bool overloaded = error.message.find("instance of") != std::string::npos;
             error = {{unit_.files[0]},
                      fmt::format("cannot compile '{}': {}{}", join(request_.entries, "', '"), error.message,
                                  overloaded ? "; check the template's arguments, or choose an overload as in "
@@ -200,9 +265,6 @@ private:
                                     : fmt::format("{} (in {})", error.message, to_string(error.position))};
         }
         if (!request_.promote) throw VariantFailure(Status::compile_error, one_line(error));
-        CompileRequest plain = request_;
-        plain.promote = false;
-        build_source(plain);  // a mistake of the source's own is reported as that
         throw promotion_failure(unit_, selection_, error);
     }
 
@@ -221,5 +283,7 @@ private:
 NvrtcOutput build_source(const CompileRequest& request, const TypeProbes& probes) {
     return SourceBuild(request, probes).run();
 }
+
+Unit settled_unit(const CompileRequest& request) { return SourceBuild(request, {}).settle(); }
 
 }  // namespace flagsweep

@@ -5,6 +5,7 @@
 
 #include "compile/compiler.hpp"
 #include "compile/nvrtc.hpp"
+#include "compile/source/unit.hpp"
 
 namespace flagsweep {
 
@@ -19,5 +20,8 @@ struct TypeProbes {
 /// Prepares the source and compiles it. The lowered names are those of the entries, the symbols, the
 /// probes of the entries, and the further probes, in that order. Throws VariantFailure.
 NvrtcOutput build_source(const CompileRequest& request, const TypeProbes& probes = {});
+
+/// The preprocessed source, with every branch as NVRTC takes it. Throws VariantFailure.
+Unit settled_unit(const CompileRequest& request);
 
 }  // namespace flagsweep

@@ -7,6 +7,9 @@
 #include "compile/build.hpp"
 #include "compile/cubin.hpp"
 #include "compile/options.hpp"
+#include "compile/promote/obstacles.hpp"
+#include "compile/signature.hpp"
+#include "compile/source/entries.hpp"
 #include "model/status.hpp"
 
 namespace flagsweep {
@@ -19,6 +22,27 @@ bool ptxas_may_fuse(const std::vector<std::string>& options) {
     for (const auto& option : option_values(options, "ptxas-options"))
         if (starts_with_one_of(option, "--fmad= -fmad=")) fuses = option.ends_with("true");
     return fuses;
+}
+
+/// The reference for an f64 output would have the kernel's own rounding. Compiling the source as it is
+/// also reports its own mistakes as such.
+void refuse_f64_outputs(CompileRequest request) {
+    request.promote = false;
+    const Signatures signatures = read_signatures(request);
+    for (std::size_t i = 0; i < request.entries.size(); ++i) {
+        for (const auto& parameter : signatures.entries[i]) {
+            const auto element = parameter.element();
+            if (!parameter.is_pointer || parameter.element_is_const || !element ||
+                element->element != ElementType::f64)
+                continue;
+            const Unit unit = settled_unit(request);
+            const Outline outline = outline_of(unit.tokens);
+            throw cannot_promote(
+                unit.position(find_kernel(unit, outline, request.entries[i]).expression.front()),
+                fmt::format("the kernel computes in f64 already: it can write through a '{}'",
+                            parameter.name));
+        }
+    }
 }
 
 Resources most_needed(const Cubin& cubin, const NameSet& kernels) {
@@ -34,6 +58,7 @@ Resources most_needed(const Cubin& cubin, const NameSet& kernels) {
 }  // namespace
 
 Module compile(const CompileRequest& request) {
+    if (request.promote) refuse_f64_outputs(request);
     NvrtcOutput output = build_source(request);
     if (output.cubin.empty() || output.ptx.empty())
         throw VariantFailure(

@@ -114,7 +114,10 @@ bool Cubin::has_variable(std::string_view name) const {
 std::vector<std::string> Cubin::mutable_globals() const {
     std::vector<std::string> names;
     for (const auto& symbol : symbols_) {
-        const bool read_only = starts_with_one_of(symbol.name, "$ __unnamed_ __cudart_ __const_");
+        // Strings, tables of the math library and CCCL's constants share the sections.
+        const bool read_only = starts_with_one_of(symbol.name, "$ __unnamed_ __cudart_ __const_") ||
+                               symbol.name.find("4cuda3std") != std::string_view::npos ||
+                               symbol.name.find("6thrust") != std::string_view::npos;
         if (symbol.is_variable && symbol.section.starts_with(".nv.global") && symbol.size > 0 && !read_only)
             names.emplace_back(symbol.name);
     }

@@ -38,6 +38,11 @@ bool starts_with_one_of(std::string_view word, std::string_view list) {
     return false;
 }
 
+bool looks_like_macro(std::string_view word) {
+    return !word.empty() &&
+           std::none_of(word.begin(), word.end(), [](char c) { return c >= 'a' && c <= 'z'; });
+}
+
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
     for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
         text.replace(at, from.size(), to);

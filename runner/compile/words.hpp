@@ -20,6 +20,9 @@ bool is_one_of(std::string_view word, std::string_view list);
 /// Whether `word` starts with one of the words in `list`.
 bool starts_with_one_of(std::string_view word, std::string_view list);
 
+/// Whether `word` has no lower-case letter.
+bool looks_like_macro(std::string_view word);
+
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 
 }  // namespace flagsweep

@@ -88,9 +88,8 @@ void add_rounded_intrinsics(Counterparts& table) {
 Counterparts make_counterparts() {
     Counterparts table{{"float", {"double"}},
                        {"float_t", {"double"}},
-                       {"__builtin_huge_valf", {"__builtin_huge_val"}},
-                       {"__builtin_inff", {"__builtin_huge_val"}},
-                       {"__builtin_nanf", {"__builtin_nan"}},
+                       {"__flagsweep_infinity", {"static_cast<double>(__flagsweep_infinity)"}},
+                       {"__flagsweep_nan", {"static_cast<double>(__flagsweep_nan)"}},
                        {"cuComplex", {"cuDoubleComplex"}},
                        {"cuFloatComplex", {"cuDoubleComplex"}},
                        {"make_cuComplex", {"make_cuDoubleComplex"}},

@@ -54,7 +54,6 @@ bool compares_size_with_number(TokenSpan tokens, std::size_t at) {
            (is_one_of(token_at(tokens, after).text, "/ == != < > <= >=") && is_number(after + 1));
 }
 
-/// `(float*)((char*)p + pitch)` is refused by the cast's check; this is the same through a copy.
 bool copies_bytes(TokenSpan tokens, std::size_t at) {
     const std::string& name = tokens[at].text;
     if (name == "memset") return !mentions(group_after(tokens, at), "sizeof");

@@ -4,60 +4,12 @@
 
 #include <algorithm>
 
+#include "compile/promote/casts.hpp"
 #include "compile/promote/counterparts.hpp"
 #include "compile/promote/obstacles.hpp"
-#include "compile/source/standard_library.hpp"
 
 namespace flagsweep {
 namespace {
-
-constexpr std::string_view punning_mark = "flagsweep_punning";
-
-/// Lets the compiler judge each cast of a pointer or a reference, since only it knows the types. Both
-/// sides must have grown with the promotion, or neither. Kinds: 0 grew, 1 did not, 2 is void, 3 unknown.
-constexpr std::string_view cast_check = R"(
-template <class _T> struct __flagsweep_kind {
-    typedef _T bare;
-    enum { value = __is_class(_T) || __is_union(_T) ? 3 : 1 };
-};
-template <class _T> struct __flagsweep_kind<const _T> : __flagsweep_kind<_T> {};
-template <class _T> struct __flagsweep_kind<volatile _T> : __flagsweep_kind<_T> {};
-template <class _T> struct __flagsweep_kind<const volatile _T> : __flagsweep_kind<_T> {};
-template <class _T> struct __flagsweep_kind<_T*> : __flagsweep_kind<_T> {};
-template <class _T> struct __flagsweep_kind<_T* __restrict__> : __flagsweep_kind<_T> {};
-template <class _T> struct __flagsweep_kind<_T&> : __flagsweep_kind<_T> {};
-template <class _T> struct __flagsweep_kind<_T[]> : __flagsweep_kind<_T> {};
-template <class _T> struct __flagsweep_kind<const _T[]> : __flagsweep_kind<_T> {};
-template <class _T, size_t _N> struct __flagsweep_kind<_T[_N]> : __flagsweep_kind<_T> {};
-template <class _T, size_t _N> struct __flagsweep_kind<const _T[_N]> : __flagsweep_kind<_T> {};
-template <class _T, size_t _N> struct __flagsweep_kind<volatile _T[_N]> : __flagsweep_kind<_T> {};
-#define __FLAGSWEEP_KIND(type, kind) template <> struct __flagsweep_kind<type> { typedef type bare; enum { value = kind }; };
-#define __FLAGSWEEP_VECTORS(stem, kind) __FLAGSWEEP_KIND(stem##2, kind) __FLAGSWEEP_KIND(stem##3, kind) __FLAGSWEEP_KIND(stem##4, kind)
-__FLAGSWEEP_KIND(double, 0) __FLAGSWEEP_VECTORS(double, 0) __FLAGSWEEP_KIND(void, 2) __FLAGSWEEP_KIND(decltype(nullptr), 2)
-__FLAGSWEEP_VECTORS(int, 1) __FLAGSWEEP_VECTORS(uint, 1) __FLAGSWEEP_VECTORS(char, 1) __FLAGSWEEP_VECTORS(uchar, 1)
-__FLAGSWEEP_VECTORS(short, 1) __FLAGSWEEP_VECTORS(ushort, 1)
-template <class, class> struct __flagsweep_same { enum { value = 0 }; };
-template <class _T> struct __flagsweep_same<_T, _T> { enum { value = 1 }; };
-template <class _To, class _From> struct __flagsweep_faithful {
-    typedef __flagsweep_kind<_To> _A;
-    typedef __flagsweep_kind<_From> _B;
-    enum { __a = _A::value, __b = _B::value };
-    static const bool value = __flagsweep_same<typename _A::bare, typename _B::bare>::value || __a == 2 ||
-        (__a == __b && __a != 3) || (__b == 2 && __a != 1) ||
-        __is_base_of(typename _A::bare, typename _B::bare) || __is_base_of(typename _B::bare, typename _A::bare);
-};
-template <class _To, class _From> __device__ _To __flagsweep_cast(_From&& __from) {
-    static_assert(__flagsweep_faithful<_To, _From>::value, "flagsweep_punning");
-    return (_To)__from;
-}
-template <class _To> struct __flagsweep_operand {
-    _To __value;
-    template <class _From> __device__ __flagsweep_operand(_From&& __from) : __value((_To)__from) {
-        static_assert(__flagsweep_faithful<_To, _From>::value, "flagsweep_punning");
-    }
-    __device__ operator _To() const { return __value; }
-};
-)";
 
 /// Limits are constants like any literal: they keep their f32 values.
 constexpr std::string_view f32_limits = R"(
@@ -84,46 +36,20 @@ std::string missing_overloads(const std::string& name) {
 
 class Promoter {
 public:
-    Promoter(const Unit& unit, const Selection& selection) {
-        const Tokens& tokens = selection.tokens;
-        for (std::size_t i = 0; i < tokens.size(); ++i) {
-            if (tokens[i] == "[" && token_at(tokens, i + 1) == "]" && token_at(tokens, i + 2) == ";")
-                shared_pools_.insert(tokens[i - 1].text);
-            if (token_at(tokens, i + 1) != "(" && !is_one_of(token_at(tokens, i + 1).text, ", ) > ;"))
-                not_functions_.insert(tokens[i].text);
-            if (tokens[i] == "typedef" || tokens[i] == "using")
-                note_pointer_alias(TokenSpan(tokens).subspan(i));
-        }
-        for (const auto* declaration : selection.declarations) {
-            const bool takes_vectors =
-                mentions(declaration->parameters.in(unit.tokens), "float2 float3 float4");
-            if (declaration->kind == Declaration::Kind::function && !takes_vectors)
-                own_functions_.insert(declaration->name());
-        }
+    explicit Promoter(const Selection& selection) {
+        for (const auto* declaration : selection.declarations)
+            if (declaration->kind == Declaration::Kind::function) own_functions_.insert(declaration->name());
     }
 
     Tokens rewrite(TokenSpan tokens) {
         out_.clear();
-        for (std::size_t i = 0; i < tokens.size(); ++i) {
-            if (!rewrite_cast(tokens, i)) rewrite_token(tokens[i]);
-        }
+        for (const auto& token : tokens) rewrite_token(token);
         return out_;
     }
 
-    std::string prelude() const {
-        std::string text;
-        for (const auto& definition : definitions_) text += definition;
-        return text;
-    }
+    std::string prelude() const { return join({definitions_.begin(), definitions_.end()}, ""); }
 
 private:
-    void note_pointer_alias(TokenSpan rest) {
-        const auto end = std::find(rest.begin(), rest.end(), ";");
-        const TokenSpan alias(rest.begin(), end);
-        if (alias.size() < 3 || !mentions(alias, "* &") || mentions(alias, "( {")) return;
-        pointer_aliases_.insert(alias[0] == "using" ? alias[1].text : alias.back().text);
-    }
-
     void put(std::string_view text, const Token& place) {
         Tokens tokens = tokens_at(text, place);
         tokens.front().spaced = place.spaced;
@@ -136,6 +62,8 @@ private:
                 out_.resize(out_.size() - 2);
     }
 
+    /// A user's own overloads and variables of a function's name are renamed with it, so each use still
+    /// finds what it found before.
     void rewrite_token(const Token& token) {
         if (is_f32_literal(token) || (token.text.starts_with("CUDART_") && token.text.ends_with("_F")))
             return put("static_cast<double>(" + token.text + ")", token);
@@ -144,14 +72,10 @@ private:
             drop_std_qualifier();
             return put("__flagsweep_limits", token);
         }
-        const auto counterpart = token.is_identifier() ? f64_counterpart(token.text) : std::nullopt;
-        // A variable may be called `y0f` or `normf`, and `saturate` is often the user's own.
-        const bool is_users = counterpart && !counterpart->definition.empty() &&
-                              (not_functions_.contains(token.text) && token.text.size() <= 5 &&
-                               !is_one_of(token.text.substr(0, token.text.size() - 1), unary_math_functions));
-        if (!counterpart || is_users || (token == "saturate" && own_functions_.contains(token.text))) {
-            if (token.is_identifier() && !own_functions_.contains(token.text))
-                definitions_.insert(missing_overloads(token.text));
+        const bool is_own = own_functions_.contains(token.text);
+        const auto counterpart = f64_counterpart(token.text);
+        if (!counterpart || (token == "saturate" && is_own)) {
+            if (!is_own) definitions_.insert(missing_overloads(token.text));
             return out_.push_back(token);
         }
         definitions_.insert(counterpart->definition);
@@ -159,78 +83,72 @@ private:
         put(counterpart->name, token);
     }
 
-    bool is_indirect(TokenSpan type) const {
-        while (!type.empty() && is_one_of(type.back().text, "const volatile __restrict__ __restrict"))
-            type = type.first(type.size() - 1);
-        if (type.empty() || !type.front().is_identifier()) return false;
-        const bool points_to_array = type.back() == "]" && spelling_of(type).find("(*)") != std::string::npos;
-        return type.back() == "*" || type.back() == "&" || points_to_array ||
-               (type.size() <= 2 && pointer_aliases_.contains(type.back().text));
-    }
-
-    /// The start of dynamic shared memory may be taken as any type, and so may a null pointer.
-    bool is_untyped(TokenSpan operand) const {
-        std::size_t at = 0;
-        while (token_at(operand, at) == "(") ++at;
-        const std::string& name = token_at(operand, at).text;
-        if (name == "&" &&
-            spelling_of(operand.subspan(at + 1).first(std::min<std::size_t>(4, operand.size() - at - 1)))
-                .ends_with("[0]"))
-            return shared_pools_.contains(operand[at + 1].text) &&
-                   is_one_of(token_at(operand, at + 5).text, "; ) ,");
-        return (shared_pools_.contains(name) || is_one_of(name, "0 NULL nullptr")) &&
-               is_one_of(token_at(operand, at + 1).text, "; ) ,");
-    }
-
-    /// Leaves `i` on the last token that it has dealt with.
-    bool rewrite_cast(TokenSpan tokens, std::size_t& i) {
-        if (is_one_of(tokens[i].text, "reinterpret_cast static_cast") && token_at(tokens, i + 1) == "<") {
-            const std::size_t after = after_angles(tokens, i + 1);
-            const TokenSpan type = TokenRange{i + 2, after - 1}.in(tokens);
-            const bool checks = tokens[i] == "reinterpret_cast"
-                                    ? !mentions(type, "uintptr_t size_t intptr_t") || is_indirect(type)
-                                    : is_indirect(type) && type.back() != "&";
-            if (!checks || is_untyped(tokens.subspan(after))) return false;
-            definitions_.emplace(cast_check);
-            put("__flagsweep_cast", tokens[i]);
-            return true;
-        }
-        const Token& before = token_at(tokens, i - 1);
-        if (tokens[i] != "(" || (before.is_identifier() && !is_one_of(before.text, "return else")))
-            return false;
-        const std::size_t after = after_group(tokens, i);
-        const TokenSpan type = TokenRange{i + 1, after - 1}.in(tokens);
-        const Token& next = token_at(tokens, after);
-        const bool has_operand =
-            next.is_identifier() ? !is_one_of(next.text, "const noexcept") : is_one_of(next.text, "( & * ::");
-        if (!has_operand || !is_indirect(type) || is_untyped(tokens.subspan(after))) return false;
-        // A cast through the checking class binds as the cast did, so the operand's end need not be found.
-        definitions_.emplace(cast_check);
-        for (const char* opening : {"(", "(__flagsweep_operand<"}) {
-            put(opening, tokens[i]);
-            for (const auto& token : type) rewrite_token(token);
-            put(opening[1] == '\0' ? ")" : ">)", tokens[after - 1]);
-        }
-        i = after - 1;
-        return true;
-    }
-
     Tokens out_;
     NameSet definitions_;
-    NameSet shared_pools_;
-    NameSet pointer_aliases_;
-    NameSet not_functions_;
     NameSet own_functions_;
 };
 
+constexpr std::string_view f64_type_names = "double double1 double2 double3 double4 cuDoubleComplex";
+
+Tokens distinguishing_tokens(const Unit& unit, const Declaration& declaration) {
+    const TokenSpan arguments = declaration.template_arguments.in(unit.tokens);
+    Tokens tokens(arguments.begin(), arguments.end());
+    for (const auto parameter : split_list(declaration.parameters.in(unit.tokens))) {
+        const std::string name = parameter_name(parameter);
+        std::copy_if(parameter.begin(), parameter.end(), std::back_inserter(tokens),
+                     [&](const Token& token) { return token != name && token != "const"; });
+    }
+    return tokens;
+}
+
+/// Equal for overloads and specialisations that promotion makes one.
+std::string promoted_identity(const Unit& unit, const Declaration& declaration) {
+    std::string identity = declaration.scope + declaration.name();
+    if (declaration.name() == "operator")
+        identity += token_at(unit.tokens, declaration.parameters.begin - 2).text;
+    for (const auto& token : distinguishing_tokens(unit, declaration))
+        identity += " " + f64_counterpart(token.text).value_or(Counterpart{token.text}).name;
+    return identity;
+}
+
+bool makes_f64_value(const Token& token) {
+    const bool is_real_number =
+        token.kind == Token::Kind::number &&
+        token.text.find_first_of(starts_with_one_of(token.text, "0x 0X") ? "pP" : ".eE") != std::string::npos;
+    return (is_real_number && !is_f32_literal(token)) || is_one_of(token.text, f64_type_names) ||
+           starts_with_one_of(token.text, "M_ DBL_ HUGE_VAL");
+}
+
 }  // namespace
+
+std::set<const Declaration*> unused_f64_twins(const Unit& unit, const Selection& selection,
+                                              const std::vector<Tokens>& expressions) {
+    const auto is_for_f64 = [&](const Declaration* declaration) {
+        return mentions(distinguishing_tokens(unit, *declaration), f64_type_names);
+    };
+    NameSet others;
+    for (const auto* declaration : selection.declarations)
+        if (!is_for_f64(declaration)) others.insert(promoted_identity(unit, *declaration));
+    std::set<const Declaration*> twins;
+    std::vector<TokenSpan> rest(expressions.begin(), expressions.end());
+    for (const auto* declaration : selection.declarations) {
+        if (is_for_f64(declaration) && others.contains(promoted_identity(unit, *declaration)))
+            twins.insert(declaration);
+        else
+            rest.push_back(declaration->range.in(unit.tokens));
+    }
+    for (const auto tokens : rest)
+        if (std::any_of(tokens.begin(), tokens.end(), makes_f64_value)) return {};
+    return twins;
+}
 
 std::string promote_to_double(const Unit& unit, Selection& selection, std::vector<Tokens>& expressions) {
     refuse_obstacles(unit, selection, expressions);
-    Promoter promoter(unit, selection);
+    const std::string checks = check_casts(unit, selection.tokens);
+    Promoter promoter(selection);
     selection.tokens = promoter.rewrite(selection.tokens);
     for (auto& expression : expressions) expression = promoter.rewrite(expression);
-    return promoter.prelude();
+    return checks + promoter.prelude();
 }
 
 VariantFailure promotion_failure(const Unit& unit, const Selection& selection, CompilerError error) {

@@ -24,11 +24,6 @@ bool is_keyword(std::string_view word) {
     return is_one_of(word, type_keywords) || is_one_of(word, other_keywords);
 }
 
-bool looks_like_macro(std::string_view word) {
-    return word.size() > 2 &&
-           std::none_of(word.begin(), word.end(), [](char c) { return c >= 'a' && c <= 'z'; });
-}
-
 std::vector<Declaration> members_in(TokenSpan tokens, TokenRange body);
 
 /// Reads the one declaration that starts at `begin`.
@@ -157,7 +152,7 @@ private:
         end_declarator();
         in_tail_ = true;
         // The call of a macro from a header that was left out, which needs no semicolon.
-        done_ = is_bare_call && !in_class_ && peek().is_identifier() && peek().starts_line;
+        done_ = is_bare_call && !in_class_ && peek().is_identifier() && peek().line != previous().line;
     }
 
     void braces() {

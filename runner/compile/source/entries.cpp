@@ -121,7 +121,7 @@ bool is_device_variable(const Declaration& declaration) {
             declaration.has("__managed__"));
 }
 
-NamedEntity find_kernel(const Unit& unit, const Outline& outline, const std::string& entry) {
+const Declaration& kernel_named(const Unit& unit, const Outline& outline, const std::string& entry) {
     const WrittenName written = read_written_name(unit, entry);
     auto found = matching(kernels_of(outline), written);
     if (found.empty()) {
@@ -147,16 +147,20 @@ NamedEntity find_kernel(const Unit& unit, const Outline& outline, const std::str
         fail_lookup(unit, outline, "kernel", written, titles, names);
     }
     require_one_scope(unit, found, written.name);
-    std::erase_if(found, [&, several = found.size() > 1](const Declaration* kernel) {
-        return several && !kernel->template_parameters && !written.template_arguments.empty();
+    // Overloads are the compiler's to choose between; this is the likeliest, for its place and its names.
+    const auto likeliest = std::find_if(found.begin(), found.end(), [&](const Declaration* kernel) {
+        if (!written.parameters.empty())
+            return written.parameters == "(" + spelling_of(kernel->parameters.in(unit.tokens)) + ")";
+        return kernel->template_parameters.has_value() != written.template_arguments.empty();
     });
-    if (found.empty())
-        throw VariantFailure(Status::compile_error,
-                             fmt::format("{}: '{}' is no template", unit.files[0], written.name));
-    const Declaration& kernel = *found.front();
+    return likeliest == found.end() ? *found.front() : **likeliest;
+}
+
+NamedEntity find_kernel(const Unit& unit, const Outline& outline, const std::string& entry) {
+    const WrittenName written = read_written_name(unit, entry);
+    const Declaration& kernel = kernel_named(unit, outline, entry);
     std::string expression = qualified(kernel, written.name) + written.template_arguments;
-    if (written.template_arguments.empty() && written.parameters.empty() && kernel.template_parameters &&
-        found.size() == 1) {
+    if (written.template_arguments.empty() && written.parameters.empty() && kernel.template_parameters) {
         const auto parameters = split_list(kernel.template_parameters->in(unit.tokens));
         if (parameters.empty() || !mentions(parameters[0], "="))
             fail_at(unit, kernel,

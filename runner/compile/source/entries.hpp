@@ -18,6 +18,9 @@ struct NamedEntity {
 /// Throws VariantFailure with the kernels that the file has.
 NamedEntity find_kernel(const Unit& unit, const Outline& outline, const std::string& entry);
 
+/// The same, but a template needs no arguments.
+const Declaration& kernel_named(const Unit& unit, const Outline& outline, const std::string& entry);
+
 /// Throws VariantFailure with the variables that the file has.
 NamedEntity find_variable(const Unit& unit, const Outline& outline, const std::string& symbol);
 

@@ -84,7 +84,7 @@ private:
     }
 
     bool is_left_out(const Declaration& declaration) const {
-        return is_for_host(declaration) ||
+        return is_for_host(declaration) || request_.left_out.contains(&declaration) ||
                (declaration.kind != DeclarationKind::function && is_excluded(declaration)) ||
                (declaration.is_instantiation() && !request_.every_kernel);
     }

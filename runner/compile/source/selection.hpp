@@ -19,6 +19,7 @@ struct SelectionRequest {
     /// Keys of declarations that turned out not to compile. Those of one name go together, so that
     /// code that needs one fails, and never finds another in its place.
     NameSet excluded;
+    std::set<const Declaration*> left_out;
 };
 
 /// The part of a unit that some kernels need.

@@ -24,6 +24,13 @@ template <> struct __flagsweep_number<float> { typedef double real; };
 template <> struct __flagsweep_number<double> { typedef double real; };
 )";
 
+/// What INFINITY, NAN and HUGE_VAL stand for. They must be constant expressions.
+constexpr std::string_view nonfinite_constants = R"(
+#define __flagsweep_infinity __builtin_bit_cast(float, 0x7f800000)
+#define __flagsweep_nan __builtin_bit_cast(float, 0x7fc00000)
+#define __flagsweep_f64 double
+)";
+
 std::string integer_traits() {
     std::string text;
     for (const auto& type :
@@ -134,7 +141,7 @@ public:
         add_typedefs();
         add_implied_headers();
         replace_macros();
-        std::string text;
+        std::string text(nonfinite_constants);
         for (const auto& header : headers_) text += "#include <" + header + ">\n";
         if (!overloads_.empty()) text += std::string(mixed_argument_traits) + integer_traits() + overloads_;
         return text + global_ + (in_std_.empty() ? "" : "namespace std {\n" + in_std_ + "}\n");

@@ -65,10 +65,10 @@ void add_mathematical_constants(StandardMacros& macros) {
 
 StandardMacros make_standard_macros() {
     const std::string version = std::to_string(nvrtc_version());
-    StandardMacros macros{{"INFINITY", {"", "__builtin_huge_valf()"}},
-                          {"HUGE_VALF", {"", "__builtin_huge_valf()"}},
-                          {"HUGE_VAL", {"", "__builtin_huge_val()"}},
-                          {"NAN", {"", "__builtin_nanf(\"\")"}},
+    StandardMacros macros{{"INFINITY", {"", "__flagsweep_infinity"}},
+                          {"HUGE_VALF", {"", "__flagsweep_infinity"}},
+                          {"HUGE_VAL", {"", "static_cast<__flagsweep_f64>(__flagsweep_infinity)"}},
+                          {"NAN", {"", "__flagsweep_nan"}},
                           {"MAXFLOAT", {"", "3.40282347e+38f"}},
                           {"FLT_RADIX", {"float", "2"}},
                           {"CHAR_BIT", {"", "8"}},

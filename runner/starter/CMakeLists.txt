@@ -1,0 +1,1 @@
+flagsweep_component(starter USES model compile)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace flagsweep {
+
+/// A commented config for `entry`, or for every kernel of the file if that is empty. Throws InputError
+/// if the file cannot be read, or has no such kernel that compiles.
+std::string starter_config(const std::filesystem::path& source, const std::string& entry,
+                           const std::vector<std::filesystem::path>& include_dirs);
+
+}  // namespace flagsweep
