@@ -79,17 +79,11 @@ double portable_exp2(double x) {
 
 }  // namespace
 
-FLAGSWEEP_ALSO_FOR_AVX2
 void draw_words(RandomStream stream, std::uint64_t first, std::span<std::uint64_t> into) {
-    const philox4x32_key_t key{
-        {static_cast<std::uint32_t>(stream.key), static_cast<std::uint32_t>(stream.key >> 32)}};
     for (std::size_t pair = 0; pair < into.size() / 2; ++pair) {
-        const std::uint64_t index = first / 2 + pair;
-        const philox4x32_ctr_t counter{
-            {static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(index >> 32), stream.number, 0}};
-        const philox4x32_ctr_t random = philox4x32_R(10, counter, key);
-        into[2 * pair] = std::uint64_t{random.v[0]} << 32 | random.v[1];
-        into[2 * pair + 1] = std::uint64_t{random.v[2]} << 32 | random.v[3];
+        const philox2x64_ctr_t random = philox2x64_R(10, {{first / 2 + pair, stream.number}}, {{stream.key}});
+        into[2 * pair] = random.v[0];
+        into[2 * pair + 1] = random.v[1];
     }
 }
 

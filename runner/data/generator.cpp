@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 
 #include "data/draws.hpp"
 #include "data/elements.hpp"
@@ -49,7 +50,7 @@ public:
         Block& values = stack_[0];
         if (is_integer_) set_aside_misfits(values);
         narrow_elements(type_, std::span(values).first(count), address_of(first));
-        if (std::find(redo_.begin(), redo_.end(), true) == redo_.end()) return;
+        if (std::memchr(redo_.data(), 1, count) == nullptr) return;
         for (std::size_t k = 0; k < count; ++k)
             if (redo_[k]) store_precisely(first + k);
     }

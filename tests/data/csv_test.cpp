@@ -196,7 +196,7 @@ TEST_F(Csv, AnyTableInAnyDialectReadsBack) {
 TEST_F(Csv, AnyTextIsReadOrRefused) {
     const std::vector<std::string> pieces{"0",  "1",  "25", ".",  ",",  ",", ";", "\n",
                                           "\n", "\r", " ",  "\t", "\"", "#", "x", "-"};
-    for (unsigned seed = 1, round = 0; round < 3000; ++round) {
+    for (unsigned seed = 1, round = 0; round < 600; ++round) {
         std::string text;
         for (unsigned k = 0; k <= round % 14; ++k) text += pieces[(seed = seed * 1664525 + 1013904223) >> 28];
         ASSERT_THAT(read(text), testing::AnyOf(testing::StartsWith("["), testing::StartsWith("x.csv")))

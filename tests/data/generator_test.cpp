@@ -74,7 +74,7 @@ TEST(Generator, WordsArePhiloxs) {
     std::array<std::uint64_t, 2> words{};
     draw_words({0, 0}, 0, words);
     EXPECT_THAT(words,
-                ElementsAre(0x6627e8d5e169c58dU, 0xbc57ac4c9b00dbd8U));  // its published answer for zeros
+                ElementsAre(0xca00a0459843d731U, 0x66c24222c9a845b5U));  // its published answer for zeros
 }
 
 // A change here changes every user's inputs.
@@ -82,10 +82,10 @@ TEST(Generator, BitsArePinned) {
     const auto id = [](const char* init) {
         return short_id('x', digest_of(generated(init, ElementType::f64, 5000).bytes()));
     };
-    EXPECT_EQ(id("uniform(-1, 1)"), "xd46514376f17e821");
-    EXPECT_EQ(id("normal(0, 1)"), "x6731a14106a08f9a");
-    EXPECT_EQ(id("log_uniform(1e-30, 1e30)"), "xed7c9c12556f0a10");
-    EXPECT_EQ(id("special()"), "x80fda61e10113709");
+    EXPECT_EQ(id("uniform(-1, 1)"), "x8625da465248790b");
+    EXPECT_EQ(id("normal(0, 1)"), "xf82af54529251bfb");
+    EXPECT_EQ(id("log_uniform(1e-30, 1e30)"), "x1e8d85535cffd2e5");
+    EXPECT_EQ(id("special()"), "x0367cc36da22364e");
     EXPECT_EQ(id("sin(i) * exp(i / 1000) + i ** 0.3"), "x8523fea7e7068480");
 }
 
