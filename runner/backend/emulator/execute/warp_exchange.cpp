@@ -8,6 +8,14 @@
 namespace flagsweep::emulator {
 
 void Warp::gather(const Op& op, Mask lanes, Exchange& exchange) const {
+    if (lanes == all_lanes && op.sources[1].width == Width::narrow) {
+        std::copy_n(context_.at<u32>(op.sources[0]), warp_size, exchange.members.begin());
+        for (unsigned lane = 0; lane < warp_size; ++lane) exchange.members[lane] |= lane_bit<u32>[lane];
+        std::copy_n(context_.at<u32>(op.sources[1]), warp_size, exchange.value.begin());
+        std::copy_n(context_.at<u32>(op.sources[2]), warp_size, exchange.selector.begin());
+        std::copy_n(context_.at<u32>(op.sources[3]), warp_size, exchange.bounds.begin());
+        return;
+    }
     for (const unsigned lane : LanesIn(lanes)) {
         exchange.members[lane] = (context_.at<u32>(op.sources[0])[lane] & live_) | Mask{1} << lane;
         exchange.value[lane] = read_lane(context_, op.sources[1], lane);
@@ -27,7 +35,7 @@ bool Warp::exchange_at_once(const Op& op, Mask lanes) {
         for (const unsigned lane : LanesIn(lanes))
             if ((context_.at<u32>(op.sources[0])[lane] & live_ & ~lanes) != 0) return false;
     Exchange exchange;
-    exchange.result = {};
+    exchange.result = exchange.selector = exchange.bounds = {};
     exchange.flag = 0;
     gather(op, lanes, exchange);
     op.collective(exchange, lanes);

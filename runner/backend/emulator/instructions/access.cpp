@@ -63,7 +63,6 @@ std::byte* checked(const Context& context, const Op& op, unsigned lane, const Ta
 template <typename Address, typename FindTarget>
 void locate_each(Context& context, const Op& op, Mask lanes, Lanes<std::byte*>& places,
                  FindTarget find_target) {
-    if (lanes != all_lanes) places.fill(context.nowhere.data());
     for (const unsigned lane : LanesIn(lanes)) {
         const Address address = context.at<Address>(op.sources[0])[lane] + static_cast<Address>(op.immediate);
         places[lane] =
@@ -72,36 +71,37 @@ void locate_each(Context& context, const Op& op, Mask lanes, Lanes<std::byte*>& 
 }
 
 /// The usual case, in SIMD: every lane stays inside the object that the first one points to.
-template <typename Address>
-bool locate_together(Context& context, const Op& op, Mask lanes, Lanes<std::byte*>& places,
+template <typename Address, bool everyone>
+bool locate_together(Context& context, const Op& op, Mask lanes, Lanes<std::byte*>& __restrict places,
                      const Target& target) {
     if (target.bytes < op.access_bytes || (op.writes && !target.writable)) return false;
-    const Address* addresses = context.at<Address>(op.sources[0]);
+    const Address* __restrict addresses = context.at<Address>(op.sources[0]);
     const Address to_offset = static_cast<Address>(target.offset) - addresses[first_lane(lanes)];
-    const auto last = static_cast<Address>(target.bytes - op.access_bytes);
+
     const Address misaligned = op.access_bytes - 1U;
+    const auto last = static_cast<Address>(target.bytes - op.access_bytes) & ~misaligned;
     constexpr Address negative = Address{1} << (8 * sizeof(Address) - 1);
 
-    Lanes<Address> offsets;
+    const auto data = reinterpret_cast<std::uintptr_t>(target.data);
+
     Address faults = 0;
     for (unsigned lane = 0; lane < warp_size; ++lane) {
-        const Address offset = (addresses[lane] + to_offset) & lane_select<Address>(lanes, lane);
-        faults |= (offset & (negative | misaligned)) | ((last - offset) & negative);
-        offsets[lane] = offset;
+        const Address offset = addresses[lane] + to_offset;
+        faults |= (offset | (last - offset)) & (everyone ? ~Address{0} : lane_select<Address>(lanes, lane));
+        places[lane] = reinterpret_cast<std::byte*>(data + offset);
     }
-    if (faults != 0) return false;
-    std::byte* const data = target.data;
-    for (unsigned lane = 0; lane < warp_size; ++lane) places[lane] = data + offsets[lane];
-    for (const unsigned lane : LanesIn(~lanes)) places[lane] = context.nowhere.data();
-    return true;
+    return (faults & (negative | misaligned)) == 0;
 }
 
 template <typename Address, typename FindTarget>
 void locate(Context& context, const Op& op, Mask lanes, Lanes<std::byte*>& places, FindTarget find_target) {
     const unsigned lane = first_lane(lanes);
     const Address address = context.at<Address>(op.sources[0])[lane] + static_cast<Address>(op.immediate);
-    if (!locate_together<Address>(context, op, lanes, places, find_target(lane, address)))
-        locate_each<Address>(context, op, lanes, places, find_target);
+    const Target target = find_target(lane, address);
+    const bool located = lanes == all_lanes
+                             ? locate_together<Address, true>(context, op, lanes, places, target)
+                             : locate_together<Address, false>(context, op, lanes, places, target);
+    if (!located) locate_each<Address>(context, op, lanes, places, find_target);
 }
 
 Target generic_target(Context& context, unsigned lane, u64 address, bool writes) {
@@ -118,10 +118,13 @@ FLAGSWEEP_LANE_LOOP void locate_global(Context& context, const Op& op, Mask lane
                 [&](unsigned, u64 address) { return region_target(context, address, op.writes); });
 }
 
+template <typename Address>
 FLAGSWEEP_LANE_LOOP void locate_shared(Context& context, const Op& op, Mask lanes,
                                        Lanes<std::byte*>& places) {
-    locate<u32>(context, op, lanes, places,
-                [&](unsigned, u32 address) { return shared_target(context, address); });
+    // The machine keeps only the low 32 bits.
+    locate<Address>(context, op, lanes, places, [&](unsigned, Address address) {
+        return shared_target(context, static_cast<u32>(address));
+    });
 }
 
 FLAGSWEEP_LANE_LOOP void locate_local(Context& context, const Op& op, Mask lanes, Lanes<std::byte*>& places) {
@@ -141,10 +144,10 @@ FLAGSWEEP_LANE_LOOP void locate_generic(Context& context, const Op& op, Mask lan
         locate<u64>(context, op, lanes, places, find_target);
 }
 
-Locator locator_for(ptx::Space space) {
+Locator locator_for(ptx::Space space, Width width) {
     switch (space) {
         case ptx::Space::generic: return locate_generic;
-        case ptx::Space::shared: return locate_shared;
+        case ptx::Space::shared: return width == Width::wide ? &locate_shared<u64> : &locate_shared<u32>;
         case ptx::Space::local: return locate_local;
         default: return locate_global;
     }
@@ -170,11 +173,15 @@ Op begin_access(Emitter& out, const ptx::Operand& address, ptx::Space space, u32
         space = out.symbols().find(base.name).storage;
     else if (space == ptx::Space::param && !out.source_function().is_entry)
         space = ptx::Space::local;
-    return {.sources = {out.read(base, space == ptx::Space::shared ? Type::u32 : Type::u64)},
+    const bool is_wide =
+        space != ptx::Space::shared ||
+        (base.is_register() && width_of(out.source_function().registers[base.reg].type) == Width::wide);
+    const Slot slot = out.read(base, is_wide ? Type::u64 : Type::u32);
+    return {.sources = {slot},
             .immediate = static_cast<s64>(address.bits),
             .access_bytes = static_cast<u8>(bytes),
             .writes = writes,
-            .locate = locator_for(space)};
+            .locate = locator_for(space, slot.width)};
 }
 
 std::span<const ptx::Operand> elements_of(const Emitter& out, const ptx::Operand& operand) {

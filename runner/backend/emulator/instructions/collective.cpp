@@ -10,8 +10,10 @@ enum class Direction : u8 { up, down, butterfly, index };
 
 /// `bounds` holds a clamp in its low five bits, and from bit 8 the lane bits that name the segment.
 template <Direction direction>
-void shuffle(Exchange& exchange, Mask lanes) {
-    for (const unsigned own : LanesIn(lanes)) {
+FLAGSWEEP_LANE_LOOP void shuffle(Exchange& exchange, Mask lanes) {
+    Lanes<u32> sources;
+    Mask in_range = 0;
+    for (unsigned own = 0; own < warp_size; ++own) {
         const auto lane = static_cast<s32>(own);
         const auto selector = static_cast<s32>(exchange.selector[own] & 31U);
         const auto segment = static_cast<s32>(exchange.bounds[own] >> 8 & 31U);
@@ -20,12 +22,15 @@ void shuffle(Exchange& exchange, Mask lanes) {
                            : direction == Direction::down      ? lane + selector
                            : direction == Direction::butterfly ? lane ^ selector
                                                                : (lane & segment) | (selector & ~segment);
-        const bool in_range = direction == Direction::up ? wanted >= limit : wanted <= limit;
-        const unsigned from = in_range ? wanted : lane;
-        // PTX leaves the value of a lane that takes no part undefined.
-        exchange.result[own] = has_lane(lanes, from) ? static_cast<u32>(exchange.value[from]) : 0;
-        exchange.flag |= in_range ? Mask{1} << own : 0;
+        const bool fits = direction == Direction::up ? wanted >= limit : wanted <= limit;
+        sources[own] = fits ? wanted : lane;
+        in_range |= lane_bit<u32>[own] & (fits ? all_lanes : 0);
     }
+    exchange.flag |= in_range & lanes;
+    // PTX leaves the value of a lane that takes no part undefined.
+    for (const unsigned lane : LanesIn(lanes))
+        exchange.result[lane] =
+            has_lane(lanes, sources[lane]) ? static_cast<u32>(exchange.value[sources[lane]]) : 0;
 }
 
 struct Outcome {

@@ -10,19 +10,35 @@ namespace {
 namespace memory {
 
 template <typename T>
-FLAGSWEEP_LANE_LOOP void run_load(Context& context, const Op& op, Mask lanes) {
+Word<T> word_at(const std::byte* place) {
+    T value;
+    std::memcpy(&value, place, sizeof(T));
+    return to_word(value);
+}
+
+template <typename T>
+void run_load(Context& context, const Op& op, Mask lanes) {
     Lanes<std::byte*> places;
     op.locate(context, op, lanes, places);
     for (std::size_t element = 0; element < op.elements; ++element) {
-        Lanes<Word<T>> values;
-#pragma GCC unroll 32
-        for (unsigned lane = 0; lane < warp_size; ++lane) {
-            T value;
-            std::memcpy(&value, places[lane] + element * sizeof(T), sizeof(T));
-            values[lane] = to_word(value);
+        auto* values = context.at<Word<T>>(op.results[element]);
+        if (lanes == all_lanes) {
+#pragma GCC unroll 16
+            for (unsigned lane = 0; lane < warp_size; ++lane)
+                values[lane] = word_at<T>(places[lane] + element * sizeof(T));
+        } else {
+            for (const unsigned lane : LanesIn(lanes))
+                values[lane] = word_at<T>(places[lane] + element * sizeof(T));
         }
-        commit(context, op.results[element], values, lanes);
     }
+}
+
+/// For a kernel's parameter, which is the same for every lane.
+template <typename T>
+FLAGSWEEP_LANE_LOOP void run_load_parameter(Context& context, const Op& op, Mask lanes) {
+    Lanes<T> values;
+    values.fill(word_at<T>(context.launch->regions[parameter_region]->data + op.immediate));
+    commit(context, op.results[0], values, lanes);
 }
 
 template <typename T>
@@ -31,8 +47,7 @@ void run_store(Context& context, const Op& op, Mask lanes) {
     op.locate(context, op, lanes, places);
     for (std::size_t element = 0; element < op.elements; ++element) {
         const Word<T>* values = context.at<Word<T>>(op.sources[1 + element]);
-#pragma GCC unroll 8
-        for (unsigned lane = 0; lane < warp_size; ++lane) {
+        for (const unsigned lane : LanesIn(lanes)) {
             const auto value = static_cast<T>(values[lane]);
             std::memcpy(places[lane] + element * sizeof(T), &value, sizeof(T));
         }
@@ -65,7 +80,29 @@ bool communicates(const Emitter& out) {
            out.has("cv");
 }
 
+/// Whether the instruction reads a whole word of a named kernel parameter, and so needs no check later.
+bool decode_parameter_load(Emitter& out) {
+    const ptx::Operand& address = out.operand(1);
+    const u32 bytes = ptx::size_of(out.type());
+    if (!out.operand(0).is_register() || bytes < 4 || address.elements.size() != 1 ||
+        address.elements[0].kind != ptx::Operand::Kind::symbol)
+        return false;
+    const Symbol symbol = out.symbols().find(address.elements[0].name);
+    const u64 within = address.elements[0].bits + address.bits;
+    const u64 offset = symbol.address + within - region_start(parameter_region);
+    if (region_of(symbol.address) != parameter_region || symbol.bytes < bytes ||
+        within > symbol.bytes - bytes || offset % bytes != 0)
+        return false;
+    const Slot value = out.scratch(width_of(out.type()));
+    out.emit({.run = bytes == 8 ? &run_load_parameter<u64> : &run_load_parameter<u32>,
+              .results = {value},
+              .immediate = static_cast<s64>(offset)});
+    out.assign(value, ptx::is_signed(out.type()));
+    return true;
+}
+
 void decode_load(Emitter& out, const Operation& /*unused*/) {
+    if (decode_parameter_load(out)) return;
     const Type type = out.type();
     const auto elements = elements_of(out, out.operand(0));
     if (communicates(out) && is_device_wide(space_of(out))) out.gate();

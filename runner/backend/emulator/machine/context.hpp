@@ -55,8 +55,6 @@ struct Context {
     u64 instructions = 0;
     /// Set by an instruction that a thread might repeat while it waits for another thread.
     bool polled = false;
-    /// Where the accesses of idle lanes go.
-    alignas(32) std::array<std::byte, 32> nowhere{};
 
     template <typename T>
     T* at(Slot slot) const {

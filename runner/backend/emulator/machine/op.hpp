@@ -72,7 +72,7 @@ struct Context;
 struct Op;
 
 using Handler = void (*)(Context&, const Op&, Mask);
-/// Checks an access and gives each lane's host address. Idle lanes get one that is safe to use.
+/// Checks an access and gives each active lane's host address.
 using Locator = void (*)(Context&, const Op&, Mask, Lanes<std::byte*>&);
 using Update = u64 (*)(u64 old, u64 operand, u64 replacement);
 using Collective = void (*)(Exchange&, Mask);
