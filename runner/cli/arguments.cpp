@@ -52,6 +52,15 @@ void add_machine_options(CLI::App& command, CommandLine& line) {
         ->check(CLI::Range(1, 1024).description(""));
 }
 
+void add_init_options(CLI::App& command, CommandLine& line) {
+    command.add_option("KERNEL.cu", line.source, "A kernel, or a whole program")->required()->type_name("");
+    command.add_option("--kernel", line.entry, "Only this kernel (default: every one in the file)")
+        ->type_name("NAME");
+    command.add_option("-I,--include-dir", line.include_dirs, "A folder of headers; may be repeated")
+        ->type_name("DIR")
+        ->allow_extra_args(false);
+}
+
 void refuse_unknown_command(const CLI::App& app, const std::string& word) {
     std::vector<std::string> names;
     for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
@@ -91,6 +100,9 @@ int dispatch(int argc, char** argv) {
         add_command("plan", "Check a config; list its cases, variants and memory; launch nothing",
                     plan_command),
         line);
+
+    add_init_options(add_command("init", "Print a starter config from a kernel's signature", init_command),
+                     line);
 
     CLI::App& report = add_command("report", "Write a run's tables again from its journal", report_command);
     report.add_option("DIR", line.folder, "A run's output folder")->required()->type_name("");

@@ -9,6 +9,7 @@
 #include "plan/axes.hpp"
 #include "report/files.hpp"
 #include "report/terminal.hpp"
+#include "starter/starter.hpp"
 
 namespace flagsweep {
 
@@ -36,6 +37,11 @@ std::string choose_backend(const CommandLine& line) {
 std::filesystem::path output_folder(const CommandLine& line) {
     return line.folder.empty() ? "results" / std::filesystem::path(line.config).stem()
                                : std::filesystem::path(line.folder);
+}
+
+ExitStatus init_command(const CommandLine& line) {
+    show(starter_config(line.source, line.entry, {line.include_dirs.begin(), line.include_dirs.end()}));
+    return all_well;
 }
 
 ExitStatus report_command(const CommandLine& line) {

@@ -14,6 +14,9 @@ enum ExitStatus : int { all_well = 0, rows_failed = 1, bad_input = 2, machine_la
 /// The options of every command; each reads its own.
 struct CommandLine {
     std::string config;
+    std::string source;
+    std::string entry;
+    std::vector<std::string> include_dirs;
     std::string folder;
     std::string backend = "auto";
     std::vector<std::string> kernels;
@@ -26,6 +29,7 @@ struct CommandLine {
 
 ExitStatus run_command(const CommandLine& line);
 ExitStatus plan_command(const CommandLine& line);
+ExitStatus init_command(const CommandLine& line);
 ExitStatus report_command(const CommandLine& line);
 ExitStatus doctor_command();
 

@@ -43,29 +43,26 @@ std::string quoted_name(const std::string& message) {
     return open == std::string::npos ? "" : message.substr(open + 1, close - open - 1);
 }
 
+/// Whether a template's first parameter starts with a name that may be no type.
 bool may_have_unknown_parameter_type(const Unit& unit, const Declaration& kernel) {
-    if (!kernel.is_kernel() || !kernel.template_parameters) return false;
-    NameSet known{"typename", "class", "const", "volatile", "void", "__restrict__", "__restrict"};
-    for (const TokenRange list : {*kernel.template_parameters, kernel.parameters}) {
-        for (const auto parameter : split_list(list.in(unit.tokens))) {
-            known.insert(parameter_name(parameter));
-            for (const auto& token : parameter) {
-                const bool is_built_in = is_one_of(
-                    token.text,
-                    "bool char short int long signed unsigned float double size_t float2 float3 float4");
-                if (token.is_identifier() && !is_built_in && !known.contains(token.text)) return true;
-            }
-        }
-    }
-    return false;
+    if (!kernel.is_kernel() || !kernel.template_parameters || kernel.parameters.empty()) return false;
+    const TokenSpan parameters = kernel.parameters.in(unit.tokens);
+    const std::string& first = parameters.front().text;
+    const bool is_own =
+        mentions(kernel.template_parameters->in(unit.tokens), first) && token_at(parameters, 1) != "::";
+    return !is_own && !is_one_of(first,
+                                 "const volatile typename void bool char short int long signed unsigned "
+                                 "float double size_t float2 float3 float4");
 }
 
-/// An unknown type among a kernel's parameters makes it look like a variable, which is said first.
+/// An unknown type of a function's first parameter makes it look like a variable, which is said first.
 const CompilerError& most_telling(const std::vector<CompilerError>& errors) {
     const auto undefined = std::find_if(errors.begin(), errors.end(), [](const CompilerError& error) {
         return error.message.ends_with("is undefined");
     });
-    const bool misleads = errors.front().message.find("does not apply here") != std::string::npos;
+    const std::string& first = errors.front().message;
+    const bool misleads =
+        first.ends_with("does not apply here") || first.starts_with("incomplete type \"void\"");
     return misleads && undefined != errors.end() ? *undefined : errors.front();
 }
 
@@ -121,9 +118,11 @@ private:
         };
         if (std::none_of(selection_.declarations.begin(), selection_.declarations.end(), is_risky))
             return std::nullopt;
+        // The typedef keeps the parser from looking ahead to the #error while it reads the last kernel.
         constexpr std::string_view end_mark = "flagsweep_parsed";
-        NvrtcOutput output =
-            run_nvrtc({job.name, fmt::format("{}#error {}\n", job.text, end_mark), job.options});
+        NvrtcOutput output = run_nvrtc(
+            {job.name, fmt::format("{}typedef int __flagsweep_end;\n#error {}\n", job.text, end_mark),
+             job.options});
         if (parse_errors(output.log).front().message.find(end_mark) != std::string::npos) return std::nullopt;
         return output;
     }

@@ -107,7 +107,7 @@ TEST(Entries, AWrongOneIsExplained) {
     EXPECT_THAT(outcome("scale<float>"), HasSubstr("check the template's arguments"));
     EXPECT_THAT(outcome_of(request_for("template <class T> __global__ void k(unknown<T>* x, int n) {}", {},
                                        "k<float>")),
-                HasSubstr("k.cu:1: unknown is not a template"));
+                HasSubstr("k.cu:1: identifier \"unknown\" is undefined"));
 }
 
 Parameter scalar_of(ElementType type, std::size_t lanes = 1) {

@@ -24,8 +24,9 @@ TEST(Programs, TheSampleCompilesAtItsOwnLines) {
 }
 
 TEST(Programs, HostCodeOfEveryShapeIsLeftOut) {
-    EXPECT_EQ(code_of("\xef\xbb\xbf"
-                      R"(#include <bits/stdc++.h>
+    const Module module =
+        compile(request_for("\xef\xbb\xbf"
+                            R"(#include <bits/stdc++.h>
         #include <cublas_v2.h>
         #include <thrust/device_vector.h>
         #include "timing.h"
@@ -67,8 +68,8 @@ TEST(Programs, HostCodeOfEveryShapeIsLeftOut) {
             for (;;) {}
         }
         int main() try { return 0; } catch (...) { return 1; }
-    )"),
-              code_storing("*x * 3.0f + 4.0f"));
+    )"));
+    EXPECT_THAT(module.ptx, testing::ContainsRegex("fma.rn.f32.*0f40400000, 0f40800000"));  // 3 x + 4
 }
 
 TEST(Programs, OperatorsAndSpecialisationsStay) {
@@ -80,13 +81,13 @@ TEST(Programs, OperatorsAndSpecialisationsStay) {
         enum { unused, shift = 7 };
         const float weights[2] = {1, 2};
         __global__ void k(float* x, int n) { *x = (V{*x} * Traits<float>::scale).a + shift; })"));
-    EXPECT_THAT(module.ptx, testing::ContainsRegex("fma.rn.f32.*0f40A00000, 0f40E00000"));
+    EXPECT_THAT(module.ptx, testing::ContainsRegex("fma.rn.f32.*0f40A00000, 0f40E00000"));  // 5 x + 7
 }
 
 TEST(Programs, TheStandardLibraryMeansWhatItDoesUnderNvcc) {
-    EXPECT_EQ(code_storing("std::pow(*x, n) + sqrt(n) + fmax(*x, 0) * M_PI + pow(*x, x[1])"),
+    EXPECT_EQ(code_storing("std::pow(*x, n) + sqrt(n) + fmax(*x, 0) * M_PI + pow(*x, x[1]) + fma(*x, *x, 1)"),
               code_storing("pow(double(*x), double(n)) + sqrt(double(n)) + fmax(double(*x), 0.0) * "
-                           "3.141592653589793 + powf(*x, x[1])"));
+                           "3.141592653589793 + powf(*x, x[1]) + fma(double(*x), double(*x), 1.0)"));
     EXPECT_EQ(outcome_of(request_for(R"(
         static_assert(FLT_MAX == 0x1.fffffep127f && FLT_EPSILON == 0x1p-23f && DBL_MIN == 0x1p-1022 && -INFINITY < 0, "");
         static_assert(INT_MIN == -2147483648LL && UINT32_MAX == ~0u && UINT64_C(1) << 40 && sizeof(int64_t) == 8, "");

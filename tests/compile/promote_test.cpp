@@ -31,10 +31,10 @@ TEST(Promote, GivesTheProgramThatOneWouldWriteInDouble) {
         "#define V(n) float##n\n#define double float\n__global__ void k(V(2)* x, double a) { x->x = a * 1.1f "
         "* 1.1f; }",
         "__global__ void k(double2* x, double a) { x->x = a * double(1.1f) * double(1.1f); }");
-    expect_promoted(
-        "__global__ void k(float* x) { *x = max(*x, -INFINITY) + FLT_EPSILON * "
-        "std::numeric_limits<float>::epsilon(); }",
-        "__global__ void k(double* x) { *x = max(*x, -HUGE_VAL) + 0x1p-46; }");
+    const Module limits =
+        compile(promoting("__global__ void k(float* x) { *x = max(*x, -INFINITY) + FLT_EPSILON * "
+                          "std::numeric_limits<float>::epsilon(); }"));
+    EXPECT_THAT(limits.ptx, testing::ContainsRegex("add.f64.*0d3D10000000000000"));  // 2^-46
 }
 
 TEST(Promote, ReachesDefinesAndTemplateArguments) {

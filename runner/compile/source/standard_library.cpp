@@ -162,12 +162,26 @@ private:
     }
 
     void add_mixed_overloads(const std::string& name) {
-        if (is_one_of(name, unary_math_functions))
+        const bool is_test = is_one_of(name, "isnan isinf isfinite signbit");
+        if (is_test || is_one_of(name, unary_math_functions))
+            overloads_ += fmt::format(
+                "template <class _A, class = typename __flagsweep_number<_A>::whole> __device__ {1} {0}(_A "
+                "__a) "
+                "{{ return {0}(double(__a)); }}\n",
+                name, is_test ? "bool" : "double");
+        if (is_one_of(name, "ldexp scalbn"))
             overloads_ += fmt::format(
                 "template <class _A, class = typename __flagsweep_number<_A>::whole> __device__ double "
-                "{0}(_A __a) "
-                "{{ return {0}(double(__a)); }}\n",
+                "{0}(_A __a, int __e) "
+                "{{ return {0}(double(__a), __e); }}\n",
                 name);
+        if (name == "fma")
+            overloads_ +=
+                "template <class _A, class _B, class _C, class = typename __flagsweep_number<_A>::real, "
+                "class = typename "
+                "__flagsweep_number<_B>::real, class = typename __flagsweep_number<_C>::real> __device__ "
+                "double fma(_A __a, _B __b, _C __c) "
+                "{ return fma(double(__a), double(__b), double(__c)); }\n";
         if (!is_one_of(name, binary_math_functions)) return;
         // NVRTC's own pow(float, int) would beat any template, so calls go to a name of their own.
         const bool renames = name == "pow" && !declared_.contains(name) && rename_pow();
