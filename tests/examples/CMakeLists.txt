@@ -1,0 +1,2 @@
+flagsweep_tests(examples GPU)
+add_dependencies(examples_tests flagsweep)
