@@ -128,13 +128,15 @@ std::vector<std::vector<Observation>> observe(const TablePlan& plan, const Measu
 
 std::string fit_table(const TablePlan& plan, const Measure& measure) {
     constexpr std::size_t segments_per_line = 3;
-    std::string text = fmt::format("\nconst std::array<Segment, {}> {}_segments = {{{{", plan.segments, plan.name);
+    std::string text =
+        fmt::format("\nconst std::array<Segment, {}> {}_segments = {{{{", plan.segments, plan.name);
     std::size_t index = 0;
     for (const std::vector<Observation>& observations : observe(plan, measure)) {
         try {
             const Segment segment = fit_segment(observations);
-            text += fmt::format("{}{{{:#013x}, {:6}, {:6}}},", index % segments_per_line == 0 ? "\n    " : " ",
-                                segment.constant, segment.linear, segment.quadratic);
+            text +=
+                fmt::format("{}{{{:#013x}, {:6}, {:6}}},", index % segments_per_line == 0 ? "\n    " : " ",
+                            segment.constant, segment.linear, segment.quadratic);
         } catch (const std::runtime_error& error) {
             throw std::runtime_error(fmt::format("{}, segment {}: {}", plan.opcode, index, error.what()));
         }
@@ -152,8 +154,9 @@ Segment fit_segment(std::span<const Observation> observations) {
     const auto [linear, quadratic] = least_squares(observations);
     for (const int linear_step : steps) {
         for (const int quadratic_step : steps) {
-            Segment segment = {.linear = static_cast<std::int32_t>(std::lround(linear)) + linear_step,
-                               .quadratic = static_cast<std::int32_t>(std::lround(quadratic)) + quadratic_step};
+            Segment segment = {
+                .linear = static_cast<std::int32_t>(std::lround(linear)) + linear_step,
+                .quadratic = static_cast<std::int32_t>(std::lround(quadratic)) + quadratic_step};
             if (const auto constant = fit_constant(segment, observations)) {
                 segment.constant = *constant;
                 return segment;

@@ -43,18 +43,19 @@ Dataflow::Dataflow(const ptx::Function& function)
     find_blocks(function);
     link_blocks(function);
     number_machine_blocks(function);
+    std::vector<std::vector<std::size_t>> readers_of(function.registers.size());
     for (std::size_t index = 0; index < function.body.size(); ++index) {
-        for (const ptx::RegisterId reg : ptx::registers_written(function.body[index])) {
+        for (const ptx::RegisterId reg : ptx::registers_read(function.body[index]))
+            readers_of[reg].push_back(index);
+        for (const ptx::RegisterId reg : ptx::registers_written(function.body[index]))
             writers_[reg].push_back(index);
-        }
     }
-    for (std::size_t reader = 0; reader < function.body.size(); ++reader) {
-        for (const ptx::RegisterId reg : ptx::registers_read(function.body[reader])) {
-            const std::vector<std::size_t> writers = reaching_writers(function, reader, reg);
-            for (const std::size_t writer : writers) readers_[writer].push_back(reader);
-            if (writers.size() == 1 && !function.body[writers.front()].guard) {
-                definitions_[reader].emplace_back(reg, writers.front());
-            }
+    for (ptx::RegisterId reg = 0; reg < readers_of.size(); ++reg) {
+        // Most registers have one writer, and one search then serves all their readers.
+        if (writers_[reg].size() == 1) {
+            connect(function, reg, readers_of[reg]);
+        } else {
+            for (const std::size_t& reader : readers_of[reg]) connect(function, reg, {&reader, 1});
         }
     }
 }
@@ -68,7 +69,7 @@ std::optional<std::size_t> Dataflow::definition(std::size_t reader, ptx::Registe
 
 bool Dataflow::keeps_value(ptx::RegisterId reg, std::size_t earlier, std::size_t later) const {
     const std::vector<std::size_t>& writers = writers_[reg];
-    if (writers.size() == 1 && writers.front() != earlier) return true;
+    if (writers.empty() || (writers.size() == 1 && definition(earlier, reg))) return true;
     const auto next_write = std::lower_bound(writers.begin(), writers.end(), earlier);
     return block_of_[earlier] == block_of_[later] && earlier < later &&
            (next_write == writers.end() || *next_write >= later);
@@ -126,30 +127,43 @@ void Dataflow::number_machine_blocks(const ptx::Function& function) {
     }
 }
 
-std::vector<std::size_t> Dataflow::reaching_writers(const ptx::Function& function, std::size_t reader,
-                                                    ptx::RegisterId reg) const {
+Dataflow::Reaching Dataflow::reaching_writers(const ptx::Function& function, ptx::RegisterId reg,
+                                              std::span<const std::size_t> readers) const {
     const std::vector<std::size_t>& writers = writers_[reg];
-    if (writers.size() <= 1) return writers;
-    std::set<std::size_t> found;
-    std::set<std::size_t> visited;
+    Reaching found;
+    std::vector<bool> visited(blocks_.size());
     // Each entry is a block, to be searched backwards from an instruction.
-    std::vector<std::pair<std::size_t, std::size_t>> pending = {{block_of_[reader], reader}};
+    std::vector<std::pair<std::size_t, std::size_t>> pending;
+    for (const std::size_t reader : readers) pending.emplace_back(block_of_[reader], reader);
     while (!pending.empty()) {
         const auto [block, end] = pending.back();
         pending.pop_back();
         bool overwritten = false;
         auto after = std::lower_bound(writers.begin(), writers.end(), end);
         while (!overwritten && after != writers.begin() && *--after >= blocks_[block].begin) {
-            found.insert(*after);
+            found.writers.insert(*after);
             overwritten = !function.body[*after].guard;
         }
         if (overwritten) continue;
+        if (block == 0) found.may_be_unwritten = true;
         for (const std::size_t predecessor : blocks_[block].predecessors) {
-            if (visited.insert(predecessor).second)
-                pending.emplace_back(predecessor, blocks_[predecessor].end);
+            if (!visited[predecessor]) pending.emplace_back(predecessor, blocks_[predecessor].end);
+            visited[predecessor] = true;
         }
     }
-    return {found.begin(), found.end()};
+    return found;
+}
+
+void Dataflow::connect(const ptx::Function& function, ptx::RegisterId reg,
+                       std::span<const std::size_t> readers) {
+    const Reaching reaching = reaching_writers(function, reg, readers);
+    const bool is_unique = reaching.writers.size() == 1 && !reaching.may_be_unwritten;
+    for (const std::size_t writer : reaching.writers) {
+        for (const std::size_t reader : readers) {
+            readers_[writer].push_back(reader);
+            if (is_unique) definitions_[reader].emplace_back(reg, writer);
+        }
+    }
 }
 
 }  // namespace flagsweep::silicon

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <optional>
+#include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -37,11 +39,17 @@ private:
         std::size_t successor_count = 0;
     };
 
+    struct Reaching {
+        std::set<std::size_t> writers;
+        bool may_be_unwritten = false;
+    };
+
     void find_blocks(const ptx::Function& function);
     void link_blocks(const ptx::Function& function);
     void number_machine_blocks(const ptx::Function& function);
-    std::vector<std::size_t> reaching_writers(const ptx::Function& function, std::size_t reader,
-                                              ptx::RegisterId reg) const;
+    Reaching reaching_writers(const ptx::Function& function, ptx::RegisterId reg,
+                              std::span<const std::size_t> readers) const;
+    void connect(const ptx::Function& function, ptx::RegisterId reg, std::span<const std::size_t> readers);
 
     std::vector<Block> blocks_;
     std::vector<std::size_t> block_of_;

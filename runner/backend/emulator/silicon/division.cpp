@@ -95,9 +95,47 @@ bool feeds_arithmetic(const ptx::Function& function, const Values& values, std::
     });
 }
 
+bool is_unscaled_reciprocal(const ptx::Instruction& instruction) {
+    if (!instruction.has("approx")) return false;
+    const std::string name = instruction.name();
+    return (name == "rcp.approx.ftz.f32" && instruction.operands.size() == 2) ||
+           (name == "div.approx.ftz.f32" && instruction.operands.size() == 3);
+}
+
+/// The reciprocal of the result of instruction `index`, where that needs no `rcp`.
+std::optional<ptx::Operand> invert(Rewriter& rewriter, const Values& values, std::size_t index,
+                                   const ptx::Instruction& instruction) {
+    if (instruction.operands.size() != 2) return std::nullopt;
+    const std::string name = instruction.name();
+    ptx::Operand argument = instruction.operands[1];
+    if (name == "rcp.approx.ftz.f32") return rewriter.compute_before(index, "mov.f32", Type::f32, {argument});
+    if (name != "ex2.approx.ftz.f32" || values.trace(index).uses.size() != 1) return std::nullopt;
+    argument.negated = !argument.negated;
+    return rewriter.compute_before(index, name, Type::f32, {argument});
+}
+
 }  // namespace
 
-void expand_divisions(ptx::Function& function, bool fuses) {
+void cancel_reciprocals(ptx::Function& function) {
+    if (std::none_of(function.body.begin(), function.body.end(), is_unscaled_reciprocal)) return;
+    const Values values(function);
+    Rewriter rewriter(function);
+    for (std::size_t index = 0; index < function.body.size(); ++index) {
+        const ptx::Instruction& instruction = function.body[index];
+        if (!is_unscaled_reciprocal(instruction)) continue;
+        const auto inner = values.producer(index, instruction.operands.size() - 1);
+        const auto inverse = inner ? invert(rewriter, values, *inner, function.body[*inner]) : std::nullopt;
+        if (!inverse) continue;
+        if (instruction.opcode == "rcp") {
+            rewriter.replace(index, "mov.f32", {*inverse});
+        } else {
+            rewriter.replace(index, "mul.ftz.f32", {instruction.operands[1], *inverse});
+        }
+    }
+    rewriter.commit();
+}
+
+void expand_divisions(ptx::Function& function) {
     if (std::none_of(function.body.begin(), function.body.end(), is_approximate_division)) return;
     const Values values(function);
     Rewriter rewriter(function);
@@ -107,7 +145,7 @@ void expand_divisions(ptx::Function& function, bool fuses) {
         const auto divisor = instruction.opcode == "div" ? values.literal(index, 2) : std::nullopt;
         if (divisor) {
             divide_by_literal(rewriter, index, instruction, static_cast<float>(*divisor));
-        } else if (fuses && feeds_arithmetic(function, values, index)) {
+        } else if (feeds_arithmetic(function, values, index)) {
             divide_by_register(rewriter, index, instruction);
         }
     }

@@ -2,6 +2,7 @@
 #include <array>
 #include <map>
 
+#include "backend/emulator/silicon/loops.hpp"
 #include "backend/emulator/silicon/passes.hpp"
 #include "backend/emulator/silicon/rewriter.hpp"
 #include "backend/emulator/silicon/values.hpp"
@@ -13,6 +14,7 @@ namespace {
 struct Product {
     std::size_t multiply = 0;
     Values::Trace trace;
+    std::size_t use_count = 0;  // once loops are unrolled
     std::vector<Use> fused;
     /// Set once an fma takes the rounded product as its addend; no later add then absorbs it.
     bool is_rounded = false;
@@ -25,7 +27,11 @@ struct Term {
 
 class Fuser {
 public:
-    explicit Fuser(ptx::Function& function) : function_(function), values_(function), rewriter_(function) {}
+    explicit Fuser(ptx::Function& function)
+        : function_(function),
+          values_(function),
+          loops_(counted_loops(function, values_.flow())),
+          rewriter_(function) {}
 
     void run() {
         for (std::size_t index = 0; index < function_.body.size(); ++index) consider(index);
@@ -51,13 +57,23 @@ private:
         std::sort(sums.begin(), sums.end());
         if (std::adjacent_find(sums.begin(), sums.end()) != sums.end()) return;
         Product& product = products_[index] = {.multiply = index, .trace = std::move(trace)};
-        for (const Use& use : product.trace.uses)
+        for (const Use& use : product.trace.uses) {
             open_sums_[use.instruction][use.operand - 1] = {&product, use};
+            product.use_count += copies_of(use, index);
+        }
+    }
+
+    std::size_t copies_of(const Use& use, std::size_t multiply) const {
+        constexpr std::size_t unrolled_copies = 4 + 2 + 1;
+        const bool is_copied = std::any_of(loops_.begin(), loops_.end(), [&](const CountedLoop& loop) {
+            return loop.share_of_limit <= 1 && loop.holds(use.instruction) && !loop.holds(multiply);
+        });
+        return is_copied ? unrolled_copies : 1;
     }
 
     /// Goes through the adds in order. Of two products, each takes the one with fewer uses, or else the left.
     void choose(bool only_single_uses) {
-        const auto use_count = [](const Term& term) { return term.product->trace.uses.size(); };
+        const auto use_count = [](const Term& term) { return term.product->use_count; };
         const auto is_available = [&](const Term& term) {
             return term.product != nullptr && !term.product->is_rounded &&
                    (!only_single_uses || use_count(term) == 1);
@@ -106,12 +122,19 @@ private:
 
     ptx::Function& function_;
     Values values_;
+    std::vector<CountedLoop> loops_;
     Rewriter rewriter_;
     std::map<std::size_t, Product> products_;
     std::map<std::size_t, std::array<Term, 2>> open_sums_;
 };
 
 }  // namespace
+
+void forbid_fusion(ptx::Function& function) {
+    for (ptx::Instruction& instruction : function.body) {
+        if (is_contractible(instruction)) instruction.modifiers.insert(instruction.modifiers.begin(), "rn");
+    }
+}
 
 void fuse_multiplies(ptx::Function& function) { Fuser(function).run(); }
 

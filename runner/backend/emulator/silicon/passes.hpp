@@ -8,12 +8,19 @@
 /// The steps of apply_ptxas, in their order. docs/emulator-exactness.md states the rules that they follow.
 namespace flagsweep::silicon {
 
+/// --fmad=false makes every add and multiply that the PTX has one with `.rn`.
+void forbid_fusion(ptx::Function& function);
+
 /// An approximate instruction on a constant is computed while compiling, and so is correctly rounded.
 void fold_constants(ptx::Function& function);
 
+/// The reciprocal of a reciprocal is its argument, and that of a 2^x with no other use is 2^-x, if both
+/// instructions flush.
+void cancel_reciprocals(ptx::Function& function);
+
 /// Approximate division is a reciprocal and a multiply. It is written out where the divisor is a constant
-/// and, if `fuses`, wherever that multiply could join another instruction.
-void expand_divisions(ptx::Function& function, bool fuses);
+/// and wherever that multiply could join another instruction.
+void expand_divisions(ptx::Function& function);
 
 /// Unrolls the loops in which a product is added in the next iteration, since copies of the body can fuse.
 /// Returns those for which ptxas's choice is not known.

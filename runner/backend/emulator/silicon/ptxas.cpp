@@ -5,9 +5,10 @@
 namespace flagsweep::silicon {
 
 std::vector<Uncertainty> apply_ptxas(ptx::Function& function, bool fuses) {
+    if (!fuses) forbid_fusion(function);
     fold_constants(function);
-    expand_divisions(function, fuses);
-    if (!fuses) return {};
+    cancel_reciprocals(function);
+    expand_divisions(function);
     std::vector<Uncertainty> uncertainties = unroll_loops(function);
     fuse_multiplies(function);
     merge_scalings(function);

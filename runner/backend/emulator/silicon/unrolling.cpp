@@ -1,55 +1,12 @@
 #include <algorithm>
 #include <optional>
 
+#include "backend/emulator/silicon/loops.hpp"
 #include "backend/emulator/silicon/passes.hpp"
 #include "backend/emulator/silicon/values.hpp"
-#include "ptx/inspect.hpp"
 
 namespace flagsweep::silicon {
 namespace {
-
-/// One basic block that branches to itself while a counter, which it steps by a literal, passes a test.
-struct CountedLoop {
-    std::size_t label = 0;
-    std::size_t branch = 0;
-    std::size_t test = 0;
-    std::size_t step = 0;
-
-    bool holds(std::size_t index) const { return index > label && index < branch; }
-};
-
-std::optional<std::size_t> own_label(const ptx::Function& function, const Dataflow& flow,
-                                     std::size_t branch) {
-    for (std::size_t index = branch; index-- > 0 && flow.in_one_block(index, branch);) {
-        const ptx::Instruction& instruction = function.body[index];
-        if (!instruction.is_label()) continue;
-        if (instruction.label == function.body[branch].operands.back().name) return index;
-        break;
-    }
-    return std::nullopt;
-}
-
-std::optional<CountedLoop> counted_loop(const ptx::Function& function, const Dataflow& flow,
-                                        std::size_t branch) {
-    const ptx::Instruction& jump = function.body[branch];
-    if (jump.opcode != "bra" || !jump.guard || jump.operands.empty()) return std::nullopt;
-    const auto label = own_label(function, flow, branch);
-    const auto test = flow.definition(branch, jump.guard->reg);
-    if (!label || !test || function.body[*label].no_unroll) return std::nullopt;
-    const ptx::Instruction& comparison = function.body[*test];
-    if (comparison.opcode != "setp" || ptx::is_float(comparison.type().value_or(ptx::Type::f32)))
-        return std::nullopt;
-    for (const ptx::RegisterId counter : ptx::registers_read(comparison)) {
-        const auto step = flow.definition(*test, counter);
-        if (!step || *step < *label || *step > branch) continue;
-        const ptx::Instruction& add = function.body[*step];
-        if (add.opcode == "add" && add.operands.size() == 3 && add.operands[1] == add.operands[0] &&
-            add.operands[2].is_immediate()) {
-            return CountedLoop{*label, branch, *test, *step};
-        }
-    }
-    return std::nullopt;
-}
 
 /// Whether within the loop only adds read this product, one of them in the next iteration.
 bool is_carried_product(const ptx::Function& function, const Values& values, const CountedLoop& loop,
@@ -69,24 +26,6 @@ bool is_carried_product(const ptx::Function& function, const Values& values, con
         is_carried = is_carried || use.merged;
     }
     return is_carried;
-}
-
-/// The body's size as a share of the largest that ptxas unrolls for an unknown trip count. The weights and
-/// limits are estimates from disassembled loops of growing size.
-double share_of_size_limit(const ptx::Function& function, const CountedLoop& loop) {
-    constexpr double limit = 21;
-    constexpr double limit_with_loads = 50;
-    double size = 0;
-    bool loads = false;
-    for (std::size_t index = loop.label + 1; index <= loop.branch; ++index) {
-        const ptx::Instruction& instruction = function.body[index];
-        const std::string& opcode = instruction.opcode;
-        loads = loads || opcode == "ld";
-        if (opcode == "mov" || opcode == "neg" || opcode == "abs") continue;
-        const bool scales_subnormals = instruction.has("approx") && !instruction.has("ftz");
-        size += scales_subnormals ? 5 : opcode == "ld" || opcode == "st" ? 2 : 1;
-    }
-    return size / (loads ? limit_with_loads : limit);
 }
 
 /// NVRTC's usual form for a trip count that is known only at run time: a count that runs down to zero.
@@ -168,15 +107,13 @@ std::vector<Uncertainty> unroll_loops(ptx::Function& function) {
     const Values values(function);
     std::vector<Uncertainty> uncertainties;
     std::vector<CountedLoop> unrolled;
-    for (std::size_t branch = function.body.size(); branch-- > 0;) {
-        const auto loop = counted_loop(function, values.flow(), branch);
-        if (!loop) continue;
-        std::size_t product = loop->label + 1;
-        while (product < branch && !is_carried_product(function, values, *loop, product)) ++product;
-        if (product == branch) continue;
-        const double share = share_of_size_limit(function, *loop);
-        const bool is_usual = counts_down_from_unknown(function, *loop);
-        if (is_usual && share <= 1) unrolled.push_back(*loop);
+    for (const CountedLoop& loop : counted_loops(function, values.flow())) {
+        std::size_t product = loop.label + 1;
+        while (loop.holds(product) && !is_carried_product(function, values, loop, product)) ++product;
+        if (!loop.holds(product)) continue;
+        const double share = loop.share_of_limit;
+        const bool is_usual = counts_down_from_unknown(function, loop);
+        if (is_usual && share <= 1) unrolled.push_back(loop);
         if (is_usual ? share > surely_unrolled && share < surely_rolled
                      : share < surely_rolled_with_known_count) {
             uncertainties.push_back(

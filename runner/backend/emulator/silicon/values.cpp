@@ -27,13 +27,19 @@ std::optional<double> float_of_bits(std::uint64_t bits, ptx::Type type) {
     return std::nullopt;
 }
 
-bool is_contractible(const ptx::Instruction& instruction) {
-    const auto type = instruction.type();
-    return type && ptx::is_float(*type) && instruction.operands.size() == 3 &&
-           instruction.operands[0].is_register() && !instruction.has("rn") && !rounds_directed(instruction);
+bool is_f32_square(const ptx::Instruction& instruction) {
+    return instruction.opcode == "mul" && instruction.type() == ptx::Type::f32 &&
+           instruction.operands.size() == 3 && instruction.operands[1] == instruction.operands[2];
 }
 
 }  // namespace
+
+bool is_contractible(const ptx::Instruction& instruction) {
+    const std::string& opcode = instruction.opcode;
+    if (opcode != "mul" && opcode != "add" && opcode != "sub") return false;
+    return ptx::is_float(instruction.type().value_or(ptx::Type::b32)) && instruction.operands.size() == 3 &&
+           instruction.operands[0].is_register() && !instruction.has("rn") && !rounds_directed(instruction);
+}
 
 bool is_fusable_multiply(const ptx::Instruction& instruction) {
     return instruction.opcode == "mul" && is_contractible(instruction) && !instruction.has("sat") &&
@@ -41,8 +47,8 @@ bool is_fusable_multiply(const ptx::Instruction& instruction) {
 }
 
 bool can_absorb(const ptx::Instruction& sum, const ptx::Instruction& multiply) {
-    return (sum.opcode == "add" || sum.opcode == "sub") && is_contractible(sum) &&
-           sum.type() == multiply.type() && sum.has("ftz") == multiply.has("ftz");
+    return sum.opcode != "mul" && is_contractible(sum) && sum.type() == multiply.type() &&
+           sum.has("ftz") == multiply.has("ftz");
 }
 
 std::pair<std::size_t, std::size_t> Values::origin(std::size_t instruction, std::size_t operand) const {
@@ -57,6 +63,12 @@ std::pair<std::size_t, std::size_t> Values::origin(std::size_t instruction, std:
     return {instruction, operand};
 }
 
+std::optional<std::size_t> Values::producer(std::size_t instruction, std::size_t operand) const {
+    const auto [holder, position] = origin(instruction, operand);
+    const ptx::Operand& source = function_.body[holder].operands[position];
+    return source.is_register() ? flow_.definition(holder, source.reg) : std::nullopt;
+}
+
 std::optional<double> Values::literal(std::size_t instruction, std::size_t operand) const {
     const auto [holder, position] = origin(instruction, operand);
     const ptx::Operand& source = function_.body[holder].operands[position];
@@ -67,10 +79,8 @@ std::optional<double> Values::literal(std::size_t instruction, std::size_t opera
 }
 
 bool Values::is_in_constant_bank(std::size_t instruction, std::size_t operand) const {
-    const auto [holder, position] = origin(instruction, operand);
-    const ptx::Operand& source = function_.body[holder].operands[position];
-    if (source.is_immediate()) return true;
-    const auto writer = source.is_register() ? flow_.definition(holder, source.reg) : std::nullopt;
+    if (literal(instruction, operand)) return true;
+    const auto writer = producer(instruction, operand);
     if (!writer) return false;
     const ptx::Instruction& load = function_.body[*writer];
     if (load.opcode != "ld" || load.operands.size() < 2 || load.operands[1].elements.empty()) return false;
@@ -92,12 +102,13 @@ std::optional<std::size_t> Values::unit_multiplicand(std::size_t instruction) co
     return std::nullopt;
 }
 
-std::optional<bool> Values::copy_flips_sign(const Use& use, const ptx::Instruction& producer) const {
+std::optional<bool> Values::copy_flips_sign(const Use& use, const ptx::Instruction& multiply) const {
     const ptx::Instruction& reader = function_.body[use.instruction];
     if (use.merged || use.operand == 0 || reader.guard) return std::nullopt;
     if (is_plain_move(reader)) return false;
-    if (reader.type() != producer.type() || (reader.has("ftz") && !producer.has("ftz"))) return std::nullopt;
+    if (reader.type() != multiply.type() || (reader.has("ftz") && !multiply.has("ftz"))) return std::nullopt;
     if (reader.opcode == "neg") return true;
+    if (reader.opcode == "abs" && is_f32_square(multiply)) return use.negated;
     if (unit_multiplicand(use.instruction) == use.operand) {
         return literal(use.instruction, 3 - use.operand) < 0;
     }

@@ -17,7 +17,9 @@ struct Use {
     bool merged = false;  // on some paths the operand holds another value
 };
 
-/// A float `mul` without a rounding modifier, which leaves ptxas free to fuse it.
+/// A float `mul`, `add` or `sub` without a rounding modifier, which leaves ptxas free to fuse it.
+bool is_contractible(const ptx::Instruction& instruction);
+
 bool is_fusable_multiply(const ptx::Instruction& instruction);
 
 /// Whether `sum` is an add or subtract that could form one fma with `multiply`.
@@ -29,6 +31,9 @@ public:
     explicit Values(const ptx::Function& function) : function_(function), flow_(function) {}
 
     const Dataflow& flow() const { return flow_; }
+
+    /// The instruction that computes an operand, if it is the same one on every path.
+    std::optional<std::size_t> producer(std::size_t instruction, std::size_t operand) const;
 
     /// The value of a float operand that is a literal, or a copy of one.
     std::optional<double> literal(std::size_t instruction, std::size_t operand) const;
@@ -51,8 +56,8 @@ public:
 private:
     /// The instruction and operand that an operand is a plain copy of.
     std::pair<std::size_t, std::size_t> origin(std::size_t instruction, std::size_t operand) const;
-    /// Empty unless `use` passes on the result of `producer`; else whether it flips the sign.
-    std::optional<bool> copy_flips_sign(const Use& use, const ptx::Instruction& producer) const;
+    /// Empty unless `use` passes on the result of `multiply`; else whether it flips the sign.
+    std::optional<bool> copy_flips_sign(const Use& use, const ptx::Instruction& multiply) const;
     std::vector<Use> direct_uses(std::size_t instruction) const;
 
     const ptx::Function& function_;

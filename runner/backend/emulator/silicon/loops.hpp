@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "backend/emulator/silicon/dataflow.hpp"
+
+namespace flagsweep::silicon {
+
+/// One basic block that branches to itself while a counter, which it steps by a literal, passes a test.
+struct CountedLoop {
+    std::size_t label = 0;
+    std::size_t branch = 0;
+    std::size_t test = 0;
+    std::size_t step = 0;
+    /// The body's size as a share of the largest that ptxas unrolls for an unknown trip count.
+    double share_of_limit = 0;
+
+    bool holds(std::size_t index) const { return index > label && index < branch; }
+};
+
+/// The loops that ptxas considers for unrolling, last first.
+std::vector<CountedLoop> counted_loops(const ptx::Function& function, const Dataflow& flow);
+
+}  // namespace flagsweep::silicon
