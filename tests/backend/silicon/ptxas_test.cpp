@@ -111,12 +111,14 @@ std::string carrying_loop(std::string_view start, std::string_view pragma) {
 }
 
 TEST(Ptxas, UnrollsALoopThatCarriesAProduct) {
-    EXPECT_THAT(rewritten(carrying_loop("", "")), HasSubstr("fma.rn.f32 x, x, a, b;"));
-    EXPECT_THAT(rewritten(carrying_loop("", ".pragma \"nounroll\";")), Not(HasSubstr("fma")));
+    EXPECT_THAT(rewritten(carrying_loop("ld.param.s32 n, [scale];", "")),
+                HasSubstr("fma.rn.f32 x, x, a, b;"));
+    EXPECT_THAT(rewritten(carrying_loop("ld.param.s32 n, [scale];", ".pragma \"nounroll\";")),
+                Not(HasSubstr("fma")));
 }
 
 TEST(Ptxas, SaysWhereItCannotTellHowALoopIsUnrolled) {
-    ptx::Function unknown_count = function_of(carrying_loop("", ""));
+    ptx::Function unknown_count = function_of(carrying_loop("ld.param.s32 n, [scale];", ""));
     EXPECT_TRUE(apply_ptxas(unknown_count, true).empty());
     ptx::Function known_count = function_of(carrying_loop("mov.s32 n, 1000;", ""));
     const std::vector<Uncertainty> uncertainties = apply_ptxas(known_count, true);
