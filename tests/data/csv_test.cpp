@@ -39,8 +39,7 @@ TEST_F(Csv, EveryWritersTableIsTheSame) {
     for (const std::string& text : std::vector<std::string>{
              "1.5,-2\n0.25,4000\n7,8\n",
              "1.5,-2\r0.25,4000\r7,8",
-             "\xef\xbb\xbf"
-             "1.5, -2\r\n0.25, 4E+03\r\n+7., 8\r\n\x1a",
+             "\357\273\2771.5, -2\r\n0.25, 4E+03\r\n+7., 8\r\n\x1a",
              "1,5;-2\n0,25;4.000,00\n7;8\n",
              "sep=;\n1,5;-2\n,25;4 000\n7;8\n",
              "\"1,5\",-2\n\"0,25\",4000\n7,8\n",
@@ -51,8 +50,7 @@ TEST_F(Csv, EveryWritersTableIsTheSame) {
              "1.5|-2\n0.25|4000\n7|8\n",
              "# x, \"y\n1.5,-2 # first, of three\n\n% more\n0.25,4000\n,\n7,8\n\n\n",
              "Run 3, of 2024, final\nDate:,2024\n\n\"x\n(mm)\",y\n1.5,-2\n0.25,4000\n7,8\n",
-             "2024 results;\n;\nGr\xf6\xdf"
-             "e;y\n1,5;-2\n0,25;4000\n7;8\n",
+             "2024 results;\n;\nGr\366\337e;y\n1,5;-2\n0,25;4000\n7;8\n",
              "Title,,,\n,,,\n,x,y,\n,1.5,-2,\n,0.25,4000,\n,7,8,\n",
              ",0,1\n0,1.5,-2.0\n1,0.25,4000.0\n2,7.0,8.0\n",
              ",a,b\n5,1.5,-2.0\n9,0.25,4000.0\n2,7.0,8.0\n",
@@ -60,6 +58,8 @@ TEST_F(Csv, EveryWritersTableIsTheSame) {
              "\"\",\"V1\",\"V2\"\n\"1\",1.5,-2\n\"2\",0.25,4000\n\"3\",7,8\n",
              "id,x,y\n1,1.5,-2\n2,0.25,4000\n3,7,8\n",
              "day,x,y\n2024-01-01,1.5,-2\n2024-01-02,0.25,4000\n2024-01-03,7,8\n",
+             "x,y\n-,-\n1.5,-2\n0.25,4000\n7,8\n",
+             " 0 1\na 1,5 -2\nb 0,25 4000\nc 7 8\n",
              utf16,
          }) {
         EXPECT_EQ(read(text), "[3, 2] 1.5 -2 0.25 4000 7 8") << text;
@@ -123,12 +123,16 @@ TEST_F(Csv, NamesRowAndColumn) {
         {"1,5;2\n4.5;5\n",
          "2:1: error: row 2, column 1 holds '4.5', but the file's other numbers have a decimal comma"},
         {"1.5,2\n4,\"5\n6,7\n", "2:2: error: row 2, column 2 opens a quote that is never closed"},
+        {"１．５\n2\n", "1:1: error: row 1, column 1 holds '１．５'"},
         {"1e999\n", "1:1: error: row 1, column 1 holds '1e999', which is beyond the range of f64"},
     };
     for (const auto& [text, message] : cases)
         EXPECT_THAT(read(text), testing::StartsWith(std::string("x.csv:") + message)) << text;
     EXPECT_EQ(read("x\n1.5\n2\n", Shape{3}),
               "x.csv' holds 2 numbers in shape [2], but shape [3] needs 3 (read from row 2, column 1 on)");
+    for (const char* one_too_many : {"0\n1\n2\n3\n", "0\n0.5\n1\n1.5\n", "0,1,2,3\n", "0,1,2\n3,4,5\n"})
+        EXPECT_THAT(read(one_too_many, Shape{3}), testing::HasSubstr("but shape [3] needs 3"))
+            << one_too_many;
     EXPECT_EQ(read("# nothing\n"), "x.csv' holds no numbers");
 }
 

@@ -152,7 +152,7 @@ TEST(Expression, RefusesWhatWouldExhaustTheStack) {
         EXPECT_THAT(refusal_of(text + "1"), testing::HasSubstr("more than 200 levels deep")) << piece;
     }
     std::string doubling = "1";
-    for (int k = 0; k < 40; ++k) doubling = "0<(" + doubling + ")<2";
+    for (int k = 0; k < 40; ++k) doubling.insert(0, "0<(").append(")<2");
     EXPECT_THAT(refusal_of(doubling), testing::HasSubstr("more than 10000 terms"));
 }
 

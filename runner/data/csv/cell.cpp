@@ -128,6 +128,7 @@ bool is_missing_mark(std::string_view cell) {
 
 bool is_label_cell(std::string_view cell) {
     if (cell.empty() || is_missing_mark(cell) || is_number_cell(cell, ';')) return false;
+    if (cell >= "０" && cell < "：") return false;  // starts with a full-width digit
     if (is_letter_byte(cell.front()) || cell.front() == '_') return true;
     const bool is_date = is_digit_byte(cell.front()) && (std::count(cell.begin(), cell.end(), '-') >= 2 ||
                                                          std::count(cell.begin(), cell.end(), '/') == 2 ||

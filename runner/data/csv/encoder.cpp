@@ -41,6 +41,7 @@ std::size_t significant_digits(std::string_view plain) {
 
 CellEncoder::CellEncoder(ElementType type, CsvElements elements, char decimal_mark, char separator)
     : type_(elements == CsvElements::own_type ? type : ElementType::f64),
+      range_(range_of(type_)),
       has_low_part_(elements == CsvElements::double_pairs),
       is_float_(traits(type).is_float),
       element_bytes_(traits(type_).bytes * (has_low_part_ ? 2 : 1)),
@@ -76,22 +77,25 @@ bool CellEncoder::encode_quickly(std::string_view plain, std::byte* into) const 
         std::fill_n(into + sizeof(double), sizeof(double), std::byte{0});
     }
     if (type_ == ElementType::f64) return parse_into<double>(plain, into);
+    if (!is_float_) return encode_integer(plain, into);
     double value = 0;
     if (!parse_all(plain, value)) return false;
-    if (!is_float_) {
-        // Up to 15 digits, a double is whole only if the text is.
-        const auto [lowest, highest] = range_of(type_);
-        if (plain.size() > 15 || value != std::floor(value) || std::fabs(value) > 1e15 || value < lowest ||
-            value > highest)
-            return false;
-        narrow_elements(type_, {&value, 1}, into);
-        return true;
-    }
     // Rounding the double again is right unless it landed on a tie, which its neighbours would show.
     std::array<std::byte, 4> rounded{};
     narrow_elements(type_, std::array{value * (1 - 0x1p-50), value * (1 + 0x1p-50)}, rounded.data());
     std::memcpy(into, rounded.data(), 2);
-    return std::memcmp(into, rounded.data() + 2, 2) == 0 && std::fabs(value) <= range_of(type_).highest;
+    return std::memcmp(into, rounded.data() + 2, 2) == 0 && std::fabs(value) <= range_.highest;
+}
+
+bool CellEncoder::encode_integer(std::string_view plain, std::byte* into) const {
+    std::int64_t value = 0;
+    const auto [end, error] = std::from_chars(plain.begin(), plain.end(), value);
+    const std::string_view rest(end, plain.end());
+    const bool is_whole =
+        rest.empty() || (rest.front() == '.' && rest.find_first_not_of('0', 1) == std::string_view::npos);
+    if (error != std::errc() || !is_whole || value < range_.lowest || value > range_.highest) return false;
+    for (std::size_t k = 0; k < element_bytes_; ++k) into[k] = static_cast<std::byte>(value >> 8 * k);
+    return true;
 }
 
 bool CellEncoder::encode_exactly(const std::string& plain, std::byte* into) const {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/element_type.hpp"
+#include "data/elements.hpp"
 
 namespace flagsweep {
 
@@ -27,9 +27,11 @@ public:
 private:
     bool learn_decimal_mark(std::string_view cell);
     bool encode_quickly(std::string_view plain, std::byte* into) const;
+    bool encode_integer(std::string_view plain, std::byte* into) const;
     bool encode_exactly(const std::string& plain, std::byte* into) const;
 
     ElementType type_;
+    ElementRange range_;
     bool has_low_part_;
     bool is_float_;
     std::size_t element_bytes_;

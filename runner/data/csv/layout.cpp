@@ -64,7 +64,7 @@ public:
         if (may_be_numbered_header()) {
             if (file_.shape)
                 add_layouts_from(first_ + 1, found);
-            else if (first_row_stands_out())
+            else if (sample_.width > 1 || fractions_below() > 0)
                 throw doubt(
                     "starts a row that counts from 0, as pandas heads unnamed columns: it could be a "
                     "header or data");
@@ -116,7 +116,11 @@ private:
     bool is_cornered_header(std::size_t k) const {
         const SampleRow& row = rows()[k];
         const CellKind corner = row.cells.front().kind;
-        if (k + 1 == rows().size() || row.cells.size() != sample_.width) return false;
+        if (k + 1 == rows().size()) return false;
+        // Between blanks, an empty corner leaves no cell.
+        if (sample_.separator == ' ' && row.cells.size() + 1 == sample_.width)
+            return numbers_the_columns(row, 0) && (has_row_names_ || counts_rows_from(k + 1));
+        if (row.cells.size() != sample_.width) return false;
         if (corner == CellKind::empty)
             return numbers_the_columns(row, 1) || has_row_names_ || counts_rows_from(k + 1);
         return corner == CellKind::label && numbers_the_columns(row, 1) && !has_row_names_;
@@ -130,7 +134,8 @@ private:
                                         [](const auto& cell) { return !cell.text.empty(); });
         const bool has_words = std::any_of(first, row.cells.end(),
                                            [](const auto& cell) { return cell.kind == CellKind::label; });
-        return first->kind == CellKind::label || (has_words && !row.has_number());
+        const bool gives_units = k > 0 && row.cells.size() > 1 && first->text == "-";  // under the headings
+        return first->kind == CellKind::label || ((has_words || gives_units) && !row.has_number());
     }
 
     std::size_t find_first_row() const {
@@ -146,20 +151,22 @@ private:
         return first;
     }
 
-    bool may_be_numbered_header() const {
-        const bool has_headings = header() != nullptr && sample_.width > 1;
-        return !has_headings && first_ + 1 < rows().size() &&
-               numbers_the_columns(rows()[first_], has_row_names_ ? 1 : 0);
+    /// How many rows below the first start with a number written as no integer is.
+    std::size_t fractions_below() const {
+        std::size_t count = 0;
+        for (std::size_t k = first_ + 1; k < rows().size(); ++k)
+            if (rows()[k].cells.front().text.find_first_not_of("-0123456789") != std::string::npos) ++count;
+        return count;
     }
 
-    /// Whether a first row of 0, 1, 2... is unlike the rows below. A lone 0 is only among written fractions.
-    bool first_row_stands_out() const {
-        if (sample_.width > 1) return rows()[first_ + 1].cells.front().text != std::to_string(sample_.width);
-        return header() == nullptr && std::all_of(rows().begin() + static_cast<std::ptrdiff_t>(first_) + 1,
-                                                  rows().end(), [](const SampleRow& row) {
-                                                      return row.cells.front().text.find_first_not_of(
-                                                                 "-0123456789") != std::string::npos;
-                                                  });
+    /// A first row of 0, 1, 2..., unless the next counts on. In a single column pandas writes either every
+    /// number as an integer or none.
+    bool may_be_numbered_header() const {
+        if (header() != nullptr && (sample_.width > 1 || !file_.shape)) return false;
+        if (first_ + 1 == rows().size() || !numbers_the_columns(rows()[first_], has_row_names_ ? 1 : 0))
+            return false;
+        if (rows()[first_ + 1].cells.front().text == std::to_string(sample_.width)) return false;
+        return sample_.width > 1 || fractions_below() == 0 || fractions_below() == rows().size() - first_ - 1;
     }
 
     std::vector<FirstColumn> first_column_readings(std::size_t first) const {

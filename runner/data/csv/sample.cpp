@@ -88,9 +88,12 @@ CsvSample best_csv_sample(const std::string& head) {
         Score score;
         for (const SampleRow& row : sample.rows) {
             if (separator != ',' && row.cells_written < 2) continue;
-            score.first += row.looks_like_data() && row.cells.size() == sample.width ? 1 : 0;
-            score.second += sample.width == 0 && row.has_number() ? 1 : 0;
+            const bool is_numbers =
+                row.looks_like_data() && row.cells.front().kind != SampleCell::Kind::other;
+            score.first += is_numbers && row.cells.size() == sample.width ? 1 : 0;
+            score.second += row.has_number() ? 1 : 0;
         }
+        if (score.first > 0) score.second = 0;
         if (score <= best_score && (separator != ',' || best_score != Score())) continue;
         best = std::move(sample);
         best_score = score;
