@@ -56,7 +56,7 @@ TEST_P(SumExample, MillionDotIsReproducibleOnlyInFixedPoint) {
 }
 
 TEST_P(SumExample, ReproducibleDotRoundsCorrectlyOnHardInputs) {
-    // Wide ranges, cancellation down to one term, ties and a bit beyond them, 0, and the least results.
+    // Wide ranges, cancellation down to one term, ties and a bit beyond them, 0, a tiny result, infinity.
     const auto config =
         files.write("hard.toml", fmt::format(R"toml(
 variants = ["", "-fmad=false", "-use_fast_math"]
@@ -69,7 +69,7 @@ args = [
   {{ name = "x", type = "f64", shape = 1001, init = [
       "normal(0, 1) * log_uniform(1e-200, 1e200)", "-uniform(0, 1)", "i == 500 ? -1e-100 : (i - 500) * 1e100 / 3",
       "i == 0 ? 1 : i == 1000 ? 2**-53 : 0", "i == 0 ? 1 : i == 1000 ? 2**-53 : i == 500 ? 2**-100 : 0", "i - 500",
-      "i == 0 ? 2**-960 : i == 1000 ? -(2**-960 + 2**-1012) : 0"] }},
+      "i == 0 ? 2**-960 : i == 1000 ? -(2**-960 + 2**-1012) : 0", "i == 3 ? -inf : 1"] }},
   {{ name = "y", type = "f64", shape = 1001, init = "1 + (i % 500 != 0) * abs(i - 500) / 7" }},
   {{ name = "digits", type = "i64", shape = 70, role = "scratch" }},
   {{ name = "nonfinite", type = "f64", shape = 1, role = "scratch" }},
@@ -84,9 +84,11 @@ launch = [
 )toml",
                                              project_path("kernels_src/dot_reproducible.cu").string()));
     const PassingRun sweep(config, GetParam());
-    ASSERT_EQ(sweep.rows.size(), 7 * 2 * 3);
+    ASSERT_EQ(sweep.rows.size(), 8 * 2 * 3);
     std::set<std::string> results;
     for (const Record& row : sweep.rows) {
+        EXPECT_EQ(row.at("nonfinite_mismatches"), "0") << row.at("case");
+        if (row.at("init.x").find("inf") != std::string::npos) continue;
         EXPECT_LE(number(row, "max_ulp"), 0.5) << row.at("case");
         results.insert(row.at("worst_value"));
     }
