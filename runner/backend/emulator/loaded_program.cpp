@@ -57,9 +57,28 @@ LoadedProgram::Bindings LoadedProgram::bind(const DeviceBuffer& buffer) const {
 
 RunReport LoadedProgram::run(const RunOptions& options, Console& console) {
     reset(options.poison);
-    const u64 instructions = run_steps(options, console);
+    if (options.find_hazards) return find_hazards(options);
+    const Deadline deadline(options.timeout_s * static_cast<double>(kernels_.size()));
+    const u64 instructions = run_steps(options, console, nullptr, deadline);
     read_back_symbols();
     return {instructions, notes()};
+}
+
+RunReport LoadedProgram::find_hazards(const RunOptions& options) {
+    HazardSearch search;
+    Console console = Console::silent();
+    RunReport report{.notes = notes()};
+    const Deadline deadline(options.timeout_s);
+    try {
+        report.instructions = run_steps(options, console, &search, deadline);
+        report.finished = !search.global.has_forgotten();
+    } catch (const VariantFailure& failure) {
+        if (failure.status() != Status::timeout || deadline.remaining_s() > 0) throw;
+        report.finished = false;
+    }
+    read_back_symbols();
+    report.hazards = search.findings.hazards();
+    return report;
 }
 
 void LoadedProgram::reset(u8 poison) {
@@ -70,25 +89,30 @@ void LoadedProgram::reset(u8 poison) {
             std::copy_n(buffers_.bytes(buffer).data(), buffers_.bytes(buffer).size(), regions_[region]->data);
 }
 
-u64 LoadedProgram::run_steps(const RunOptions& options, Console& console) {
+u64 LoadedProgram::run_steps(const RunOptions& options, Console& console, HazardSearch* search,
+                             const Deadline& deadline) {
     std::vector<std::unique_ptr<Grid>> grids;
     for (std::size_t index = 0; index < kernels_.size(); ++index) {
         Environment environment = make_environment(*kernels_[index], workload_.launches[index]);
         environment.regions = regions_;
         environment.console = &console;
+        environment.hazards = search;
         environment.poison = options.poison;
         grids.push_back(std::make_unique<Grid>(std::move(environment)));
     }
     const Order order(options.order_seed);
-    const Deadline deadline(options.timeout_s * static_cast<double>(grids.size()));
+
     u64 instructions = 0;
     for (u64 step = 0; step < workload_.steps; ++step) {
         for (std::size_t index = 0; index < grids.size(); ++index) {
             set_parameters(workload_.launches[index], *kernels_[index]);
-            instructions += grids[index]->run(order.within(step).within(index), options.timeout_s);
+            const double limit_s = search != nullptr ? deadline.remaining_s() : options.timeout_s;
+            if (limit_s <= 0) throw VariantFailure(Status::timeout, "no time is left for the next launch");
+            instructions += grids[index]->run(order.within(step).within(index), limit_s);
         }
         if (workload_.swap) buffers_.exchange(workload_.swap->first, workload_.swap->second);
-        deadline.check_pace(static_cast<double>(step + 1) / static_cast<double>(workload_.steps));
+        if (search == nullptr)
+            deadline.check_pace(static_cast<double>(step + 1) / static_cast<double>(workload_.steps));
     }
     return instructions;
 }

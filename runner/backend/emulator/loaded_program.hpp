@@ -4,8 +4,9 @@
 #include <vector>
 
 #include "backend/emulator/buffers.hpp"
+#include "backend/emulator/execute/deadline.hpp"
 #include "backend/emulator/loaded_module.hpp"
-#include "backend/emulator/machine/console.hpp"
+#include "backend/emulator/machine/context.hpp"
 #include "model/backend.hpp"
 
 namespace flagsweep::emulator {
@@ -23,7 +24,9 @@ private:
 
     Bindings bind(const DeviceBuffer& buffer) const;
     void reset(u8 poison);
-    u64 run_steps(const RunOptions& options, Console& console);
+    u64 run_steps(const RunOptions& options, Console& console, HazardSearch* search,
+                  const Deadline& deadline);
+    RunReport find_hazards(const RunOptions& options);
     void set_parameters(const Launch& launch, const Kernel& kernel);
     u64 address_of(std::size_t buffer, std::size_t module) const;
     void read_back_symbols();

@@ -152,6 +152,18 @@ TEST(Libraries, CooperativeGroups) {
     EXPECT_EQ(run_with_ints(library_kernels(), "copies", 1, 64), tabulate(64, [](int t) { return 63 - t; }));
 }
 
+TEST(Libraries, HaveNoRaces) {
+    for (const auto& [entry, threads] : {std::pair("tiles", 64),
+                                         {"wide_tiles", 256},
+                                         {"copies", 64},
+                                         {"cub_block", 128},
+                                         {"cub_warp", 32},
+                                         {"cub_sort", 128}})
+        EXPECT_THAT(hazards_with_ints(library_kernels(), entry, 1, threads),
+                    testing::Each(testing::Not(testing::StartsWith("race"))))
+            << entry;
+}
+
 TEST(Libraries, Cub) {
     EXPECT_EQ(run_with_ints(library_kernels(), "cub_block", 1, 128),
               tabulate(128, [](int t) { return t == 0 ? 8128 : t * (t - 1) / 2; }));

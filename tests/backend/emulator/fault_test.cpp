@@ -37,12 +37,12 @@ KERNEL prints(int* out) { *out = printf("%d|%5.2f|%s|%llx|%c|%-*d|%%\n", -(int)t
 
 TEST(Faults, AnAccessOutOfBoundsNamesBufferThreadAndLine) {
     EXPECT_EQ(failure_with_ints(faulty_kernels(), "past_the_end", 3, 40),
-              "crash: out-of-bounds write of 4 bytes at byte 480 of 'out' (480 bytes), by thread (39, 0, 0) "
+              "crash: out of bounds: write of 4 bytes at byte 480 of 'out' (480 bytes), by thread (39, 0, 0) "
               "of block (2, 0, 0) at k.cu:1");
     EXPECT_THAT(failure_with_ints(faulty_kernels(), "before_the_start", 1, 8),
-                StartsWith("crash: out-of-bounds read of 4 bytes at byte -4 of 'out'"));
+                StartsWith("crash: out of bounds: read of 4 bytes at byte -4 of 'out'"));
     EXPECT_THAT(failure_with_ints(faulty_kernels(), "misaligned", 1, 8),
-                StartsWith("crash: misaligned write of 8 bytes at byte 4 of 'out'"));
+                StartsWith("crash: misaligned: write of 8 bytes at byte 4 of 'out'"));
     EXPECT_THAT(failure_with_ints(faulty_kernels(), "null_pointer", 1, 8),
                 HasSubstr("at address 0x0, which is in no buffer"));
 }

@@ -68,6 +68,20 @@ std::string failure_with_ints(const Module& module, const std::string& entry, st
     return bench.failure({.timeout_s = timeout_s});
 }
 
+std::vector<std::string> hazards_with_ints(const Module& module, const std::string& entry,
+                                           std::uint32_t blocks, std::uint32_t threads, std::uint64_t seed) {
+    Bench bench(module);
+    bench.launch(entry, {blocks}, {threads},
+                 {bench.output<int>("out", std::size_t{blocks} * threads, Role::scratch)});
+    const RunReport report = bench.run({.order_seed = seed, .timeout_s = 30, .find_hazards = true});
+    EXPECT_TRUE(report.finished);
+    const std::string kinds[] = {"race: ", "atomic_order: ", "uninitialised_read: "};
+    std::vector<std::string> found;
+    for (const Hazard& hazard : report.hazards)
+        found.push_back(kinds[static_cast<int>(hazard.kind)] + hazard.evidence);
+    return found;
+}
+
 std::vector<int> tabulate(int count, const std::function<int(int)>& value) {
     std::vector<int> values(count);
     for (int index = 0; index < count; ++index) values[index] = value(index);

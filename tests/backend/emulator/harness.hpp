@@ -10,7 +10,7 @@
 
 namespace flagsweep::test {
 
-/// Compiles CUDA source as "k.cu", once for each distinct request. Kernels need C linkage.
+/// Compiles CUDA source as "k.cu", once for each distinct request. KERNEL starts a kernel with C linkage.
 const Module& compiled(const std::string& source, const std::vector<std::string>& options = {},
                        const std::vector<std::string>& symbols = {});
 
@@ -73,6 +73,11 @@ std::vector<int> run_with_ints(const Module& module, const std::string& entry, s
 /// Likewise, but gives what Bench::failure does.
 std::string failure_with_ints(const Module& module, const std::string& entry, std::uint32_t blocks,
                               std::uint32_t threads, double timeout_s = 30);
+
+/// Likewise, but gives "kind: evidence" for each hazard.
+std::vector<std::string> hazards_with_ints(const Module& module, const std::string& entry,
+                                           std::uint32_t blocks, std::uint32_t threads,
+                                           std::uint64_t seed = 0);
 
 /// value(0), ..., value(count - 1)
 std::vector<int> tabulate(int count, const std::function<int(int)>& value);

@@ -12,10 +12,12 @@ Mask lowest_bits(u64 count) { return count >= warp_size ? all_lanes : (Mask{1} <
 Block::Block(const Environment& launch)
     : launch_(launch),
       warps_((launch.block.volume() + warp_size - 1) / warp_size),
-      shared_(launch.shared_bytes / sizeof(CacheLine) + 1) {
+      shared_(launch.shared_bytes / sizeof(CacheLine) + 1),
+      watch_(launch.hazards != nullptr ? std::make_unique<BlockWatch>(*launch.hazards) : nullptr) {
     for (u32 index = 0; index < warps_.size(); ++index) {
         Context& context = warps_[index].context();
         context.launch = &launch;
+        context.watch = watch_.get();
         // No op has a constant for a result.
         context.banks[static_cast<std::size_t>(Bank::constants)] =
             reinterpret_cast<std::byte*>(const_cast<CacheLine*>(launch.kernel->constants.data()));
@@ -34,6 +36,7 @@ void Block::start(u64 index, Order order) {
         warp.start(lowest_bits(launch_.block.volume() - warp.context().first_thread));
     }
     std::memset(warps_[0].context().shared, launch_.poison, launch_.shared_bytes);
+    if (watch_) watch_->start(launch_, coordinates);
     barriers_ = {};
     order_ = order.within(index);
     rounds_ = 0;
@@ -101,11 +104,13 @@ void Block::release_if_complete(Barrier& barrier) {
     const u32 threads = barrier.total.expected_threads;
     if (threads != 0 ? barrier.arrived_warps < threads / warp_size : barrier.waiting != live_) return;
     for (const unsigned index : LanesIn(barrier.waiting)) warps_[index].pass_barrier(barrier.total);
+    if (watch_) watch_->on_barrier();
     runnable_ |= barrier.waiting;
     barrier = {};
 }
 
 std::string Block::describe_position() const {
+    if (live_ == 0) return "blocks are left to run";
     return warps_[first_lane(runnable_ != 0 ? runnable_ : live_)].describe_position();
 }
 

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "backend/emulator/execute/order.hpp"
 #include "backend/emulator/execute/warp.hpp"
+#include "backend/emulator/hazards/watch.hpp"
 
 namespace flagsweep::emulator {
 
@@ -44,6 +46,7 @@ private:
     const Environment& launch_;
     std::vector<Warp> warps_;
     std::vector<CacheLine> shared_;
+    std::unique_ptr<BlockWatch> watch_;  // null unless hazards are sought
     std::array<Barrier, 16> barriers_;
     Order order_{0};
     u64 rounds_ = 0;

@@ -12,6 +12,8 @@ public:
     double limit_s() const { return limit_s_; }
     double elapsed_s() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
+    double remaining_s() const { return limit_s_ - elapsed_s(); }
+
     /// Throws a `timeout` that begins "too big to emulate:" if the pace so far clearly will not do.
     void check_pace(double fraction_done) const;
 

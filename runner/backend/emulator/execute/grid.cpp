@@ -29,12 +29,15 @@ u64 Grid::run(Order order, double timeout_s) {
     order_ = order;
     deadline_ = Deadline(timeout_s);
     failed_position_ = no_failure;
-    if (workers_.empty()) workers_.resize(std::min<u64>(thread_count(), launch_.grid.volume()));
+    if (is_watched()) launch_.hazards->start_launch();
+    if (workers_.empty())
+        workers_.resize(is_watched() ? 1 : std::min<u64>(thread_count(), launch_.grid.volume()));
     for (Worker& worker : workers_) worker = {std::move(worker.block)};
 
     const u64 blocks = launch_.grid.volume();
     for (wave_begin_ = 0; wave_begin_ < blocks; wave_begin_ = wave_end_) {
-        wave_end_ = launch_.kernel->has_gates ? std::min(blocks, wave_begin_ + wave_blocks) : blocks;
+        wave_end_ =
+            launch_.kernel->has_gates || is_watched() ? std::min(blocks, wave_begin_ + wave_blocks) : blocks;
         run_wave();
         take_turns(wave_end_ < blocks);
     }
@@ -56,7 +59,7 @@ void Grid::run_wave() {
 bool Grid::work(Worker& worker, double until_s) {
     try {
         while ((worker.is_busy || start_next_block(worker)) && worker.position < failed_position_) {
-            const Progress progress = worker.block->run_round(false);
+            const Progress progress = worker.block->run_round(is_watched());
             const bool looked_at_clock = count_and_watch(worker, *worker.block, progress);
             if (progress != Progress::running) put_block_aside(worker, progress);
             if (looked_at_clock && deadline_.elapsed_s() > until_s) return false;
@@ -96,7 +99,7 @@ bool Grid::start_next_block(Worker& worker) {
 }
 
 void Grid::put_block_aside(Worker& worker, Progress progress) {
-    if (progress == Progress::gated) {
+    if (progress != Progress::finished) {
         const std::lock_guard lock(mutex_);
         waiting_[worker.position] = std::move(worker.block);
     }
@@ -138,14 +141,14 @@ bool Grid::count_and_watch(Worker& worker, Block& block, Progress progress) {
     worker.since_pace_check += instructions + round_overhead;
     // Only the end of a block says anything about pace: an endless loop is not a matter of size.
     const bool has_ended = progress == Progress::finished || progress == Progress::gated;
-    if (has_ended && worker.since_pace_check >= instructions_between_checks) {
+    if (has_ended && !is_watched() && worker.since_pace_check >= instructions_between_checks) {
         worker.since_pace_check = 0;
         const u64 started = std::min<u64>(next_position_, wave_end_);
         deadline_.check_pace(static_cast<double>(started) / static_cast<double>(launch_.grid.volume()));
     }
     if (worker.since_clock_check < instructions_between_checks) return false;
     worker.since_clock_check = 0;
-    if (progress != Progress::finished && deadline_.elapsed_s() > deadline_.limit_s())
+    if (deadline_.elapsed_s() > deadline_.limit_s())
         throw VariantFailure(Status::timeout, fmt::format("still running after {:g} s: {}",
                                                           deadline_.limit_s(), block.describe_position()));
     return true;

@@ -39,6 +39,9 @@ private:
         u64 since_pace_check = 0;
     };
 
+    /// A search for hazards uses one core, so a block always has its turn, and neighbours run close together.
+    bool is_watched() const { return launch_.hazards != nullptr; }
+
     void run_wave();
     bool work(Worker& worker, double until_s);
     bool start_next_block(Worker& worker);

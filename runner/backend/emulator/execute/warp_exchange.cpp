@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "backend/emulator/execute/warp.hpp"
+#include "backend/emulator/hazards/watch.hpp"
 #include "backend/emulator/machine/lanes.hpp"
 
 // How a warp's lanes meet for shuffles, votes and their like.
@@ -25,6 +26,7 @@ void Warp::gather(const Op& op, Mask lanes, Exchange& exchange) const {
 }
 
 void Warp::scatter(const Op& op, Mask lanes, const Exchange& exchange) const {
+    if (context_.watch != nullptr) context_.watch->on_warp_meeting(context_);
     commit(context_, op.results[0], exchange.result, lanes);
     commit_predicate(context_, op.results[1], exchange.flag, lanes);
 }

@@ -42,13 +42,13 @@ Target local_target(Context& context, unsigned lane, u64 address) {
         fmt::format("{} of {} byte{}", writes ? "write" : "read", bytes, bytes == 1 ? "" : "s");
     if (target.name.empty())
         crash(context, op, lane,
-              fmt::format("out-of-bounds {} at address {:#x}, which is in no buffer", access, address));
+              fmt::format("out of bounds: {} at address {:#x}, which is in no buffer", access, address));
     const bool is_inside = target.offset < target.bytes && target.bytes - target.offset >= bytes;
-    const char* fault = !is_inside                   ? "out-of-bounds"
+    const char* fault = !is_inside                   ? "out of bounds"
                         : target.offset % bytes != 0 ? "misaligned"
                                                      : "forbidden";
     crash(context, op, lane,
-          fmt::format("{} {} at byte {} of {} ({} bytes{})", fault, access, static_cast<s64>(target.offset),
+          fmt::format("{}: {} at byte {} of {} ({} bytes{})", fault, access, static_cast<s64>(target.offset),
                       target.name, target.bytes, target.writable ? "" : ", read-only"));
 }
 
@@ -169,6 +169,7 @@ Op begin_access(Emitter& out, const ptx::Operand& address, ptx::Space space, u32
     if (address.kind != ptx::Operand::Kind::address || address.elements.size() != 1 || bytes > 16)
         throw Refusal();
     const ptx::Operand& base = address.elements[0];
+    const Access access = space == ptx::Space::param ? Access::argument : Access::plain;
     if (base.kind == ptx::Operand::Kind::symbol)
         space = out.symbols().find(base.name).storage;
     else if (space == ptx::Space::param && !out.source_function().is_entry)
@@ -181,6 +182,7 @@ Op begin_access(Emitter& out, const ptx::Operand& address, ptx::Space space, u32
             .immediate = static_cast<s64>(address.bits),
             .access_bytes = static_cast<u8>(bytes),
             .writes = writes,
+            .access = access,
             .locate = locator_for(space, slot.width)};
 }
 

@@ -1,5 +1,7 @@
+#include "backend/emulator/hazards/watch.hpp"
 #include "backend/emulator/instructions/access.hpp"
 #include "backend/emulator/instructions/basic.hpp"
+#include "backend/emulator/instructions/memory.hpp"
 #include "backend/emulator/instructions/small_float.hpp"
 #include "backend/emulator/instructions/table.hpp"
 
@@ -47,19 +49,15 @@ u64 add_halves(u64 old, u64 b, u64 /*c*/) {
     return pack_halves(small_add<Format>(x, y), small_add<Format>(x >> 16, y >> 16));
 }
 
-bool is_in_shared_memory(const Context& context, const std::byte* place) {
-    return std::less_equal<>()(context.shared, place) &&
-           std::less<>()(place, context.shared + context.launch->shared_bytes);
-}
-
 /// Lanes take turns from the lowest up. `concurrent` is for what other blocks may be updating meanwhile.
 template <typename T, bool concurrent>
 void run_atomic(Context& context, const Op& op, Mask lanes) {
     Lanes<std::byte*> places;
     op.locate(context, op, lanes, places);
     for (const unsigned lane : LanesIn(lanes)) {
-        const bool keeps_subnormals =
-            op.update == add_floats_in_memory && is_in_shared_memory(context, places[lane]);
+        const bool keeps_subnormals = op.update == add_floats_in_memory && is_shared(context, places[lane]);
+        if (context.watch != nullptr && op.update != exchange)
+            context.watch->on_read(context, op, lane, places[lane], op.access_bytes);
         const Update update = keeps_subnormals ? add_floats<float> : op.update;
         for (std::size_t element = 0; element < op.elements; ++element) {
             const auto b = static_cast<T>(context.at<Word<T>>(op.sources[1 + element])[lane]);
@@ -72,6 +70,9 @@ void run_atomic(Context& context, const Op& op, Mask lanes) {
             } while (concurrent && !cell.compare_exchange_weak(old, updated, std::memory_order_relaxed));
             if (!concurrent) cell.store(updated, std::memory_order_relaxed);
             if (!concurrent && updated == old) context.polled = true;
+            if (context.watch != nullptr)
+                context.watch->on_write(context, op, lane, places[lane] + element * sizeof(T), sizeof(T),
+                                        updated != old);
             context.at<Word<T>>(op.results[element])[lane] = old;
         }
     }
@@ -83,19 +84,22 @@ Handler handler_for(Type type, bool concurrent) {
     return concurrent ? run_atomic<u64, true> : run_atomic<u64, false>;
 }
 
-void emit_atomic(Emitter& out, Update update, bool commutes) {
+void emit_atomic(Emitter& out, Update update, Access access) {
     const Type type = out.type();
     const bool returns = out.instruction().opcode == "atom";
     const std::size_t address = returns ? 1 : 0;
     const auto values = elements_of(out, out.operand(address + 1));
-    const bool order_matters = !commutes || (returns && out.is_used(out.operand(0)));
+    if (access < Access::ordered && returns && out.is_used(out.operand(0))) access = Access::ordered;
+    const bool order_matters = access >= Access::ordered;
     const bool device_wide = is_device_wide(space_of(out));
     if (device_wide && order_matters) out.gate();
+    if (out.has("release") || out.has("acq_rel")) emit_fence(out);
 
     Op op = begin_access(out, out.operand(address), space_of(out),
                          ptx::size_of(type) * static_cast<u32>(values.size()), true);
     op.run = handler_for(type, device_wide && !order_matters);
     op.update = update;
+    op.access = access;
     op.elements = static_cast<u8>(values.size());
     for (std::size_t index = 0; index < values.size(); ++index) {
         op.sources[1 + index] = out.read(values[index], type);
@@ -111,12 +115,17 @@ void emit_atomic(Emitter& out, Update update, bool commutes) {
 
 template <Update update>
 void commuting(Emitter& out, const Operation& /*unused*/) {
-    emit_atomic(out, update, true);
+    emit_atomic(out, update, Access::commuting);
+}
+
+template <Update update>
+void extremum_of(Emitter& out, const Operation& /*unused*/) {
+    emit_atomic(out, update, Access::extremum);
 }
 
 template <Update update>
 void ordered(Emitter& out, const Operation& /*unused*/) {
-    emit_atomic(out, update, false);
+    emit_atomic(out, update, update == compare_and_swap ? Access::retried : Access::ordered);
 }
 
 #define ATOMIC "atom|red relaxed|acquire|release|acq_rel? global|shared|shared::cta?" PTX_SCOPE
@@ -126,12 +135,12 @@ constexpr Row rows[] = {
     {ATOMIC " and b32|b64", {}, commuting<both>},
     {ATOMIC " or b32|b64", {}, commuting<either>},
     {ATOMIC " xor b32|b64", {}, commuting<toggle>},
-    {ATOMIC " min u32|u64", {}, commuting<minimum<u64>>},
-    {ATOMIC " min s32", {}, commuting<minimum<s32>>},
-    {ATOMIC " min s64", {}, commuting<minimum<s64>>},
-    {ATOMIC " max u32|u64", {}, commuting<maximum<u64>>},
-    {ATOMIC " max s32", {}, commuting<maximum<s32>>},
-    {ATOMIC " max s64", {}, commuting<maximum<s64>>},
+    {ATOMIC " min u32|u64", {}, extremum_of<minimum<u64>>},
+    {ATOMIC " min s32", {}, extremum_of<minimum<s32>>},
+    {ATOMIC " min s64", {}, extremum_of<minimum<s64>>},
+    {ATOMIC " max u32|u64", {}, extremum_of<maximum<u64>>},
+    {ATOMIC " max s32", {}, extremum_of<maximum<s32>>},
+    {ATOMIC " max s64", {}, extremum_of<maximum<s64>>},
     {ATOMIC " inc u32", {}, ordered<increment>},
     {ATOMIC " dec u32", {}, ordered<decrement>},
     {ATOMIC " exch b32|b64", {}, ordered<exchange>},

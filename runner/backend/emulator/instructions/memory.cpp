@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/emulator/hazards/watch.hpp"
 #include "backend/emulator/instructions/access.hpp"
 #include "backend/emulator/instructions/table.hpp"
 
@@ -20,6 +21,9 @@ template <typename T>
 void run_load(Context& context, const Op& op, Mask lanes) {
     Lanes<std::byte*> places;
     op.locate(context, op, lanes, places);
+    if (context.watch != nullptr)
+        for (const unsigned lane : LanesIn(lanes))
+            context.watch->on_read(context, op, lane, places[lane], op.access_bytes);
     for (std::size_t element = 0; element < op.elements; ++element) {
         auto* values = context.at<Word<T>>(op.results[element]);
         if (lanes == all_lanes) {
@@ -43,13 +47,17 @@ FLAGSWEEP_LANE_LOOP void run_load_parameter(Context& context, const Op& op, Mask
 
 template <typename T>
 void run_store(Context& context, const Op& op, Mask lanes) {
+    BlockWatch* const watch = context.watch;
     Lanes<std::byte*> places;
     op.locate(context, op, lanes, places);
     for (std::size_t element = 0; element < op.elements; ++element) {
         const Word<T>* values = context.at<Word<T>>(op.sources[1 + element]);
         for (const unsigned lane : LanesIn(lanes)) {
             const auto value = static_cast<T>(values[lane]);
-            std::memcpy(places[lane] + element * sizeof(T), &value, sizeof(T));
+            std::byte* place = places[lane] + element * sizeof(T);
+            if (watch != nullptr)
+                watch->on_write(context, op, lane, place, sizeof(T), word_at<T>(place) != value);
+            std::memcpy(place, &value, sizeof(T));
         }
     }
 }
@@ -73,6 +81,10 @@ Handler storer_for(Type type) {
 }
 
 void run_poll(Context& context, const Op& /*op*/, Mask /*lanes*/) { context.polled = true; }
+
+void run_fence(Context& context, const Op& /*op*/, Mask /*lanes*/) {
+    if (context.watch != nullptr) context.watch->on_fence();
+}
 
 /// Whether the access is meant to be seen by, or to see, threads that are still running.
 bool communicates(const Emitter& out) {
@@ -111,6 +123,7 @@ void decode_load(Emitter& out, const Operation& /*unused*/) {
     Op op = begin_access(out, out.operand(1), space_of(out),
                          ptx::size_of(type) * static_cast<u32>(elements.size()), false);
     op.run = loader_for(type);
+    if (communicates(out)) op.access = Access::signal;
     op.elements = static_cast<u8>(elements.size());
     for (std::size_t index = 0; index < elements.size(); ++index)
         op.results[index] = out.result_slot(elements[index], width_of(type));
@@ -126,6 +139,8 @@ void decode_store(Emitter& out, const Operation& /*unused*/) {
     Op op = begin_access(out, out.operand(0), space_of(out),
                          ptx::size_of(type) * static_cast<u32>(elements.size()), true);
     op.run = storer_for(type);
+    if (communicates(out)) op.access = Access::signal;
+    if (out.has("release")) emit_fence(out);
     op.elements = static_cast<u8>(elements.size());
     for (std::size_t index = 0; index < elements.size(); ++index)
         op.sources[1 + index] = out.read(elements[index], type);
@@ -140,6 +155,8 @@ void run_copy(Context& context, const Op& op, Mask lanes) {
     for (const unsigned lane : LanesIn(lanes)) {
         const u64 from = context.at<u64>(op.sources[1])[lane] + context.at<u64>(op.sources[2])[lane];
         const u32 count = std::min<u32>(context.at<u32>(op.sources[3])[lane], op.access_bytes);
+        if (context.watch != nullptr)
+            context.watch->on_write(context, op, lane, places[lane], op.access_bytes, true);
         std::memset(places[lane], 0, op.access_bytes);
         if (count == op.access_bytes)
             std::memcpy(places[lane], resolve(context, op, lane, from, count, false), count);
@@ -164,6 +181,7 @@ void decode_copy(Emitter& out, const Operation& /*unused*/) {
 /// Memory is always coherent here, but a fence in a loop is a sign of waiting for another thread.
 void decode_fence(Emitter& out, const Operation& /*unused*/) {
     if (!out.has("cta")) out.gate();
+    if (out.instruction().opcode != "nanosleep") emit_fence(out);
     out.emit({.run = run_poll});
 }
 
@@ -197,6 +215,8 @@ Op access_variable(Emitter& out, const ptx::Operand& variable, Type type, bool w
 
 }  // namespace memory
 }  // namespace
+
+void emit_fence(Emitter& out) { out.emit({.run = memory::run_fence}); }
 
 Slot load_variable(Emitter& out, const ptx::Operand& variable, Type type) {
     Op op = memory::access_variable(out, variable, type, false);

@@ -26,14 +26,16 @@ void Stacks::open_frame(Extent frame, Mask lanes, u8 poison) {
         for (const unsigned lane : LanesIn(lanes)) std::memset(of(lane) + frame.offset, poison, frame.bytes);
 }
 
-std::string describe_thread(const Context& context, const Op& op, unsigned lane) {
-    const Environment& launch = *context.launch;
-    const u32 thread = context.first_thread + lane;
-    const std::string place = ptx::describe_location(*launch.kernel->module, op.location);
+std::string describe_thread(const Environment& launch, const std::array<u32, 3>& block, u32 thread,
+                            int location) {
+    const std::string place = ptx::describe_location(*launch.kernel->module, location);
     return fmt::format("thread ({}, {}, {}) of block ({}, {}, {}) {}", launch.thread_index[0][thread],
-                       launch.thread_index[1][thread], launch.thread_index[2][thread], context.block_index[0],
-                       context.block_index[1], context.block_index[2],
-                       place.empty() ? "in " + launch.kernel->source->name : "at " + place);
+                       launch.thread_index[1][thread], launch.thread_index[2][thread], block[0], block[1],
+                       block[2], place.empty() ? "in " + launch.kernel->source->name : "at " + place);
+}
+
+std::string describe_thread(const Context& context, const Op& op, unsigned lane) {
+    return describe_thread(*context.launch, context.block_index, context.first_thread + lane, op.location);
 }
 
 void crash(const Context& context, const Op& op, unsigned lane, std::string_view what) {

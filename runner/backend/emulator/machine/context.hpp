@@ -16,11 +16,15 @@ namespace flagsweep::emulator {
 constexpr u32 most_threads_per_block = 1024;
 constexpr u32 multiprocessor_count = 132;
 
+class BlockWatch;
+struct HazardSearch;
+
 /// What all the threads of a launch have in common.
 struct Environment {
     const Kernel* kernel = nullptr;
     std::span<Region* const> regions;
     Console* console = nullptr;
+    HazardSearch* hazards = nullptr;  // null unless they are sought
     Dim3 grid;
     Dim3 block;
     /// What registers, shared memory and local memory hold before they are written.
@@ -48,6 +52,7 @@ struct Context {
     std::array<std::byte*, 2> banks{};  // by Bank
     const Environment* launch = nullptr;
     std::byte* shared = nullptr;
+    BlockWatch* watch = nullptr;  // null unless hazards are sought
     Stacks stacks;
     Extent frame;  // of the running function, within each lane's stack
     std::array<u32, 3> block_index{};
@@ -62,7 +67,18 @@ struct Context {
     }
 };
 
+/// Huge if `place` is before `start`.
+inline u64 distance_from(const std::byte* start, const std::byte* place) {
+    return reinterpret_cast<std::uintptr_t>(place) - reinterpret_cast<std::uintptr_t>(start);
+}
+
+inline bool is_shared(const Context& context, const std::byte* place) {
+    return distance_from(context.shared, place) < context.launch->shared_bytes;
+}
+
 /// "thread (3, 0, 0) of block (1, 0, 0) at kernel.cu:12"
+std::string describe_thread(const Environment& launch, const std::array<u32, 3>& block, u32 thread,
+                            int location);
 std::string describe_thread(const Context& context, const Op& op, unsigned lane);
 
 /// Ends the run with a `crash` that reads "<what>, by <thread>".

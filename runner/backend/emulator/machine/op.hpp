@@ -58,6 +58,17 @@ enum class Flow : u8 {
 
 enum class BarrierKind : u8 { wait, arrive, count, all, any };
 
+/// What an access to memory means for other threads. Those from `commuting` on are atomic.
+enum class Access : u8 {
+    plain,
+    argument,   // of a call or of the kernel
+    signal,     // volatile, relaxed, acquiring or releasing
+    commuting,  // any order gives the same result
+    extremum,   // likewise: a minimum or a maximum
+    ordered,    // the order shows in memory or in the value returned
+    retried     // likewise: a compare-and-swap
+};
+
 /// The operands of an instruction that lanes execute together.
 struct Exchange {
     Lanes<u32> members;  // only lanes that take part are left in these masks
@@ -92,6 +103,7 @@ struct Op {
     u8 elements = 1;      // of a vector access
     u8 access_bytes = 0;  // all elements together
     bool writes = false;
+    Access access = Access::plain;
     /// For flow ops: the PTX instructions since the previous one.
     u32 weight = 0;
     int location = -1;  // index into ptx::Module::locations

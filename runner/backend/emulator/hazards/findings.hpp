@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "backend/emulator/hazards/shadow.hpp"
+#include "backend/emulator/machine/context.hpp"
+#include "model/backend.hpp"
+
+namespace flagsweep::emulator {
+
+/// The hazards of a run in words: one for each source line or pair of lines, and a few of each kind.
+class Findings {
+public:
+    /// `describe` is called only for the first at its locations.
+    template <typename Describe>
+    void add(Hazard::Kind kind, const Kernel& kernel, int first, int second, Describe describe) {
+        const auto [entry, is_new] = by_locations_.try_emplace({kind, &kernel, first, second});
+        if (is_new) {
+            entry->second = finding_for(kind, kernel, first, second);
+            if (findings_[entry->second].evidence.empty()) findings_[entry->second].evidence = describe();
+        }
+        ++findings_[entry->second].count;
+    }
+
+    std::vector<Hazard> hazards() const;
+
+private:
+    struct Finding {
+        Hazard::Kind kind;
+        std::set<std::string> lines;
+        std::string evidence;
+        u64 count = 0;
+    };
+
+    std::size_t finding_for(Hazard::Kind kind, const Kernel& kernel, int first, int second);
+
+    std::map<std::tuple<Hazard::Kind, const Kernel*, int, int>, std::size_t> by_locations_;
+    std::vector<Finding> findings_;
+};
+
+/// "byte 8 of shared 'tile'", for a host address that the lane has accessed.
+std::string describe_place(Context& context, unsigned lane, const std::byte* place);
+
+}  // namespace flagsweep::emulator
