@@ -160,10 +160,12 @@ TEST(Arithmetic, SmallFloatsAreRoundedOnce) {
         };
         const long double product = operand(0) * operand(1);
         const long double sum = product + operand(2);
-        // Where even long double has to round, move toward the exact sum by less than could matter.
+        // A sum that long double rounded to a short number may look like a tie, and is moved off it.
         const long double lost = std::fabs(product) > std::fabs(operand(2)) ? operand(2) - (sum - product)
                                                                             : product - (sum - operand(2));
-        const long double nudged = std::fabs(lost) > 0 ? std::nextafter(sum, lost * INFINITY) : sum;
+        const long double nudged = std::fabs(lost) > 0 && static_cast<double>(sum) == sum
+                                       ? std::nextafter(sum, lost * INFINITY)
+                                       : sum;
         ASSERT_EQ(results[index], std::isnan(sum) ? 0x7fff : (is_half ? round_to_f16 : round_to_bf16)(nudged))
             << index;
     }

@@ -3,7 +3,7 @@
 namespace flagsweep::test {
 namespace {
 
-const Module& control_flow_kernels() {
+const Module& control_flow_kernels(const std::vector<std::string>& options = {}) {
     return compiled(R"(
 KERNEL collatz(int* out) {
     int steps = 0;
@@ -71,6 +71,14 @@ KERNEL look_back(int* out) {
     sums[blockIdx.x] = before + 1;
 }
 
+KERNEL look_back_past_the_cache(int* out) {
+    int before = 0;
+    while (blockIdx.x > 0 && before == 0)
+        asm volatile("ld.global.cg.s32 %0, [%1];" : "=r"(before) : "l"(out + blockIdx.x - 1) : "memory");
+    __threadfence();
+    out[blockIdx.x] = before + 1;
+}
+
 __device__ unsigned arrived;
 KERNEL grid_barrier(int* out) {
     __shared__ int seen;
@@ -82,7 +90,8 @@ KERNEL grid_barrier(int* out) {
     } while (seen < gridDim.x);
     out[blockIdx.x * blockDim.x + threadIdx.x] = seen;
 }
-)");
+)",
+                    options);
 }
 
 TEST(ControlFlow, LanesLeaveALoopOneByOneAndMeetAgain) {
@@ -113,6 +122,13 @@ TEST(ControlFlow, StructuresAndLocalArraysPassThroughCalls) {
               tabulate(50, [](int t) { return t % 5 + 2 * t + (t % 4 == 1 ? 100 : 0); }));
 }
 
+TEST(ControlFlow, ADebugBuildGivesTheSameResults) {
+    for (const char* entry : {"collatz", "recursion", "pointers", "virtuals", "structures", "relay"})
+        EXPECT_EQ(run_with_ints(control_flow_kernels({"-G"}), entry, 1, 64),
+                  run_with_ints(control_flow_kernels(), entry, 1, 64))
+            << entry;
+}
+
 TEST(ControlFlow, ASpinLockAdmitsEveryThread) {
     EXPECT_EQ(run_with_ints(control_flow_kernels(), "spin_lock", 5, 96)[1], 480);
 }
@@ -126,6 +142,8 @@ TEST(ControlFlow, BlocksCanWaitForEachOther) {
     for (const std::uint64_t seed : {0, 1}) {
         EXPECT_EQ(run_with_ints(control_flow_kernels(), "look_back", 5000, 1, seed),
                   tabulate(5000, [](int block) { return block + 1; }));
+        EXPECT_EQ(run_with_ints(control_flow_kernels(), "look_back_past_the_cache", 200, 1, seed).back(),
+                  200);
         EXPECT_THAT(run_with_ints(control_flow_kernels(), "grid_barrier", 300, 64, seed), testing::Each(300));
     }
 }

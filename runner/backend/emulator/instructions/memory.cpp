@@ -88,6 +88,12 @@ void run_fence(Context& context, const Op& /*op*/, Mask /*lanes*/) {
 
 /// Whether the access is meant to be seen by, or to see, threads that are still running.
 bool communicates(const Emitter& out) {
+    // Beside a fence, `ld.cg` is older code's way to wait for a flag; elsewhere it only spares a cache.
+    const auto& body = out.source_function().body;
+    const auto is_fence = [](const ptx::Instruction& other) {
+        return other.opcode == "membar" || other.opcode == "fence";
+    };
+    if (out.has("cg") && std::any_of(body.begin(), body.end(), is_fence)) return true;
     return out.has("volatile") || out.has("relaxed") || out.has("acquire") || out.has("release") ||
            out.has("cv");
 }
@@ -118,8 +124,7 @@ void decode_load(Emitter& out, const Operation& /*unused*/) {
     const Type type = out.type();
     const auto elements = elements_of(out, out.operand(0));
     if (communicates(out) && is_device_wide(space_of(out))) out.gate();
-    // Older code waits on a flag with `ld.cg`, which passes the first cache by.
-    if (communicates(out) || out.has("cg")) out.emit({.run = run_poll});
+    if (communicates(out)) out.emit({.run = run_poll});
     Op op = begin_access(out, out.operand(1), space_of(out),
                          ptx::size_of(type) * static_cast<u32>(elements.size()), false);
     op.run = loader_for(type);
