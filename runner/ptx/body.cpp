@@ -216,9 +216,10 @@ private:
         // A selector such as `.x` or `.b0` makes a name that no declared register has.
         const bool selects = lexer_.at(Token::Kind::dotted);
         if (selects) name += lexer_.take().text;
-        for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-            if (scope->symbols.contains(name)) return {.kind = Operand::Kind::symbol, .name = name};
-            if (const auto found = scope->registers.find(name); found != scope->registers.end())
+        for (std::size_t depth = scopes_.size(); depth-- > 0;) {
+            const Scope& scope = scopes_[depth];
+            if (scope.symbols.contains(name)) return {.kind = Operand::Kind::symbol, .name = name};
+            if (const auto found = scope.registers.find(name); found != scope.registers.end())
                 return Operand::of_register(found->second);
         }
         return {.kind = selects || name[0] == '%' ? Operand::Kind::special : Operand::Kind::symbol,

@@ -19,8 +19,8 @@ bool Instruction::has(std::string_view modifier) const {
 }
 
 std::optional<Type> Instruction::type() const {
-    for (auto modifier = modifiers.rbegin(); modifier != modifiers.rend(); ++modifier)
-        if (const auto parsed = parse_type(*modifier)) return parsed;
+    for (std::size_t index = modifiers.size(); index-- > 0;)
+        if (const auto parsed = parse_type(modifiers[index])) return parsed;
     return std::nullopt;
 }
 

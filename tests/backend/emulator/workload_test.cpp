@@ -173,11 +173,11 @@ Digest outcome_of_cause(const std::string& entry, std::uint32_t threads, std::ui
 
 TEST(Order, ShowsInOrderDependentKernelsAndRepeatsForOneSeed) {
     for (const auto& [entry, threads] : {std::pair("atomic_order", 256), std::pair("race", 1024)}) {
-        std::set<Digest> outcomes;
+        std::set<std::uint64_t> outcomes;
         for (const std::uint64_t seed : {0, 1, 2}) {
             const Digest outcome = outcome_of_cause(entry, threads, seed, 1);
             EXPECT_EQ(outcome_of_cause(entry, threads, seed, 5), outcome) << entry;
-            outcomes.insert(outcome);
+            outcomes.insert(outcome.low);
         }
         EXPECT_EQ(outcomes.size(), 3U) << entry;
     }

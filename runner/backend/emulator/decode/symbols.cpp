@@ -114,7 +114,7 @@ Slot KernelSymbols::constant(u64 bits, Width width) {
 }
 
 std::string readable_name(const std::string& mangled) {
-    const std::string plain = mangled.substr(0, mangled.find('#'));
+    std::string plain = mangled.substr(0, mangled.find('#'));
     if (!plain.starts_with("_Z")) return plain;
     const std::unique_ptr<char, decltype(&std::free)> demangled(
         abi::__cxa_demangle(plain.c_str(), nullptr, nullptr, nullptr), std::free);
