@@ -24,6 +24,16 @@ bool ptxas_may_fuse(const std::vector<std::string>& options) {
     return fuses;
 }
 
+bool ptxas_optimises(const std::vector<std::string>& options) {
+    const bool is_debug = std::find(options.begin(), options.end(), "--device-debug") != options.end();
+    bool optimises = !is_debug || !option_values(options, "dopt").empty();
+    for (const auto& level : option_values(options, "Ofast-compile")) optimises = optimises && level != "max";
+    for (const auto& option : option_values(options, "ptxas-options"))
+        if (starts_with_one_of(option, "-O0 -O=0 --opt-level=0 -Ofc=max --Ofast-compile=max"))
+            optimises = false;
+    return optimises;
+}
+
 /// The reference for an f64 output would have the kernel's own rounding. Compiling the source as it is
 /// also reports its own mistakes as such.
 void refuse_f64_outputs(CompileRequest request) {
@@ -85,6 +95,7 @@ Module compile(const CompileRequest& request) {
     }
     module.mutable_globals = cubin.mutable_globals();
     module.ptxas_fuses = ptxas_may_fuse(request.options);
+    module.ptxas_optimises = ptxas_optimises(request.options);
     module.code = cubin.code(kernels);
     module.resources = most_needed(cubin, kernels);
     return module;

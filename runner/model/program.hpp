@@ -26,6 +26,8 @@ struct Module {
     std::vector<std::string> mutable_globals;
     /// False where `ptxas` was told not to fuse multiplies and adds.
     bool ptxas_fuses = true;
+    /// False in a debug build and at level 0, where `ptxas` translates each instruction by itself.
+    bool ptxas_optimises = true;
     /// Equal where machine code, data and relocations are, whatever options made them.
     Digest code;
     /// The most that any of the entries needs.

@@ -59,6 +59,9 @@ TEST(Module, StatesResourcesGlobalsAndFusing) {
     EXPECT_GT(module.resources.registers, 8);
     EXPECT_TRUE(module.ptxas_fuses);
     EXPECT_FALSE(compile(request_for(sine_kernel, {"--ptxas-options=--fmad=false"})).ptxas_fuses);
+    EXPECT_TRUE(module.ptxas_optimises);
+    for (const char* option : {"--device-debug", "--ptxas-options=-O0"})
+        EXPECT_FALSE(compile(request_for(sine_kernel, {option})).ptxas_optimises) << option;
 }
 
 TEST(Module, RespectsTheUsersArchitecture) {

@@ -5,96 +5,12 @@
 #include <array>
 #include <cmath>
 #include <random>
-#include <span>
 #include <string_view>
+
+#include "silicon/kernel_grammar.hpp"
 
 namespace flagsweep::silicon {
 namespace {
-
-// The grammar. In a pattern, $ is an expression, @ a value in scope, ~ a variable to assign, # a literal,
-// ^ the f of a float function's name, ` a condition and \ a nested block of statements.
-using Patterns = std::span<const std::string_view>;
-
-constexpr std::string_view arithmetic_patterns[] = {
-    "($ + $)", "($ - $)",         "($ * $)",         "($ * $)", "($ * $ + $)", "($ - $ * $)",
-    "(@ * @)", "(@ * @ - @ * @)", "(@ * @ + @ * @)", "(# * $)", "($ + #)",     "($ * # + #)",
-    "(-$)",    "($ / $)",         "($ / #)",         "(# / $)", "(` ? $ : $)", "((@ - @) * @ + @)"};
-
-constexpr std::string_view function_patterns[] = {"sqrt^(fabs^($))",
-                                                  "sqrt^(fabs^(@ * @) + T(1))",
-                                                  "(T(1) / sqrt^(fabs^($) + T(0.5)))",
-                                                  "rsqrt^(fabs^($) + T(0.25))",
-                                                  "(T(1) / (T(1) + exp^(-$)))",
-                                                  "exp^(-fabs^($))",
-                                                  "exp^(#)",
-                                                  "log^(fabs^($) + T(1))",
-                                                  "log2^(fabs^($))",
-                                                  "exp2^(fmin^($, T(9)))",
-                                                  "sin^($)",
-                                                  "cos^($)",
-                                                  "tan^(@)",
-                                                  "tanh^($)",
-                                                  "atan2^($, @)",
-                                                  "erf^($)",
-                                                  "pow^(fabs^(@), #)",
-                                                  "pow^(fabs^(@), @)",
-                                                  "log1p^(fabs^($))",
-                                                  "expm1^(-fabs^($))",
-                                                  "cbrt^($)",
-                                                  "hypot^($, @)",
-                                                  "fmin^($, $)",
-                                                  "fmax^($, $)",
-                                                  "fabs^($)",
-                                                  "floor^($)",
-                                                  "fma^($, @, @)",
-                                                  "copysign^($, @)",
-                                                  "fmod^($, T(1.5))",
-                                                  "T(float($) * f)",
-                                                  "T(double($) * 0.3 + d)",
-                                                  "T(__fdividef($, @))",
-                                                  "T(__expf(-fabs^($)))",
-                                                  "T(__saturatef($))"};
-
-constexpr std::string_view half_patterns[] = {"($ + $)",
-                                              "($ - $)",
-                                              "($ * $)",
-                                              "($ * $ + $)",
-                                              "(@ * @ - @ * @)",
-                                              "(# * $)",
-                                              "($ / $)",
-                                              "(-$)",
-                                              "__habs($)",
-                                              "__hfma($, @, @)",
-                                              "__hmax($, $)",
-                                              "hexp(-__habs($))",
-                                              "hsqrt(__habs($))",
-                                              "(` ? $ : $)",
-                                              "T(float($) * f + g)"};
-
-constexpr std::string_view condition_patterns[] = {"$ < $",        "@ > #", "@ > T(0)",
-                                                   "(t & 1) != 0", "t < n", "n > 20"};
-
-constexpr std::string_view assignment_patterns[] = {"~ = $;", "~ += $;", "~ -= $;", "~ += @ * @;", "~ *= @;"};
-
-constexpr std::string_view control_patterns[] = {
-    "if (`) {\\}",
-    "if (`) {\\}",
-    "if (`) {\\} else {\\}",
-    "if (`) {\\} else {\\}",
-    "for (int i = 0; i < n; ++i) { T e = in[(8 + i) * 64 + t]; ~ += e * $; }",
-    "for (int i = 0; i < 24; ++i) { T e = in[(8 + i) * 64 + t]; ~ += (e - @) / $; }",
-    "for (int i = 0; i < n; ++i) { T e = in[(8 + i) * 64 + t]; T& s = ~; s = (s + e * @) * #; }",
-    "for (int i = 0; i < n % 8; ++i) {\\}",
-    "for (int i = 0; i < t % 5; ++i) {\\}",
-    "for (int i = 0; i < 3; ++i) {\\}",
-    "for (int i = 1; i <= 6; ++i) { ~ += $ / T(i); }"};
-
-constexpr std::string_view top_level_patterns[] = {
-    "~ += __shfl_xor_sync(0xffffffff, $, 1);",
-    "tile[t] = $; __syncthreads(); ~ += tile[63 - t] * @; __syncthreads();"};
-
-constexpr std::string_view literal_patterns[] = {"T(0.5)",  "T(2)",    "T(3)",   "T(0.1)", "T(1)",
-                                                 "T(-1.7)", "T(0.25)", "T(6.3)", "T(0.9)", "T(1.41421356)"};
 
 struct Precision {
     std::string_view type;
@@ -117,13 +33,14 @@ public:
 
     std::string source() {
         std::string text = fmt::format(
-            "{}typedef {} T;\n"
+            "{}typedef {} T;\n{}"
             "extern \"C\" __global__ void probe(const double* in, double* out, float f, float g, double d, "
             "int n) {{\n"
             "    __shared__ T tile[64];\n"
             "    const int t = threadIdx.x;\n"
             "    const T p = {}, q = g;\n",
-            precision_->header, precision_->type, precision_->type == "double" ? "d" : "f");
+            precision_->header, precision_->type, is_half() ? "" : grammar::helpers,
+            precision_->type == "double" ? "d" : "f");
         for (unsigned row = 0; row < 5; ++row) text += declare(fmt::format("in[{} * 64 + t]", row));
         for (unsigned count = 2 + below(6); count > 0; --count) text += statement();
         for (unsigned row = 0; row < RandomKernel::output_rows; ++row) {
@@ -142,6 +59,7 @@ public:
         std::vector<std::string> chosen = {flag("fmad", 75), flag("prec-div", 50), flag("prec-sqrt", 50),
                                            flag("ftz", 50)};
         if (below(2) == 0) chosen.emplace_back("--use_fast_math");
+        if (below(10) == 0) chosen.emplace_back(pick(grammar::other_option));
         return chosen;
     }
 
@@ -166,7 +84,7 @@ public:
 private:
     bool is_half() const { return !precision_->header.empty(); }
 
-    std::string_view pick(Patterns patterns) { return patterns[below(patterns.size())]; }
+    std::string_view pick(grammar::Patterns patterns) { return patterns[below(patterns.size())]; }
 
     std::string indented(const std::string& line) const {
         return std::string(4 * (nesting_ + 1), ' ') + line;
@@ -196,9 +114,9 @@ private:
             written_.push_back(variables_);
             return declare(value);
         }
-        Patterns patterns = assignment_patterns;
-        if (kind >= 70 && nesting_ < 2) patterns = control_patterns;
-        if (kind >= 95 && nesting_ == 0) patterns = top_level_patterns;
+        grammar::Patterns patterns = grammar::assignment;
+        if (kind >= 70 && nesting_ < 2) patterns = grammar::control;
+        if (kind >= 95 && nesting_ == 0) patterns = grammar::top_level;
         return indented(expand(pick(patterns), 2)) + "\n";
     }
 
@@ -208,7 +126,7 @@ private:
         std::string text = "\n";
         for (unsigned count = below(3); count > 0; --count) text += statement();
         variables_to_assign_ = outer_variables;
-        text += indented(expand(pick(assignment_patterns), 2)) + "\n";
+        text += indented(expand(pick(grammar::assignment), 2)) + "\n";
         variables_to_assign_ = 0;
         --nesting_;
         variables_ = outer_variables;
@@ -226,8 +144,8 @@ private:
 
     std::string expression(int depth) {
         if (depth == 0 || (depth == 1 && below(3) == 0)) return value();
-        if (is_half()) return expand(pick(half_patterns), depth - 1);
-        return expand(below(4) == 0 ? pick(function_patterns) : pick(arithmetic_patterns), depth - 1);
+        if (is_half()) return expand(pick(grammar::half), depth - 1);
+        return expand(below(4) == 0 ? pick(grammar::function) : pick(grammar::arithmetic), depth - 1);
     }
 
     std::string expand(std::string_view pattern, int depth) {
@@ -237,9 +155,10 @@ private:
                 case '$': text += expression(depth); break;
                 case '@': text += value(); break;
                 case '~': text += assigned_variable(); break;
-                case '#': text += pick(literal_patterns); break;
+                case '#': text += pick(grammar::literal); break;
+                case '\'': text += pick(grammar::library_function); break;
                 case '^': text += precision_->suffix; break;
-                case '`': text += expand(pick(condition_patterns), depth / 2); break;
+                case '`': text += expand(pick(grammar::condition), depth / 2); break;
                 case '\\': text += block(); break;
                 default: text += symbol;
             }

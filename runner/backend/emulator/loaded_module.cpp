@@ -32,7 +32,7 @@ u64 padded_size(const ptx::Variable& variable) {
 LoadedModule::LoadedModule(const Module& module, std::vector<Region*>& regions)
     : ptx_(parse_or_refuse(module.ptx)),
       lowered_names_(module.lowered_names),
-      ptxas_fuses_(module.ptxas_fuses) {
+      ptxas_mode_{module.ptxas_fuses, module.ptxas_optimises} {
     for (u64 index = 0; index < ptx_.functions.size(); ++index)
         if (const ptx::Function& function = ptx_.functions[index]; function.is_defined && !function.is_entry)
             globals_[function.name] = {ptx::Space::global, region_start(function_region) + index};
@@ -93,7 +93,7 @@ const Kernel& LoadedModule::kernel(const std::string& entry) {
         const ptx::Function* function = ptx_.find_function(lowered(entry));
         if (function == nullptr || !function->is_entry || !function->is_defined)
             throw VariantFailure(Status::launch_error, "the module has no kernel '" + entry + "'");
-        kernel = decode_kernel(ptx_, *function, globals_, ptxas_fuses_);
+        kernel = decode_kernel(ptx_, *function, globals_, ptxas_mode_);
     }
     return *kernel;
 }

@@ -8,6 +8,7 @@
 
 #include "backend/emulator/decode/symbols.hpp"
 #include "backend/emulator/machine/addresses.hpp"
+#include "backend/emulator/silicon/ptxas.hpp"
 #include "model/program.hpp"
 #include "process/mapped_memory.hpp"
 
@@ -32,7 +33,7 @@ private:
 
     ptx::Module ptx_;
     std::map<std::string, std::string> lowered_names_;
-    bool ptxas_fuses_;
+    silicon::PtxasMode ptxas_mode_;
     SymbolTable globals_;
     std::map<u64, std::pair<const ptx::Variable*, Region>> variables_;  // by region index
     MappedMemory storage_;

@@ -20,9 +20,9 @@ ptx::Function function_of(std::string_view body) {
         .functions.front();
 }
 
-std::string rewritten(std::string_view body, bool fuses = true) {
+std::string rewritten(std::string_view body, PtxasMode mode = {}) {
     ptx::Function function = function_of(body);
-    apply_ptxas(function, fuses);
+    apply_ptxas(function, mode);
     std::string text;
     for (const ptx::Instruction& instruction : function.body) {
         text += (text.empty() ? "" : " ") + ptx::to_string(function, instruction) +
@@ -61,8 +61,13 @@ TEST(Ptxas, LeavesWhatItMayNotFuse) {
          }) {
         EXPECT_EQ(rewritten(body), body);
     }
-    EXPECT_EQ(rewritten("mul.f32 p, a, b; add.f32 x, p, c;", false),
+    EXPECT_EQ(rewritten("mul.f32 p, a, b; add.f32 x, p, c;", {.fuses = false}),
               "mul.rn.f32 p, a, b; add.rn.f32 x, p, c;");
+}
+
+TEST(Ptxas, ChangesNothingWithoutOptimisation) {
+    const std::string body = "div.full.f32 p, a, 0f40400000; mul.f32 q, p, b; add.f32 x, q, c;";
+    EXPECT_EQ(rewritten(body, {.optimises = false}), body);
 }
 
 TEST(Ptxas, DropsTheAbsoluteValueOfASquare) {
@@ -119,9 +124,9 @@ TEST(Ptxas, UnrollsALoopThatCarriesAProduct) {
 
 TEST(Ptxas, SaysWhereItCannotTellHowALoopIsUnrolled) {
     ptx::Function unknown_count = function_of(carrying_loop("ld.param.s32 n, [scale];", ""));
-    EXPECT_TRUE(apply_ptxas(unknown_count, true).empty());
+    EXPECT_TRUE(apply_ptxas(unknown_count, {}).empty());
     ptx::Function known_count = function_of(carrying_loop("mov.s32 n, 1000;", ""));
-    const std::vector<Uncertainty> uncertainties = apply_ptxas(known_count, true);
+    const std::vector<Uncertainty> uncertainties = apply_ptxas(known_count, {});
     ASSERT_EQ(uncertainties.size(), 1U);
     EXPECT_EQ(uncertainties[0].reason,
               "ptxas may unroll a loop and fuse a multiply with the next iteration's add");

@@ -47,7 +47,7 @@ void decode_function(const ptx::Function& source, Function& function, KernelSymb
 }  // namespace
 
 std::unique_ptr<Kernel> decode_kernel(const ptx::Module& module, const ptx::Function& entry,
-                                      const SymbolTable& globals, bool ptxas_fuses) {
+                                      const SymbolTable& globals, silicon::PtxasMode ptxas_mode) {
     auto kernel = std::make_unique<Kernel>();
     kernel->module = &module;
     kernel->source = &entry;
@@ -57,7 +57,7 @@ std::unique_ptr<Kernel> decode_kernel(const ptx::Module& module, const ptx::Func
     kernel->entry = &kernel->functions[entry_index];
     while (const auto index = symbols.next_wanted()) {
         ptx::Function source = module.functions[*index];
-        for (const silicon::Uncertainty& doubt : silicon::apply_ptxas(source, ptxas_fuses))
+        for (const silicon::Uncertainty& doubt : silicon::apply_ptxas(source, ptxas_mode))
             add_note(*kernel, "may differ from a GPU: " + doubt.reason, doubt.location);
         source.body.push_back({.opcode = "ret"});
         decode_function(source, kernel->functions[*index], symbols);

@@ -4,8 +4,9 @@
 
 namespace flagsweep::silicon {
 
-std::vector<Uncertainty> apply_ptxas(ptx::Function& function, bool fuses) {
-    if (!fuses) forbid_fusion(function);
+std::vector<Uncertainty> apply_ptxas(ptx::Function& function, PtxasMode mode) {
+    if (!mode.optimises) return {};
+    if (!mode.fuses) forbid_fusion(function);
     fold_constants(function);
     cancel_reciprocals(function);
     expand_divisions(function);

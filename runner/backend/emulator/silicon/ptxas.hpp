@@ -13,8 +13,13 @@ struct Uncertainty {
     std::string reason;  // a clause for the row's note
 };
 
+/// As in Module.
+struct PtxasMode {
+    bool fuses = true;
+    bool optimises = true;
+};
+
 /// Rewrites `function` into plain PTX that gives the results of the machine code that ptxas makes of it.
-/// `fuses` is false where ptxas was given --fmad=false.
-std::vector<Uncertainty> apply_ptxas(ptx::Function& function, bool fuses);
+std::vector<Uncertainty> apply_ptxas(ptx::Function& function, PtxasMode mode);
 
 }  // namespace flagsweep::silicon
