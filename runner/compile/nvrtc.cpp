@@ -6,6 +6,8 @@
 
 #include <cstdlib>
 #include <memory>
+#include <mutex>
+#include <utility>
 
 #include "compile/compiler.hpp"
 #include "model/errors.hpp"
@@ -77,6 +79,19 @@ std::vector<std::filesystem::path> find_toolkit_include_dirs() {
     return {};
 }
 
+/// NVRTC lets a process's first compilation decide, for good, whether 1 / sqrtf(x) may become rsqrt without
+/// ftz. An empty kernel under default flags goes first, so that no result depends on the order of work.
+void settle_nvrtc() {
+    thread_local bool settling = false;
+    static std::once_flag settled;
+    if (std::exchange(settling, true)) return;
+    std::call_once(settled, [] {
+        run_nvrtc({.name = "first.cu",
+                   .text = "__global__ void first() {}",
+                   .options = {"--gpu-architecture=compute_90", "--minimal"}});
+    });
+}
+
 }  // namespace
 
 int nvrtc_version() {
@@ -104,6 +119,7 @@ NvrtcInfo nvrtc_info() {
 }
 
 NvrtcOutput run_nvrtc(const NvrtcJob& job) {
+    settle_nvrtc();
     nvrtcProgram handle = nullptr;
     check_nvrtc(nvrtcCreateProgram(&handle, job.text.c_str(), job.name.c_str(), 0, nullptr, nullptr),
                 "starting NVRTC");
