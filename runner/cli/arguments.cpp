@@ -104,6 +104,11 @@ int dispatch(int argc, char** argv) {
     add_init_options(add_command("init", "Print a starter config from a kernel's signature", init_command),
                      line);
 
+    CLI::App& explain = add_command("explain", "Say in plain words what changed the results, and what to do",
+                                    explain_command);
+    explain.add_option("DIR", line.folder, "A run's output folder")->required()->type_name("");
+    explain.add_flag("--all", line.all, "Every finding, not only the worst");
+
     CLI::App& report = add_command("report", "Write a run's tables again from its journal", report_command);
     report.add_option("DIR", line.folder, "A run's output folder")->required()->type_name("");
     add_metric_option(report, line);

@@ -25,12 +25,14 @@ struct CommandLine {
     unsigned jobs = 0;
     bool save_outputs = false;
     bool fresh = false;
+    bool all = false;
 };
 
 ExitStatus run_command(const CommandLine& line);
 ExitStatus plan_command(const CommandLine& line);
 ExitStatus init_command(const CommandLine& line);
 ExitStatus report_command(const CommandLine& line);
+ExitStatus explain_command(const CommandLine& line);
 ExitStatus doctor_command();
 
 /// The config, with `--set` applied.

@@ -6,8 +6,10 @@
 #include "cli/commands.hpp"
 #include "cli/interrupts.hpp"
 #include "cli/recorder.hpp"
+#include "experiments/diagnostician.hpp"
 #include "model/text.hpp"
 #include "plan/memory.hpp"
+#include "report/explanation.hpp"
 #include "report/terminal.hpp"
 #include "sweep/sweep.hpp"
 
@@ -15,6 +17,7 @@ namespace flagsweep {
 namespace {
 
 constexpr std::size_t most_gate_lines = 5;
+constexpr std::size_t most_causes = 2;
 
 void require_memory_for(const Plan& plan, const CommandLine& line,
                         std::optional<std::uint64_t> device_bytes) {
@@ -53,13 +56,14 @@ ExitStatus conclude(Rows rows, const Plan& plan, const CommandLine& line) {
     std::erase_if(rows, [&](const Row* row) {
         return !line.kernels.empty() && std::ranges::count(line.kernels, row->kernel) == 0;
     });
-    show('\n' + closing_table(rows, line.metric) + '\n');
+    show('\n' + closing_table(rows, line.metric) + '\n' + explain_causes(rows, most_causes) + '\n');
     const Rows misses = gated_misses(rows, plan);
     for (std::size_t index = 0; index < std::min(misses.size(), most_gate_lines); ++index)
         show(fmt::format("gate missed: {}: {}, {}: {}\n", misses[index]->case_name, misses[index]->output,
                          misses[index]->variant, misses[index]->message));
     show(status_summary(rows));
-    show(fmt::format("Tables are in {}\n", output_folder(line).string()));
+    show(fmt::format("Tables are in {0}; for more, run: flagsweep explain {0}\n",
+                     output_folder(line).string()));
     return !misses.empty() || std::ranges::any_of(rows, &Row::failed) ? rows_failed : all_well;
 }
 
@@ -74,7 +78,8 @@ void run_recorded(Sweep& sweep, Journal& journal, const CommandLine& line) {
     };
     const OnInterrupt on_interrupt(stop_early);
     try {
-        sweep.run([&](const std::string& key, Outcome outcome) { recorder.record(key, std::move(outcome)); });
+        sweep.run(Diagnostician(),
+                  [&](const std::string& key, Outcome outcome) { recorder.record(key, std::move(outcome)); });
     } catch (...) {
         stop_early();
         throw;

@@ -32,6 +32,11 @@ void visit_stored_fields(T& value, Visit visit) {
     } else if constexpr (std::is_same_v<Plain, Difference>) {
         visit("count", value.count);
         visit("max_ulp", value.max_ulp);
+        visit("worst", value.worst);
+    } else if constexpr (std::is_same_v<Plain, Diagnosis>) {
+        visit("cause", value.cause);
+        visit("evidence", value.evidence);
+        visit("advice", value.advice);
     } else if constexpr (std::is_same_v<Plain, Timing>) {
         visit("median_us", value.median_us);
         visit("noise", value.noise);
@@ -69,6 +74,12 @@ void visit_stored_fields(T& value, Visit visit) {
         visit("measured_as", value.measured_as);
         visit("resources", value.resources);
         visit("axes", value.axes);
+        visit("elements", value.elements);
+        visit("has_tolerance", value.has_tolerance);
+        visit("diagnoses", value.diagnoses);
+        visit("operations", value.operations);
+        visit("inputs", value.inputs);
+        visit("subnormals", value.subnormals);
     } else if constexpr (std::is_same_v<Plain, RowsRecord>) {
         visit("key", value.key);
         visit("rows", value.rows);
@@ -83,8 +94,9 @@ void visit_stored_fields(T& value, Visit visit) {
 }
 
 template <typename T>
-concept NativeToJson = std::is_integral_v<T> || std::is_same_v<T, std::string> ||
-    std::is_same_v<T, std::vector<std::string>> || std::is_same_v<T, NamedTexts>;
+concept NativeToJson =
+    std::is_integral_v<T> || std::is_same_v<T, std::string> || std::is_same_v<T, std::vector<std::string>> ||
+    std::is_same_v<T, NamedTexts> || std::is_same_v<T, decltype(Row::operations)>;
 
 template <typename T>
 Json to_stored(const T& value) {

@@ -149,8 +149,10 @@ Difference measure_difference(const Array& output, const Array& baseline) {
         count += count_differences(block);
         return tally_block(block, output.type(), no_tolerance);
     });
-    if (tally.nonfinite_mismatches > 0) return {.count = count, .max_ulp = HUGE_VAL};
-    return {.count = count, .max_ulp = static_cast<double>(std::max(tally.max_ulp, 0.0L))};
+    Difference difference{.count = count, .max_ulp = static_cast<double>(std::max(tally.max_ulp, 0.0L))};
+    if (difference.max_ulp > 0) difference.worst = worst_element(comparison, tally.worst_index);
+    if (tally.nonfinite_mismatches > 0) difference.max_ulp = HUGE_VAL;
+    return difference;
 }
 
 }  // namespace flagsweep

@@ -35,8 +35,9 @@ struct ElementTolerance {
 
 /// An output against the baseline variant's.
 struct Difference {
-    std::uint64_t count = 0;  // elements whose bits differ, all NaNs as one
-    double max_ulp = 0;       // infinite where NaN or infinity disagree
+    std::uint64_t count = 0;            // elements whose bits differ, all NaNs as one
+    double max_ulp = 0;                 // infinite where NaN or infinity disagree
+    std::optional<WorstElement> worst;  // among finite pairs; its `reference` is the baseline's element
 };
 
 }  // namespace flagsweep

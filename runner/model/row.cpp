@@ -1,6 +1,6 @@
 #include "model/row.hpp"
 
-#include <map>
+#include <limits>
 
 namespace flagsweep {
 
@@ -37,6 +37,20 @@ std::optional<double> metric_of(const Row& row, std::string_view column) {
     if (column == "mean_ulp") return row.error->mean_ulp;
     if (column == "nonfinite_mismatches") return static_cast<double>(row.error->nonfinite_mismatches);
     return std::nullopt;
+}
+
+std::optional<double> shown_error(const Row& row, std::string_view metric) {
+    const bool is_error_size = !metric.starts_with("diff_") && metric != "nonfinite_mismatches";
+    if (is_error_size && row.error && row.error->nonfinite_mismatches > 0)
+        return std::numeric_limits<double>::infinity();
+    return metric_of(row, metric);
+}
+
+std::optional<double> error_ratio(const Row& row, const Row& other) {
+    const auto error = shown_error(row);
+    const auto other_error = shown_error(other);
+    if (!error || !other_error) return std::nullopt;
+    return error == other_error ? 1 : *error / *other_error;
 }
 
 }  // namespace flagsweep

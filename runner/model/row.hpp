@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
+#include "model/diagnosis.hpp"
 #include "model/error_statistics.hpp"
 #include "model/program.hpp"
 #include "model/status.hpp"
@@ -51,6 +53,17 @@ struct Row {
     std::optional<Resources> resources;
     NamedTexts axes;  // `param.n`, `define.UNROLL`, `init.A`, `flag.maxrregcount`
 
+    // The rest is in no column of results.csv, and serves explanations.
+    std::uint64_t elements = 0;
+    bool has_tolerance = false;
+    std::vector<Diagnosis> diagnoses;
+    /// The program's floating-point instructions, in the first row of the variant that ran it.
+    std::map<std::string, std::uint64_t> operations;
+    /// In the baseline's rows: each input's range, and the f32 subnormals among the inputs and this output.
+    std::string inputs;
+    std::optional<std::uint64_t> subnormals;
+
+    std::string_view kind() const { return is_library() ? "library" : "variant"; }
     bool is_library() const { return !flags.has_value(); }
     bool failed() const { return status != Status::ok && status != Status::out_of_tolerance; }
 };
@@ -66,5 +79,13 @@ const std::vector<std::string>& difference_columns();
 
 /// The row's value in one of those columns.
 std::optional<double> metric_of(const Row& row, std::string_view column);
+
+inline constexpr const char* default_metric = "rel_l2_err";
+
+/// The metric, but infinite where NaN or infinity disagree: the errors of the finite rest would mislead.
+std::optional<double> shown_error(const Row& row, std::string_view metric = default_metric);
+
+/// The row's error as a multiple of the other's; 1 where they are equal, zeros and infinities too.
+std::optional<double> error_ratio(const Row& row, const Row& other);
 
 }  // namespace flagsweep

@@ -61,6 +61,8 @@ struct Tolerance {
     std::vector<std::pair<std::string, double>> limits;  // by column
     std::optional<ElementTolerance> element;
     bool deterministic = false;
+
+    bool limits_error() const { return !limits.empty() || element.has_value(); }
 };
 
 struct ModulePlan {

@@ -177,11 +177,11 @@ std::string label_of(const Text& options, const Options& fixed) {
     return make_variant(fixed, translate_line(options, notes)).label;
 }
 
-Variant precise_variant(const Variant& variant) {
-    Variant precise = variant;
-    precise.flags = {};
-    set_options(precise, variant.options);
-    return precise;
+Variant with_flags(const Variant& variant, const MathFlags& flags) {
+    Variant changed = variant;
+    changed.flags = flags;
+    set_options(changed, variant.options);
+    return changed;
 }
 
 std::string compile_command(const Variant& variant, const NamedTexts& defines, int architecture) {

@@ -18,8 +18,10 @@ std::vector<std::string> fixed_options(const KernelConfig& kernel, std::vector<s
 /// The label that options have on top of `fixed`, however they are spelt or ordered.
 std::string label_of(const Text& options, const std::vector<std::string>& fixed);
 
-/// The variant with every math flag at its most precise.
-Variant precise_variant(const Variant& variant);
+/// The variant's other options under these math flags. It keeps its label.
+Variant with_flags(const Variant& variant, const MathFlags& flags);
+
+inline Variant precise_variant(const Variant& variant) { return with_flags(variant, {}); }
 
 /// An nvcc command that compiles the same code.
 std::string compile_command(const Variant& variant, const NamedTexts& defines, int architecture);

@@ -1,1 +1,1 @@
-flagsweep_component(report USES journal model)
+flagsweep_component(report USES analysis journal model)

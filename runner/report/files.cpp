@@ -1,6 +1,7 @@
 #include "report/files.hpp"
 
 #include "model/files.hpp"
+#include "report/analysis_sheets.hpp"
 #include "report/csv.hpp"
 #include "report/result_sheets.hpp"
 
@@ -14,6 +15,10 @@ void write_tables(const Results& results, const std::filesystem::path& folder, c
     write("results.csv", results_sheet(rows));
     write("error_matrix.csv", error_matrix(rows, metric));
     write("throughput_matrix.csv", throughput_matrix(rows));
+    write("attribution.csv", attribution_sheet(attribute(rows)));
+    write("summary.csv", summary_sheet(summarise(rows)));
+    write("distinct_results.csv", distinct_results_sheet(distinct_results(rows)));
+    write("diagnoses.csv", diagnoses_sheet(diagnoses_in(rows)));
 }
 
 }  // namespace flagsweep

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <map>
 #include <unordered_map>
 
@@ -39,10 +38,8 @@ std::optional<double> rate_of(const Row& row, std::optional<double> amount) {
 
 std::vector<RowColumn> fixed_columns() {
     std::vector<RowColumn> columns{
-        row_column("kernel", &Row::kernel),
-        row_column("case", &Row::case_name),
-        row_column("output", &Row::output),
-        {"kind", [](const Row* row) { return cell_of(row->is_library() ? "library" : "variant"); }},
+        row_column("kernel", &Row::kernel),   row_column("case", &Row::case_name),
+        row_column("output", &Row::output),   {"kind", [](const Row* row) { return cell_of(row->kind()); }},
         row_column("variant", &Row::variant),
     };
     for (const MathFlag& flag : math_flags)
@@ -148,13 +145,6 @@ std::vector<std::string> matrix_metrics() {
     std::vector<std::string> metrics = error_columns();
     metrics.insert(metrics.end(), difference_columns().begin(), difference_columns().end());
     return metrics;
-}
-
-std::optional<double> shown_error(const Row& row, const std::string& metric) {
-    const bool is_error_size = !metric.starts_with("diff_") && metric != "nonfinite_mismatches";
-    if (is_error_size && row.error && row.error->nonfinite_mismatches > 0)
-        return std::numeric_limits<double>::infinity();
-    return metric_of(row, metric);
 }
 
 Throughput throughput_of(const Row& row) {

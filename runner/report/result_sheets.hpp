@@ -8,8 +8,6 @@
 
 namespace flagsweep {
 
-inline constexpr const char* default_metric = "rel_l2_err";
-
 /// `rows` must outlive these sheets.
 Sheet results_sheet(const Rows& rows);
 Sheet error_matrix(const Rows& rows, const std::string& metric);
@@ -17,9 +15,6 @@ Sheet throughput_matrix(const Rows& rows);
 
 /// What `--metric` may name.
 std::vector<std::string> matrix_metrics();
-
-/// The metric, but infinite where NaN or infinity disagree: the errors of the finite rest would mislead.
-std::optional<double> shown_error(const Row& row, const std::string& metric);
 
 struct Throughput {
     std::optional<double> value;

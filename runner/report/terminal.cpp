@@ -86,6 +86,23 @@ std::string printable(std::string text) {
     return text;
 }
 
+std::string wrapped(std::string_view text, std::string_view indent) {
+    constexpr std::size_t line_width = 108;
+    std::string lines;
+    for (text = trim(text); !text.empty();) {
+        std::size_t end = text.size() <= line_width ? text.size() : text.rfind(' ', line_width);
+        if (end == std::string_view::npos) end = std::min(text.find(' '), text.size());
+        lines += fmt::format("{}{}\n", indent, text.substr(0, end));
+        text = trim(text.substr(end));
+    }
+    return lines;
+}
+
+std::string speedup_text(const Speedup& speedup) {
+    return fmt::format("{:.3f} times ({:.3f} to {:.3f})", speedup.ratio, speedup.low.value(),
+                       speedup.high.value());
+}
+
 std::string align_columns(const Lines& lines) {
     std::vector<std::size_t> widths;
     for (const auto& cells : lines) {

@@ -10,6 +10,12 @@ namespace flagsweep {
 /// Lines of cells in aligned columns.
 std::string align_columns(const std::vector<std::vector<std::string>>& lines);
 
+/// Lines that fit a wide terminal, each after `indent`.
+std::string wrapped(std::string_view text, std::string_view indent);
+
+/// "1.25 times (1.21 to 1.29)"; the speed-up must have an interval.
+std::string speedup_text(const Speedup& speedup);
+
 /// Users' text with nothing in it that a terminal would obey.
 std::string printable(std::string text);
 

@@ -1,1 +1,1 @@
-flagsweep_component(sweep USES plan journal gpu emulator metrics reference compile)
+flagsweep_component(sweep USES plan journal gpu emulator metrics reference compile ptx)

@@ -41,7 +41,7 @@ std::shared_future<Module> Builds::once(Digest key,
 
 std::shared_future<Module> Builds::compilation(const Build& build, std::size_t module) {
     const CompileRequest request = request_for(build, module);
-    return once(digest_of(request), [&] { return pool_.compile(request, device_.backend == "emulator"); });
+    return once(digest_of(request), [&] { return pool_.compile(request, true); });
 }
 
 std::shared_future<Module> Builds::argument_check(const Build& build, std::size_t module) {

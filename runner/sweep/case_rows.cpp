@@ -6,9 +6,14 @@
 
 #include "plan/variants.hpp"
 #include "sweep/environment.hpp"
+#include "sweep/program_facts.hpp"
 
 namespace flagsweep {
 namespace {
+
+constexpr const char* inverse_root_note =
+    "nvcc would compile 1 / sqrtf(x) as rsqrtf(x) under these flags, and its last bits would differ from "
+    "this row's";
 
 Resources resources_of(const Program& program) {
     Resources most;
@@ -62,10 +67,12 @@ std::vector<Row> CaseRows::rows_from(Row row, const Measurement& measurement,
     row.instructions = measurement.instructions;
     row.flops = planned_.flops;
     row.bytes = planned_.bytes;
+    row.has_tolerance = planned_.tolerance.limits_error();
     std::vector<Row> rows(outputs.size(), row);
     for (std::size_t index = 0; index < outputs.size(); ++index) {
         Row& made = rows[index];
         made.output = planned_.buffers[outputs[index]].name.value;
+        made.elements = element_count(planned_.buffers[outputs[index]].shape);
         std::vector<std::string> remarks;
         if (measurement.status == Status::ok) {
             const Judge& judge = meter_.judge_of(outputs[index]);
@@ -86,6 +93,24 @@ std::vector<Row> CaseRows::rows_from(Row row, const Measurement& measurement,
     return rows;
 }
 
+void CaseRows::describe_inputs(std::vector<Row>& rows) const {
+    std::vector<std::string> ranges;
+    std::uint64_t subnormals = 0;
+    for (const BufferPlan& buffer : planned_.buffers) {
+        if (!is_input(buffer.role)) continue;
+        const Survey& survey = bench_.data.survey(buffer);
+        ranges.push_back(fmt::format("{} in {}", buffer.name.value, to_string(survey)));
+        if (buffer.type == ElementType::f32) subnormals += survey.subnormals;
+    }
+    const std::vector<std::size_t> outputs = planned_.outputs();
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        rows[index].inputs = fmt::to_string(fmt::join(ranges, ", "));
+        if (const auto& output = meter_.judge_of(outputs[index]).baseline)
+            rows[index].subnormals =
+                subnormals + (output->type() == ElementType::f32 ? survey_of(*output).subnormals : 0);
+    }
+}
+
 Outcome CaseRows::of_variant(const Variant& variant) {
     const DeviceInfo& device = bench_.device.info();
     Row row{.variant = variant.label,
@@ -104,11 +129,19 @@ Outcome CaseRows::of_variant(const Variant& variant) {
     row.resources = resources_of(program);
     const auto [entry, is_new] = measured_.try_emplace(row.code_id, variant.label, Measurement{});
     auto& [label, measurement] = entry->second;
-    if (is_new)
-        measurement = meter_.measure(program, &variant == &planned_.kernel->variants.front());
-    else
+    if (!is_new) {
         row.measured_as = label;
-    return {rows_from(row, measurement, planned_.outputs()), std::exchange(measurement.printed, {})};
+        return {rows_from(row, measurement, planned_.outputs())};
+    }
+    const bool is_baseline = &variant == &planned_.kernel->variants.front();
+    measurement = meter_.measure(program, is_baseline);
+    ProgramFacts facts = facts_of(program);
+    if (facts.inverts_a_root) measurement.notes.emplace_back(inverse_root_note);
+    Outcome outcome{rows_from(row, measurement, planned_.outputs()), std::exchange(measurement.printed, {})};
+    outcome.rows.front().operations = std::move(facts.operations);
+    if (is_baseline) describe_inputs(outcome.rows);
+    examine_({planned_, bench_, meter_, &variant, &program, outcome.rows});
+    return outcome;
 }
 
 Outcome CaseRows::of_library(const std::string& library) {
@@ -116,7 +149,9 @@ Outcome CaseRows::of_library(const std::string& library) {
     const Row row{.variant = library,
                   .backend = on_host ? "host" : bench_.device.info().backend,
                   .device = on_host ? processor_name() : bench_.device.info().name};
-    return {rows_from(row, meter_.measure_library(library), {planned_.blas_reference()->output})};
+    Outcome outcome{rows_from(row, meter_.measure_library(library), {planned_.blas_reference()->output})};
+    examine_({planned_, bench_, meter_, nullptr, nullptr, outcome.rows});
+    return outcome;
 }
 
 }  // namespace flagsweep

@@ -108,6 +108,11 @@ std::shared_ptr<const TrueValues> HostData::reference(const Case& planned, const
     return references_.at(plan.identity);
 }
 
+const Survey& HostData::survey(const BufferPlan& input) {
+    if (!surveys_.contains(input.contents)) surveys_[input.contents] = survey_of(*inputs_.at(input.contents));
+    return surveys_[input.contents];
+}
+
 bool HostData::has_library_result(const Case& planned, const std::string& library) const {
     return library_results_.contains({planned.blas_reference()->identity, library});
 }

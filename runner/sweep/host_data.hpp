@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "data/survey.hpp"
 #include "plan/case.hpp"
 #include "reference/blas.hpp"
 #include "sweep/device.hpp"
@@ -20,15 +21,17 @@ public:
     /// The rest is for the case last prepared.
     DeviceSetup setup(const Case& planned, bool promote) const;
     std::shared_ptr<const TrueValues> reference(const Case& planned, const ReferencePlan& plan);
+    BlasOperands operands(const Case& planned, const ReferencePlan& plan) const;
+    const Survey& survey(const BufferPlan& input);
     bool has_library_result(const Case& planned, const std::string& library) const;
     const HostResult& library_result(const Case& planned, const std::string& library, int determinism_runs);
 
 private:
     const Array* input(const Case& planned, std::size_t buffer) const;
-    BlasOperands operands(const Case& planned, const ReferencePlan& plan) const;
 
     std::uint64_t seed_;
     std::map<Digest, std::shared_ptr<const Array>> inputs_;
+    std::map<Digest, Survey> surveys_;
     std::map<Digest, std::shared_ptr<const TrueValues>> references_;
     std::map<std::pair<Digest, std::string>, HostResult> library_results_;
 };

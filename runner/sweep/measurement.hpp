@@ -44,6 +44,9 @@ public:
     Measurement measure(const Program& program, bool is_baseline);
     Measurement measure_library(const std::string& library);
 
+    /// After a run.
+    Array read_output(std::size_t buffer, ElementType type);
+
     const Judge& judge_of(std::size_t buffer) const { return judges_.at(buffer); }
 
 private:
@@ -52,7 +55,6 @@ private:
                                   bool is_baseline);
     Measurement measure_on_host(const std::string& library);
     void run_and_judge(Device::Loaded& program, bool is_baseline, Measurement& measurement);
-    Array read_output(std::size_t buffer, ElementType type);
     const Judgement& judge_output(std::size_t buffer, bool is_baseline);
 
     const Case& planned_;

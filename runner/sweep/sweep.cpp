@@ -77,7 +77,7 @@ bool Sweep::still_holds(const Results& earlier, const std::string& key) const {
     });
 }
 
-void Sweep::run(const std::function<void(const std::string&, Outcome)>& finished) {
+void Sweep::run(const Examiner& examine, const std::function<void(const std::string&, Outcome)>& finished) {
     CompilePool pool(thread_count(), config_.run.timeout_s);
     Builds builds(pool, device_.info());
     for (const auto& [planned, tasks] : work_) {
@@ -89,7 +89,7 @@ void Sweep::run(const std::function<void(const std::string&, Outcome)>& finished
     HostData data(config_.seed);
     Workbench bench{config_.run, options_.outputs_folder, device_, pool, builds, data};
     for (const auto& [planned, tasks] : work_) {
-        CaseRows rows(*planned, bench);
+        CaseRows rows(*planned, bench, examine);
         for (const Task& task : tasks) {
             Outcome outcome =
                 task.variant != nullptr ? rows.of_variant(*task.variant) : rows.of_library(task.library);

@@ -30,7 +30,7 @@ public:
     const std::vector<std::string>& notes() const { return notes_; }
 
     /// Calls `finished` with each key and its rows.
-    void run(const std::function<void(const std::string&, Outcome)>& finished);
+    void run(const Examiner& examine, const std::function<void(const std::string&, Outcome)>& finished);
 
 private:
     struct Task {

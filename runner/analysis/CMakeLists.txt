@@ -1,0 +1,1 @@
+flagsweep_component(analysis USES model)

@@ -1,0 +1,1 @@
+flagsweep_component(experiments USES sweep)

@@ -1,0 +1,140 @@
+#include "experiments/diagnostician.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "experiments/experiments.hpp"
+#include "sweep/program_facts.hpp"
+
+namespace flagsweep {
+namespace {
+
+bool varies(const Row& row) { return row.deterministic == false; }
+
+bool points_out_of_bounds(std::string_view message) {
+    return message.starts_with("out of bounds") ||
+           message.find("CUDA_ERROR_ILLEGAL_ADDRESS") != std::string_view::npos;
+}
+
+void add_findings(const Findings& findings, std::vector<Row>& rows) {
+    for (const auto& [output, diagnosis] : findings)
+        std::ranges::find(rows, output, &Row::output)->diagnoses.push_back(diagnosis);
+}
+
+/// Where the emulator could not tell, the instructions still say which causes are possible.
+Diagnosis from_instructions(const Program& program) {
+    for (const auto& [name, count] : facts_of(program).operations) {
+        if (name.starts_with("atom.") || name.starts_with("red."))
+            return diagnosis_of(
+                cause::atomic_order,
+                fmt::format("the program has {}; the emulator could not rule out a race as well", name));
+    }
+    return diagnosis_of(cause::race,
+                        "the program has no floating-point atomics; the emulator did not find the lines, so "
+                        "try compute-sanitizer --tool racecheck");
+}
+
+}  // namespace
+
+bool is_gross(const ErrorStatistics& error, ElementType type) {
+    const double limit = std::max(1e-3, traits(type).is_float ? std::ldexp(8.0, -traits(type).precision) : 0);
+    return error.nonfinite_mismatches > 0 || error.rel_l2_err > limit;
+}
+
+Diagnosis diagnosis_of(const std::string& name, std::string evidence) {
+    static const std::map<std::string, std::string> advice{
+        {cause::atomic_order,
+         "No bug: atomics land in any order, and rounding depends on it. For equal bits, write partial "
+         "results and combine them in a fixed order."},
+        {cause::race,
+         "A bug: order the two accesses with __syncthreads() or __syncwarp(), write to a second buffer, or "
+         "use an atomic."},
+        {cause::summation_order,
+         "No bug: a floating-point sum depends on its order. Compare with a tolerance, not for equality."},
+        {cause::unwritten_output,
+         "Check the grid's size and the kernel's bounds test. If it is meant to write only a part, use role "
+         "= \"inout\" with an init."},
+        {cause::reads_uninitialised,
+         "Write before reading; 0 * garbage is NaN if the garbage is. If the kernel adds to its output, use "
+         "role = \"inout\" with init = \"0\"."},
+        {cause::out_of_bounds,
+         "A bug: check the index against the size, and the buffer's shape in the config."},
+    };
+    return {name, std::move(evidence), advice.at(name)};
+}
+
+void Diagnostician::examine_crash(const Subject& subject) {
+    const std::string& message = subject.rows.front().message;
+    if (!points_out_of_bounds(message) || std::exchange(examined_.crash, true)) return;
+    std::string evidence = message;
+    if (!subject.bench.device.is_emulated()) {
+        for (const Diagnosis& located : ask_the_emulator(subject)) {
+            if (located.cause == cause::out_of_bounds) evidence += "; on the emulator, " + located.evidence;
+        }
+    }
+    subject.rows.front().diagnoses.push_back(diagnosis_of(cause::out_of_bounds, evidence));
+}
+
+void Diagnostician::examine_first_result(const Subject& subject) {
+    add_findings(vary_leftovers(subject), subject.rows);
+    const std::vector<std::size_t> outputs = subject.planned.outputs();
+    std::optional<std::vector<Diagnosis>> opinion;
+    for (std::size_t index = 0; index < outputs.size(); ++index) {
+        Row& row = subject.rows[index];
+        if (!row.diagnoses.empty() || varies(row) || !row.error ||
+            !is_gross(*row.error, subject.planned.buffers[outputs[index]].type))
+            continue;
+        // A promoted kernel shares its layout, and so cannot disagree about it.
+        if (!subject.planned.reference_for(outputs[index])->is_promote())
+            add_findings(vary_layouts(subject, row.output), subject.rows);
+        if (!row.diagnoses.empty()) continue;
+        // A race or a stray read can give the same wrong bits every time. The order of atomics cannot.
+        if (!opinion) opinion = ask_the_emulator(subject);
+        std::ranges::copy_if(*opinion, std::back_inserter(row.diagnoses),
+                             [](const Diagnosis& found) { return found.cause != cause::atomic_order; });
+    }
+}
+
+void Diagnostician::examine_variation(const Subject& subject) {
+    std::vector<Diagnosis> opinion = ask_the_emulator(subject);
+    if (opinion.empty()) opinion.push_back(from_instructions(*subject.program));
+    for (Row& row : subject.rows) {
+        for (Diagnosis found : varies(row) ? opinion : std::vector<Diagnosis>{}) {
+            found.evidence = "repeated runs of one program gave different bits; " + found.evidence;
+            row.diagnoses.push_back(std::move(found));
+        }
+    }
+}
+
+void Diagnostician::operator()(const Subject& subject) {
+    if (examined_.planned != &subject.planned) examined_ = {&subject.planned};
+    Row& first = subject.rows.front();
+    try {
+        if (first.is_library()) {
+            const auto found = first.variant == "serial" && !examined_.variation
+                                   ? compare_with_serial(subject)
+                                   : std::nullopt;
+            if (found) first.diagnoses.push_back(*found);
+        } else if (first.status == Status::crash) {
+            examine_crash(subject);
+        } else if (!first.result_id.empty()) {
+            if (!std::exchange(examined_.first_result, true)) examine_first_result(subject);
+            if (std::ranges::any_of(subject.rows, varies) && !std::exchange(examined_.variation, true))
+                examine_variation(subject);
+        }
+    } catch (const VariantFailure& failure) {
+        // The measured runs ended well, so this one failed because of what the experiment changed.
+        if (failure.status() == Status::crash && !first.is_library()) {
+            const bool wrote_outside = std::string_view(failure.what()).starts_with("out of bounds") &&
+                                       !subject.bench.device.is_emulated();
+            first.diagnoses.push_back(diagnosis_of(
+                wrote_outside ? cause::out_of_bounds : cause::reads_uninitialised,
+                fmt::format("with other leftovers in memory, the kernel fails: {}", failure.what())));
+        }
+    }
+    subject.bench.device.take_output();
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "model/diagnosis.hpp"
+#include "sweep/case_rows.hpp"
+
+namespace flagsweep {
+
+/// Diagnoses by the name of the output that they explain.
+using Findings = std::multimap<std::string, Diagnosis>;
+
+/// Runs again with other leftovers in `out` buffers and guard zones: unwritten_output, reads_uninitialised
+/// and out_of_bounds.
+Findings vary_leftovers(const Subject& subject);
+
+/// Runs with matrices stored in the other order until the output matches its reference: layout.
+Findings vary_layouts(const Subject& subject, const std::string& output);
+
+/// Runs on the emulator, which sees every access. Each finding is about the program as a whole.
+std::vector<Diagnosis> ask_the_emulator(const Subject& subject);
+
+/// For the `serial` row: whether the baseline differs from it by the order of a sum alone.
+std::optional<Diagnosis> compare_with_serial(const Subject& subject);
+
+/// An error too large to be rounding in this type.
+bool is_gross(const ErrorStatistics& error, ElementType type);
+
+/// With the advice that goes with the cause.
+Diagnosis diagnosis_of(const std::string& cause, std::string evidence);
+
+}  // namespace flagsweep

@@ -1,0 +1,48 @@
+#include "sweep/program_facts.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "ptx/inspect.hpp"
+#include "ptx/parser.hpp"
+
+namespace flagsweep {
+namespace {
+
+bool is_float_operation(const ptx::Instruction& instruction) {
+    static const std::set<std::string> moves{"ld", "ldu", "st", "mov", "selp"};
+    const auto names_float = [](const std::string& modifier) {
+        return modifier == "f32" || modifier == "f64" || modifier.starts_with("f16") ||
+               modifier.starts_with("bf16");
+    };
+    return !moves.contains(instruction.opcode) && std::ranges::any_of(instruction.modifiers, names_float);
+}
+
+void add_facts(const ptx::Function& function, ProgramFacts& facts) {
+    std::set<ptx::RegisterId> roots;
+    for (const ptx::Instruction& instruction : function.body) {
+        if (!is_float_operation(instruction)) continue;
+        const std::string name = instruction.name();
+        ++facts.operations[name];
+        if (name == "sqrt.approx.f32") roots.insert(ptx::registers_written(instruction).front());
+        if (name == "rcp.approx.f32" && std::ranges::any_of(ptx::registers_read(instruction),
+                                                            [&](auto id) { return roots.contains(id); }))
+            facts.inverts_a_root = true;
+    }
+}
+
+}  // namespace
+
+ProgramFacts facts_of(const Program& program) {
+    ProgramFacts facts;
+    try {
+        for (const Module& module : program.modules) {
+            for (const ptx::Function& function : ptx::parse(module.ptx).functions) add_facts(function, facts);
+        }
+    } catch (const ptx::ParseError&) {
+        return {};  // a GPU runs the cubin all the same; only the explanation is poorer
+    }
+    return facts;
+}
+
+}  // namespace flagsweep

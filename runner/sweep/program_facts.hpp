@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "model/program.hpp"
+
+namespace flagsweep {
+
+/// What a program's PTX says about its arithmetic.
+struct ProgramFacts {
+    /// How often each floating-point instruction appears: "div.rn.f32".
+    std::map<std::string, std::uint64_t> operations;
+    /// Has an approximate reciprocal of an approximate root, which nvcc would make one instruction.
+    bool inverts_a_root = false;
+};
+
+ProgramFacts facts_of(const Program& program);
+
+}  // namespace flagsweep
