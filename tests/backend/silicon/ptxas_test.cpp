@@ -122,6 +122,23 @@ TEST(Ptxas, UnrollsALoopThatCarriesAProduct) {
                 Not(HasSubstr("fma")));
 }
 
+TEST(Ptxas, FusesIntoALoopThatItUnrollsCompletely) {
+    EXPECT_EQ(rewritten("mul.f32 p, a, b; mov.s32 n, 0; L: add.f32 x, p, x; add.s32 n, n, 1; "
+                        "setp.lt.s32 t, n, 2; @t bra L;"),
+              "mov.s32 n, 0; L: fma.rn.f32 x, a, b, x; add.s32 n, n, 1; setp.lt.s32 t, n, 2; "
+              "fma.rn.f32 x, a, b, x; add.s32 n, n, 1; setp.lt.s32 t, n, 2;");
+}
+
+TEST(Ptxas, FusesThroughAFlushingNegationThatHasOtherUses) {
+    EXPECT_EQ(rewritten("mul.ftz.f32 p, a, b; neg.ftz.f32 q, p; mul.ftz.f32 y, q, d; sub.ftz.f32 x, q, c;"),
+              "mul.ftz.f32 p, a, b; neg.ftz.f32 q, p; mul.ftz.f32 y, q, d; fma.rn.ftz.f32 x, -a, b, -c;");
+}
+
+TEST(Ptxas, DoesNotFoldThroughAnFma) {
+    const std::string body = "mov.f32 a, 0f40000000; fma.rn.f32 b, a, a, a; rsqrt.approx.f32 x, b;";
+    EXPECT_EQ(rewritten(body), body);
+}
+
 TEST(Ptxas, SaysWhereItCannotTellHowALoopIsUnrolled) {
     ptx::Function unknown_count = function_of(carrying_loop("ld.param.s32 n, [scale];", ""));
     EXPECT_TRUE(apply_ptxas(unknown_count, {}).empty());

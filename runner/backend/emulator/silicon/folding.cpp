@@ -37,6 +37,7 @@ std::optional<float> fold_approximate(const ptx::Instruction& instruction, std::
     return value ? std::optional(static_cast<float>(*value)) : std::nullopt;
 }
 
+/// ptxas leaves an fma of constants to the device.
 template <class Float>
 std::optional<Float> fold_arithmetic(const std::string& opcode, std::span<const Float> x) {
     if (x.size() == 1 && opcode == "neg") return -x[0];
@@ -46,7 +47,6 @@ std::optional<Float> fold_arithmetic(const std::string& opcode, std::span<const 
     if (x.size() == 2 && opcode == "mul") return x[0] * x[1];
     if (x.size() == 2 && opcode == "min" && x[0] != x[1]) return std::fmin(x[0], x[1]);
     if (x.size() == 2 && opcode == "max" && x[0] != x[1]) return std::fmax(x[0], x[1]);
-    if (x.size() == 3 && opcode == "fma") return std::fma(x[0], x[1], x[2]);
     return std::nullopt;
 }
 
@@ -83,6 +83,7 @@ std::optional<Bits> fold_conversion(const ptx::Instruction& instruction, Bits so
     const std::string& target = instruction.modifiers[instruction.modifiers.size() - 2];
     if (target == "f64") return std::bit_cast<Bits>(x);
     if (target == "f32") return std::bit_cast<std::uint32_t>(flushed_if(ftz, static_cast<float>(x)));
+    if (!ptx::is_float(instruction.type().value_or(ptx::Type::b32))) return std::nullopt;
     if (target == "f16") return round_to_f16(x);
     if (target == "bf16") return round_to_bf16(x);
     return std::nullopt;

@@ -10,7 +10,7 @@
 namespace flagsweep::silicon {
 namespace {
 
-/// A multiply that only adds read, each of which could absorb it.
+/// A multiply that adds may absorb.
 struct Product {
     std::size_t multiply = 0;
     Values::Trace trace;
@@ -45,22 +45,50 @@ private:
     void consider(std::size_t index) {
         const ptx::Instruction& multiply = function_.body[index];
         if (!is_fusable_multiply(multiply) || values_.unit_multiplicand(index)) return;
-        Values::Trace trace = values_.trace(index);
-        // Moving a multiply to another block keeps two registers alive for one, unless a factor needs none.
-        const bool can_move = values_.is_in_constant_bank(index, 1) || values_.is_in_constant_bank(index, 2);
-        std::vector<std::size_t> sums;
-        for (const Use& use : trace.uses) {
-            if (use.merged || !can_absorb(function_.body[use.instruction], multiply)) return;
-            if (!can_move && !values_.flow().in_one_block(index, use.instruction)) return;
-            sums.push_back(use.instruction);
+        Product candidate = {.multiply = index, .trace = values_.trace(index)};
+        std::vector<Use> sums = absorbing_uses(candidate);
+        const auto is_reachable = [&](const Use& use) { return can_move(index, use.instruction); };
+        if (sums.size() == candidate.trace.uses.size() &&
+            std::all_of(sums.begin(), sums.end(), is_reachable)) {
+            for (const Use& use : sums) candidate.use_count += copies_of(use, index);
+        } else if (is_read_only_by_flushing_sign_change(candidate)) {
+            candidate.use_count = 1;
+        } else {
+            return;
         }
-        std::sort(sums.begin(), sums.end());
-        if (std::adjacent_find(sums.begin(), sums.end()) != sums.end()) return;
-        Product& product = products_[index] = {.multiply = index, .trace = std::move(trace)};
+        Product& product = products_[index] = std::move(candidate);
+        for (const Use& use : sums) open_sums_[use.instruction][use.operand - 1] = {&product, use};
+    }
+
+    /// The adds that take the product as one term, not as both.
+    std::vector<Use> absorbing_uses(const Product& product) const {
+        std::map<std::size_t, int> terms;
+        for (const Use& use : product.trace.uses) ++terms[use.instruction];
+        std::vector<Use> sums;
         for (const Use& use : product.trace.uses) {
-            open_sums_[use.instruction][use.operand - 1] = {&product, use};
-            product.use_count += copies_of(use, index);
+            if (!use.merged && terms[use.instruction] == 1 &&
+                can_absorb(function_.body[use.instruction], function_.body[product.multiply])) {
+                sums.push_back(use);
+            }
         }
+        return sums;
+    }
+
+    /// Moving a multiply to another block keeps two registers alive for one, unless a factor needs none.
+    bool can_move(std::size_t multiply, std::size_t reader) const {
+        return values_.flow().in_one_block(multiply, reader) || values_.is_in_constant_bank(multiply, 1) ||
+               values_.is_in_constant_bank(multiply, 2);
+    }
+
+    /// A `neg.ftz` or `abs.ftz` is itself an add to ptxas. Once it has absorbed the multiply, every add that
+    /// reads it does the same, whatever else needs its result.
+    bool is_read_only_by_flushing_sign_change(const Product& product) const {
+        if (values_.flow().readers(product.multiply).size() != 1 || product.trace.copies.empty())
+            return false;
+        const std::size_t first = product.trace.copies.front();
+        const ptx::Instruction& reader = function_.body[first];
+        return (reader.opcode == "neg" || reader.opcode == "abs") && reader.has("ftz") &&
+               can_move(product.multiply, first);
     }
 
     std::size_t copies_of(const Use& use, std::size_t multiply) const {

@@ -1,6 +1,6 @@
 #include "backend/emulator/silicon/loops.hpp"
 
-#include <optional>
+#include <algorithm>
 
 #include "ptx/inspect.hpp"
 
@@ -41,10 +41,9 @@ std::optional<CountedLoop> counted_loop(const ptx::Function& function, const Dat
 }
 
 /// The weights and limits are estimates from disassembled loops of growing size.
-double share_of_size_limit(const ptx::Function& function, const CountedLoop& loop) {
+void measure_size(const ptx::Function& function, CountedLoop& loop) {
     constexpr double limit = 21;
     constexpr double limit_with_loads = 50;
-    double size = 0;
     bool loads = false;
     for (std::size_t index = loop.label + 1; index <= loop.branch; ++index) {
         const ptx::Instruction& instruction = function.body[index];
@@ -52,9 +51,56 @@ double share_of_size_limit(const ptx::Function& function, const CountedLoop& loo
         loads = loads || opcode == "ld";
         if (opcode == "mov" || opcode == "neg" || opcode == "abs") continue;
         const bool scales_subnormals = instruction.has("approx") && !instruction.has("ftz");
-        size += scales_subnormals ? 5 : opcode == "ld" || opcode == "st" ? 2 : 1;
+        loop.size += scales_subnormals ? 5 : opcode == "ld" || opcode == "st" ? 2 : 1;
     }
-    return size / (loads ? limit_with_loads : limit);
+    loop.share_of_limit = static_cast<double>(loop.size) / (loads ? limit_with_loads : limit);
+}
+
+/// The literal that the counter is set to on the only way into the loop.
+std::optional<std::int64_t> first_count(const ptx::Function& function, const CountedLoop& loop) {
+    const ptx::Operand& counter = function.body[loop.step].operands[0];
+    const auto enters = [&](const ptx::Instruction& other) {
+        return other.opcode == "brx" || (other.opcode == "bra" && !other.operands.empty() &&
+                                         other.operands.back().name == function.body[loop.label].label);
+    };
+    if (std::count_if(function.body.begin(), function.body.end(), enters) != 1) return std::nullopt;
+    for (std::size_t index = loop.branch; index-- > 0;) {
+        const ptx::Instruction& earlier = function.body[index];
+        if (index == loop.label || index == loop.step) continue;
+        if (earlier.is_label()) break;
+        const std::vector<ptx::RegisterId> written = ptx::registers_written(earlier);
+        if (std::find(written.begin(), written.end(), counter.reg) == written.end()) continue;
+        if (loop.holds(index) || earlier.opcode != "mov" || earlier.guard ||
+            !earlier.operands.back().is_immediate())
+            break;
+        return static_cast<std::int64_t>(earlier.operands.back().bits);
+    }
+    return std::nullopt;
+}
+
+std::optional<std::size_t> flattened_trips(const ptx::Function& function, const CountedLoop& loop) {
+    constexpr std::size_t largest_body = 75;
+    constexpr std::size_t largest_total = 560;
+    const ptx::Instruction& test = function.body[loop.test];
+    const ptx::Instruction& step = function.body[loop.step];
+    if (loop.size > largest_body || test.operands.size() != 3 || test.operands[1] != step.operands[0] ||
+        !test.operands[2].is_immediate() || !(test.has("ne") || test.has("lt")) ||
+        function.body[loop.branch].guard->negated) {
+        return std::nullopt;
+    }
+    const auto first = first_count(function, loop);
+    if (!first) return std::nullopt;
+    const auto bound = static_cast<std::int64_t>(test.operands[2].bits);
+    const auto stride = static_cast<std::int64_t>(step.operands[2].bits);
+    // Within this range every integer type counts alike.
+    const auto is_small = [](std::int64_t value) { return value >= 0 && value < 0x8000; };
+    if (!is_small(*first) || !is_small(bound) || stride <= -0x8000 || stride >= 0x8000) return std::nullopt;
+    std::int64_t count = *first + stride;
+    for (std::size_t trips = 1; trips * loop.size <= largest_total && is_small(count);
+         ++trips, count += stride) {
+        if (test.has("ne") ? count == bound : count >= bound) return trips;
+    }
+    return std::nullopt;
 }
 
 }  // namespace
@@ -63,7 +109,8 @@ std::vector<CountedLoop> counted_loops(const ptx::Function& function, const Data
     std::vector<CountedLoop> loops;
     for (std::size_t branch = function.body.size(); branch-- > 0;) {
         if (auto loop = counted_loop(function, flow, branch)) {
-            loop->share_of_limit = share_of_size_limit(function, *loop);
+            measure_size(function, *loop);
+            loop->flattened_trips = flattened_trips(function, *loop);
             loops.push_back(*loop);
         }
     }

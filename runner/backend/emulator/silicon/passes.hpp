@@ -22,8 +22,8 @@ void cancel_reciprocals(ptx::Function& function);
 /// and wherever that multiply could join another instruction.
 void expand_divisions(ptx::Function& function);
 
-/// Unrolls the loops in which a product is added in the next iteration, since copies of the body can fuse.
-/// Returns those for which ptxas's choice is not known.
+/// Unrolls the loops where that can change what fuses: short ones with a constant count, and those in which a
+/// product is added in the next iteration. Returns those for which ptxas's choice is not known.
 std::vector<Uncertainty> unroll_loops(ptx::Function& function);
 
 /// Turns a multiply and an add, both without a rounding modifier, into an fma.

@@ -43,15 +43,20 @@ bool counts_down_from_unknown(const ptx::Function& function, const CountedLoop& 
            test.operands[2].bits == 0 && static_cast<std::int64_t>(step.operands[2].bits) < 0;
 }
 
-/// Writes what runs ahead of the loop: four iterations at a time while four remain, then two if two do.
+/// The code that replaces a loop. For an unknown count it runs four iterations at a time while four remain,
+/// then two if two do, then the rest singly.
 class UnrolledCopies {
 public:
     UnrolledCopies(ptx::Function& function, const CountedLoop& loop)
         : function_(function), loop_(loop), name_(function.body[loop.label].label) {
+        code_.push_back({.label = name_});
+        if (loop.flattened_trips) {
+            repeat_body(*loop.flattened_trips);
+            return;
+        }
         const ptx::Operand& again = *function.body[loop.branch].guard;
         ptx::Operand finished = again;
         finished.negated = true;
-        code_.push_back({.label = name_});
         skip_unless_remaining(4, name_ + "#twice");
         repeat_body(4);
         jump(again, name_);
@@ -69,9 +74,9 @@ public:
     const std::vector<ptx::Instruction>& code() const { return code_; }
 
 private:
-    void repeat_body(int times) {
+    void repeat_body(std::size_t times) {
         const auto body = function_.body.begin();
-        for (int copy = 0; copy < times; ++copy)
+        for (std::size_t copy = 0; copy < times; ++copy)
             code_.insert(code_.end(), body + loop_.label + 1, body + loop_.branch);
     }
 
@@ -108,6 +113,11 @@ std::vector<Uncertainty> unroll_loops(ptx::Function& function) {
     std::vector<Uncertainty> uncertainties;
     std::vector<CountedLoop> unrolled;
     for (const CountedLoop& loop : counted_loops(function, values.flow())) {
+        if (loop.flattened_trips) {
+            const auto body = function.body.begin();
+            if (std::any_of(body + loop.label, body + loop.branch, is_contractible)) unrolled.push_back(loop);
+            continue;
+        }
         std::size_t product = loop.label + 1;
         while (loop.holds(product) && !is_carried_product(function, values, loop, product)) ++product;
         if (!loop.holds(product)) continue;
