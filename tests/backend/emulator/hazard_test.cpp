@@ -82,7 +82,7 @@ TEST(Hazards, RacesAreFoundBetweenBlocksAndWithinAWarp) {
     EXPECT_THAT(
         hazards_with_ints(hazard_kernels(), "same_cell", 1, 2),
         ElementsAre(
-            "race: thread (0, 0, 0) of block (0, 0, 0) at k.cu:8 writes byte 0 of 'out', and thread (1, 0, "
+            "race: thread (1, 0, 0) of block (0, 0, 0) at k.cu:8 writes byte 0 of 'out', and thread (0, 0, "
             "0) of block (0, 0, 0) at k.cu:8 writes it, with no synchronisation between them (seen 1 time)"));
 }
 

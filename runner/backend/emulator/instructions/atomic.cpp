@@ -42,6 +42,17 @@ u64 add_floats_in_memory(u64 old, u64 b, u64 /*c*/) {
     return flush(add_floats<float>(flush(old), flush(b), 0));
 }
 
+/// That adder also passes a signalling NaN on as it is.
+u64 add_doubles_in_memory(u64 old, u64 b, u64 /*c*/) {
+    if (std::isnan(from_word<double>(b))) return b;
+    return std::isnan(from_word<double>(old)) ? old : add_floats<double>(old, b, 0);
+}
+
+Update in_shared_memory(Update update) {
+    if (update == add_floats_in_memory) return add_floats<float>;
+    return update == add_doubles_in_memory ? add_floats<double> : update;
+}
+
 template <typename Format>
 u64 add_halves(u64 old, u64 b, u64 /*c*/) {
     const auto x = static_cast<u32>(old);
@@ -55,10 +66,9 @@ void run_atomic(Context& context, const Op& op, Mask lanes) {
     Lanes<std::byte*> places;
     op.locate(context, op, lanes, places);
     for (const unsigned lane : LanesIn(lanes)) {
-        const bool keeps_subnormals = op.update == add_floats_in_memory && is_shared(context, places[lane]);
         if (context.watch != nullptr && op.update != exchange)
             context.watch->on_read(context, op, lane, places[lane], op.access_bytes);
-        const Update update = keeps_subnormals ? add_floats<float> : op.update;
+        const Update update = is_shared(context, places[lane]) ? in_shared_memory(op.update) : op.update;
         for (std::size_t element = 0; element < op.elements; ++element) {
             const auto b = static_cast<T>(context.at<Word<T>>(op.sources[1 + element])[lane]);
             const auto c = op.update == compare_and_swap ? context.at<Word<T>>(op.sources[2])[lane] : 0;
@@ -146,7 +156,7 @@ constexpr Row rows[] = {
     {ATOMIC " exch b32|b64", {}, ordered<exchange>},
     {ATOMIC " cas b16|b32|b64", {}, ordered<compare_and_swap>},
     {ATOMIC " add v2|v4? f32", {}, ordered<add_floats_in_memory>},
-    {ATOMIC " add f64", {}, ordered<add_floats<double>>},
+    {ATOMIC " add f64", {}, ordered<add_doubles_in_memory>},
     {ATOMIC " add noftz v2|v4? f16|f16x2", {}, ordered<add_halves<Half>>},
     {ATOMIC " add noftz v2|v4? bf16|bf16x2", {}, ordered<add_halves<BrainFloat>>},
 };

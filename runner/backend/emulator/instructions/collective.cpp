@@ -27,7 +27,7 @@ FLAGSWEEP_LANE_LOOP void shuffle(Exchange& exchange, Mask lanes) {
         in_range |= lane_bit<u32>[own] & (fits ? all_lanes : 0);
     }
     exchange.flag |= in_range & lanes;
-    // PTX leaves the value of a lane that takes no part undefined.
+    // PTX leaves the value of a lane that takes no part undefined; the machine gives zero.
     for (const unsigned lane : LanesIn(lanes))
         exchange.result[lane] =
             has_lane(lanes, sources[lane]) ? static_cast<u32>(exchange.value[sources[lane]]) : 0;

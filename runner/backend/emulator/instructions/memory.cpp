@@ -52,7 +52,9 @@ void run_store(Context& context, const Op& op, Mask lanes) {
     op.locate(context, op, lanes, places);
     for (std::size_t element = 0; element < op.elements; ++element) {
         const Word<T>* values = context.at<Word<T>>(op.sources[1 + element]);
-        for (const unsigned lane : LanesIn(lanes)) {
+        // Of lanes that store to one address the lowest wins, as measured on shared memory.
+        for (unsigned lane = warp_size; lane-- > 0;) {
+            if (!has_lane(lanes, lane)) continue;
             const auto value = static_cast<T>(values[lane]);
             std::byte* place = places[lane] + element * sizeof(T);
             if (watch != nullptr)
