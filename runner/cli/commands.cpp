@@ -46,7 +46,7 @@ ExitStatus init_command(const CommandLine& line) {
 }
 
 ExitStatus explain_command(const CommandLine& line) {
-    constexpr std::size_t causes_on_a_screen = 6;
+    constexpr std::size_t causes_on_a_screen = 4;
     const Results results = read_results(line.folder);
     const Rows rows = results.rows();
     if (results.pending() > 0)

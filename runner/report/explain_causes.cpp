@@ -155,7 +155,9 @@ std::string explain_causes(const Rows& rows, std::size_t most) {
     if (paragraphs.empty()) return verdict_without_causes(rows);
     const std::size_t left_out = paragraphs.size() - std::min(paragraphs.size(), most);
     paragraphs.resize(paragraphs.size() - left_out);
-    if (left_out > 0) paragraphs.push_back(fmt::format("And {}.\n", count_of(left_out, "smaller finding")));
+    if (left_out > 0)
+        paragraphs.push_back(
+            fmt::format("And {}; explain --all shows every one.\n", count_of(left_out, "smaller finding")));
     return fmt::to_string(fmt::join(paragraphs, ""));
 }
 

@@ -14,6 +14,7 @@ namespace flagsweep {
 namespace {
 
 constexpr std::size_t most_listed = 8;
+constexpr std::size_t longest_name_list = 48;
 
 std::string some_of(const std::vector<std::string>& items, std::string_view separator) {
     const auto shown = static_cast<std::ptrdiff_t>(std::min(items.size(), most_listed));
@@ -29,13 +30,19 @@ void add_once(std::vector<std::string>& items, const std::string& item) {
 std::string limits_text(const Rows& rows) {
     std::map<std::string, std::vector<std::string>> kernels_by_remark;
     std::vector<std::string> to_add;
-    for (const Attribution& item : attribute(rows)) {
-        if (!item.caveat.empty() && item.flag != whole_fast_math)
+    const std::vector<Attribution> attributions = attribute(rows);
+    std::set<std::pair<std::string_view, std::string_view>> effective;
+    for (const Attribution& item : attributions) {
+        if (item.verdict == Verdict::changes_result) effective.emplace(item.baseline->kernel, item.flag);
+    }
+    for (const Attribution& item : attributions) {
+        const std::string& kernel = item.baseline->kernel;
+        // A flag that changes one of a kernel's outputs has been exercised, and has no need of a warning.
+        if (!item.caveat.empty() && item.flag != whole_fast_math && !effective.contains({kernel, item.flag}))
             add_once(kernels_by_remark[fmt::format("{} changed no result ({})", item.flag, item.caveat)],
-                     item.baseline->kernel + ": " + item.baseline->output);
+                     kernel);
         if (item.verdict == Verdict::noise)
-            add_once(kernels_by_remark["run-to-run variation hides what the flags do"],
-                     item.baseline->kernel);
+            add_once(kernels_by_remark["run-to-run variation hides what the flags do"], kernel);
         if (!item.add_variant.empty()) add_once(to_add, '"' + item.add_variant + '"');
     }
     for (const Row* row : rows) {
@@ -59,7 +66,7 @@ std::string choice_text(const std::optional<Choice>& choice, bool has_tolerance)
         : choice->speedup ? ": no other is surely faster"
                           : ": the first that passes; nothing was timed";
     return choice->variant->variant + speed +
-           (has_tolerance ? "" : " (no tolerance is set, so any error passes)");
+           (has_tolerance ? "" : " (without a tolerance, any error passes)");
 }
 
 std::string recipes_text(const MathFlags& flags) {
@@ -122,13 +129,18 @@ std::string explain_choices(const Rows& rows) {
     Rows chosen;
     const auto choose = [&](const std::string& name, const std::vector<Summary>& among) {
         const auto choice = fastest_within_tolerance(among);
-        lines.push_back({"  " + name, choice_text(choice, std::ranges::any_of(among, [](const Summary& item) {
-                                                      return item.first->has_tolerance;
-                                                  }))});
+        const std::string text = choice_text(choice, std::ranges::all_of(among, [](const Summary& item) {
+                                                 return item.first->has_tolerance;
+                                             }));
+        if (!lines.empty() && lines.back()[1] == text && lines.back()[0].size() < longest_name_list)
+            lines.back()[0] += ", " + name;
+        else
+            lines.push_back({"  " + name, text});
         if (choice) chosen.push_back(choice->variant);
     };
-    if (by_kernel.size() > 1) choose("all together", summaries);
     for (const std::vector<Summary>& kernel : by_kernel) choose(kernel.front().first->kernel, kernel);
+    if (by_kernel.size() > 1) choose("all together", summaries);
+    std::ranges::reverse(chosen);
     return limits_text(rows) + "\nFastest variant within tolerance\n" + align_columns(lines) +
            inputs_text(rows) + setting_text(chosen);
 }

@@ -33,6 +33,30 @@ std::string recorded_hash(const std::filesystem::path& npy) {
     return hash;
 }
 
+/// Whether two recorded variants that differ in `flag` alone have different hashes.
+bool hopper_blames(const std::vector<Record>& hopper, const std::string& output, const std::string& flag) {
+    const auto recorded = select(hopper, {{"output", output}});
+    if (flag == "use_fast_math") {
+        const auto hash = [&](const char* precise, const char* fast) {
+            return only(recorded, {{"fmad", "true"},
+                                   {"prec_div", precise},
+                                   {"prec_sqrt", precise},
+                                   {"ftz", fast},
+                                   {"fast_intrinsics", fast}})
+                .at("sha256");
+        };
+        return hash("true", "false") != hash("false", "true");
+    }
+    std::map<Record, std::string> hash_by_other_flags;
+    for (Record record : recorded) {
+        const std::string hash = record.at("sha256");
+        for (const std::string& column : {flag, std::string("sha256"), std::string("first")})
+            record.erase(column);
+        if (hash_by_other_flags.try_emplace(record, hash).first->second != hash) return true;
+    }
+    return false;
+}
+
 class ExactCases : public OnBackend {
 protected:
     static std::size_t compare_with_hopper(const SweepRun& run, const std::vector<Record>& hopper) {
@@ -50,11 +74,18 @@ protected:
                 << row.at("kernel") << ' ' << row.at("output") << ' ' << row.at("variant");
             EXPECT_EQ(row.at("deterministic"), "true");
         }
+        const auto attributions = run.table("attribution.csv");
+        EXPECT_EQ(attributions.size(), rows.size() / 32 * 6);
+        for (const Record& item : attributions)
+            EXPECT_EQ(item.at("verdict") == "changes_result",
+                      hopper_blames(hopper, item.at("output"), item.at("flag")))
+                << ::testing::PrintToString(item);
+        EXPECT_THAT(run.table("diagnoses.csv"), ::testing::IsEmpty());
         return rows.size();
     }
 };
 
-TEST_P(ExactCases, GiveTheBitsRecordedOnHopper) {
+TEST_P(ExactCases, GiveTheBitsAndTheFlagsRecordedOnHopper) {
     const auto folder = project_path("tests/cases/exact");
     const auto hopper = read_csv(folder / "hopper.csv");
     // Twice where there is a driver: NVRTC's own cache, active only there, would spoil the second pass.

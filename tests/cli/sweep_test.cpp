@@ -30,6 +30,13 @@ TEST_P(Sweeps, QuickstartShowsEachFlag) {
     EXPECT_EQ(result("gemm", "C", "serial"), result("gemm", "C", "fmad=false"));
     EXPECT_GT(number(run.row({{"variant", "blis"}}), "gflops"), 0);
 
+    EXPECT_THAT(run.table("diagnoses.csv"), ::testing::IsEmpty());
+    EXPECT_THAT(run.finished.out, HasSubstr("tiny_axpy n=4096: y changes with ftz"));
+    const std::string explained = flagsweep({"explain", run.folder()}).out;
+    for (const char* part : {"1 div.rn.f32", "untested: no input or output was subnormal) in gemm",
+                             "A in [-1, 1]", "all together", "CuPy"})
+        EXPECT_THAT(explained, HasSubstr(part));
+
     const Record baseline = run.row({{"kernel", "gemm"}, {"variant", "default"}});
     const Record errors = only(run.table("error_matrix.csv"), {{"variant", "default"}});
     const Record speeds = only(run.table("throughput_matrix.csv"), {{"variant", "default"}});
@@ -82,6 +89,22 @@ TEST_P(Sweeps, OneProgramRunsOnce) {
     EXPECT_EQ(other.at("measured_as"), "");
     EXPECT_GT(number(other, "diff_count"), 0);
     EXPECT_THAT(other.at("compile_with"), HasSubstr(" -prec-div=false"));
+}
+
+TEST_P(Sweeps, ARowDoesNotDependOnWhatWasCompiledBeforeIt) {
+    const std::string source =
+        "__global__ void k(const float* x, float* y) { y[threadIdx.x] = 1 / sqrtf(x[threadIdx.x]); }";
+    const Record label{{"variant", "prec-div=false prec-sqrt=false"}};
+    const Record alone =
+        sweep(source, "variants = ['-prec-div=false -prec-sqrt=false']\n" + kernel_table("k"),
+              {"--jobs", "1"})
+            .row(label);
+    const Record later =
+        sweep(source, "variants = ['', '-prec-div=false -prec-sqrt=false']\n" + kernel_table("k"),
+              {"--jobs", "1"})
+            .row(label);
+    EXPECT_EQ(alone.at("code_id"), later.at("code_id"));
+    EXPECT_THAT(alone.at("message"), HasSubstr("nvcc would compile 1 / sqrtf(x) as rsqrtf(x)"));
 }
 
 TEST_P(Sweeps, OnlyGatedRowsFailTheRun) {
