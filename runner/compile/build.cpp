@@ -95,8 +95,10 @@ public:
 
 private:
     NvrtcOutput attempt() {
-        unit_ = preprocess(request_, reversed_);
-        outline_ = outline_of(unit_.tokens);
+        if (unit_.files.empty()) {
+            unit_ = preprocess(request_, reversed_);
+            outline_ = outline_of(unit_.tokens);
+        }
         selection_ = {};
         try {
             const NvrtcJob job = prepare();
@@ -186,7 +188,9 @@ private:
         reversed_.erase(reversed_.upper_bound(number), reversed_.end());
         excluded_.clear();
         causes_.clear();
-        return reversed_.insert(number).second;
+        if (!reversed_.insert(number).second) return false;
+        unit_ = {};  // to be read again
+        return true;
     }
 
     /// Only the first error counts, since the others may follow from it.

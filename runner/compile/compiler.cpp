@@ -94,6 +94,9 @@ Module compile(const CompileRequest& request) {
         module.lowered_names[symbol] = *lowered++;
     }
     module.mutable_globals = cubin.mutable_globals();
+    // NVRTC also emits each constexpr variable. One that is only declared cannot change.
+    std::erase_if(module.mutable_globals,
+                  [&](const std::string& name) { return module.ptx.find(name) == module.ptx.rfind(name); });
     module.ptxas_fuses = ptxas_may_fuse(request.options);
     module.ptxas_optimises = ptxas_optimises(request.options);
     module.code = cubin.code(kernels);

@@ -38,12 +38,13 @@ TEST(Module, StatesResourcesGlobalsAndFusing) {
     auto request = request_for(R"(
         namespace n { __constant__ float taps[4]; }
         __device__ int calls;
+        struct Size { static constexpr int bytes = 4; };
         static __device__ float unwritten;
         extern "C" __global__ void k(float* x, int i) {
             __shared__ float tile[100];
             float local[64];
             for (int j = 0; j < 64; ++j) local[j] = x[j];
-            tile[threadIdx.x] = local[i] * n::taps[++calls] + unwritten;
+            tile[threadIdx.x] = local[i] * n::taps[++calls] + unwritten * Size::bytes;
             __syncthreads();
             *x = sinf(tile[i]);
             printf("done");

@@ -84,6 +84,15 @@ TEST(Programs, OperatorsAndSpecialisationsStay) {
     EXPECT_THAT(module.ptx, testing::ContainsRegex("fma.rn.f32.*0f40A00000, 0f40E00000"));  // 5 x + 7
 }
 
+TEST(Programs, NamespacesThatTheKernelNeverNamesStayOut) {
+    EXPECT_EQ(code_of(R"(
+        namespace library { static_assert(unknown, ""); __device__ float x() { return unknown; } }
+        namespace own { inline namespace v1 { template <class T> int width(T); __device__ float two() { return 2; } } }
+        namespace alias = own;
+        __global__ void k(float* x, int n) { *x = alias::two() * sizeof(alias::width(n)); })"),
+              code_storing("8"));
+}
+
 TEST(Programs, TheStandardLibraryMeansWhatItDoesUnderNvcc) {
     EXPECT_EQ(code_storing("std::pow(*x, n) + sqrt(n) + fmax(*x, 0) * M_PI + pow(*x, x[1]) + fma(*x, *x, 1)"),
               code_storing("pow(double(*x), double(n)) + sqrt(double(n)) + fmax(double(*x), 0.0) * "

@@ -250,10 +250,11 @@ Outline outline_of(TokenSpan tokens) {
             if (tokens[at++] == "}" && scopes.size() > 1) scopes.pop_back();
         } else if (const auto brace = scope_brace(tokens, at)) {
             scopes.push_back(scopes.back());
+            const bool is_inline = tokens[at] == "inline";
             for (; at < *brace && tokens[at] != "__attribute__"; ++at) {
                 if (!tokens[at].is_identifier() || is_keyword(tokens[at].text)) continue;
                 outline.namespaces.insert(tokens[at].text);
-                scopes.back() += tokens[at].text + "::";
+                if (!is_inline) scopes.back() += tokens[at].text + "::";
             }
             at = *brace + 1;
         } else {

@@ -29,7 +29,7 @@ struct Declaration {
     TokenRange range;
     /// What it declares, unqualified. Every operator is named `operator`.
     std::vector<std::string> names;
-    std::string scope;      // `dsp::detail::`
+    std::string scope;      // `dsp::detail::`, without inline namespaces
     std::string qualifier;  // the `Filter` of `Filter::apply`
     /// Keywords and annotations outside all brackets, up to the initialiser or the body.
     NameSet specifiers;

@@ -20,6 +20,13 @@ struct WrittenName {
     std::string parameters;          // likewise
 };
 
+bool is_inline_namespace(const Unit& unit, const std::string& name) {
+    const Tokens& tokens = unit.tokens;
+    for (std::size_t i = 2; i < tokens.size(); ++i)
+        if (tokens[i] == name && tokens[i - 1] == "namespace" && tokens[i - 2] == "inline") return true;
+    return false;
+}
+
 WrittenName read_written_name(const Unit& unit, const std::string& text) {
     NameSet used;
     Tokens tokens;
@@ -32,7 +39,8 @@ WrittenName read_written_name(const Unit& unit, const std::string& text) {
     WrittenName written;
     std::size_t at = 0;
     while (is_one_of(token_at(tokens, at).text, "void & ::")) ++at;
-    for (; token_at(tokens, at + 1) == "::"; at += 2) written.scope += tokens[at].text + "::";
+    for (; token_at(tokens, at + 1) == "::"; at += 2)
+        if (!is_inline_namespace(unit, tokens[at].text)) written.scope += tokens[at].text + "::";
     written.name = token_at(tokens, at).text;
     at = std::min(at + 1, tokens.size());
     const std::size_t after = token_at(tokens, at) == "<" ? after_angles(tokens, at) : at;

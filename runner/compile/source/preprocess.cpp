@@ -22,7 +22,7 @@ std::string command_line_directives(const CompileRequest& request) {
         {"c++03", 199711}, {"c++11", 201103}, {"c++14", 201402}, {"c++20", 202002}};
     const auto date = standards.empty() ? dates.end() : dates.find(standards.back());
     std::string text = fmt::format(
-        "#define __cplusplus {}L\n#define __CUDACC__ 1\n#define __CUDA_ARCH__ {}0\n"
+        "#define __cplusplus {}L\n#define __CUDACC__ 1\n#define __CUDACC_RTC__ 1\n#define __CUDA_ARCH__ {}0\n"
         "#define __CUDACC_VER_MAJOR__ {}\n#define __CUDACC_VER_MINOR__ {}\n",
         date == dates.end() ? 201703 : date->second, std::atoi(architecture_of(request).substr(3).c_str()),
         nvrtc_version() / 1000, nvrtc_version() % 1000 / 10);

@@ -44,6 +44,8 @@ public:
           owner_(unit.tokens.size(), nullptr) {
         for (const auto& declaration : outline.declarations) {
             mark(declaration.range, false);
+            if (declaration.kind == DeclarationKind::function && declaration.body.end != 0)
+                defined_.insert(declaration.name());
             if (declaration.kind == DeclarationKind::type && declaration.template_arguments.empty())
                 types_.insert(declaration.names.begin(), declaration.names.end());
         }
@@ -79,8 +81,17 @@ private:
                            [&](const std::string& key) { return request_.excluded.contains(key); });
     }
 
+    /// A function template that is never defined can only be there for `decltype` and `sizeof`.
+    bool is_type_function(const Declaration& declaration) const {
+        return declaration.kind == DeclarationKind::function && declaration.template_parameters &&
+               declaration.body.end == 0 && !declaration.has("friend") && declaration.name() != "operator" &&
+               !defined_.contains(declaration.name()) &&
+               !mentions(declaration.range.in(unit_.tokens), "std __host__");
+    }
+
     bool is_for_host(const Declaration& declaration) const {
-        return is_host_code(declaration) && (!request_.device_by_default || declaration.has("__host__"));
+        return is_host_code(declaration) && !is_type_function(declaration) &&
+               (!request_.device_by_default || declaration.has("__host__"));
     }
 
     bool is_left_out(const Declaration& declaration) const {
@@ -100,12 +111,20 @@ private:
         return !has_type;
     }
 
+    /// Code can reach into a namespace only from inside, or by naming it somewhere.
+    bool is_in_reach(const Declaration& declaration) const {
+        const auto parts = split_at(declaration.scope, ":");
+        return std::all_of(parts.begin(), parts.end(),
+                           [&](const std::string& part) { return is_used(part) || entered_.contains(part); });
+    }
+
     bool is_needed_now(const Declaration& declaration) const {
+        if (declaration.is_kernel() && request_.every_kernel) return true;
+        if (!is_in_reach(declaration)) return false;
         const TokenSpan tokens = declaration.range.in(unit_.tokens);
         if (declaration.kind == DeclarationKind::assertion || declaration.kind == DeclarationKind::malformed)
             return true;
         if (declaration.kind == DeclarationKind::using_namespace) return names_known_namespace(tokens);
-        if (declaration.is_kernel() && request_.every_kernel) return true;
         if (types_.contains(declaration.qualifier) && !is_used(declaration.qualifier)) return false;
         const bool is_implicit = declaration.kind == DeclarationKind::function && !declaration.is_kernel() &&
                                  is_one_of(declaration.name(), "operator begin end get swap");
@@ -129,6 +148,7 @@ private:
     bool keep_if_needed(const Declaration& declaration) {
         if (!is_needed_now(declaration)) return false;
         selection_.declarations.push_back(&declaration);
+        for (const auto& part : split_at(declaration.scope, ":")) entered_.insert(part);
         mark(declaration.range, true);
         adapt(declaration);
         for (std::size_t i = declaration.range.begin; i < declaration.range.end; ++i) {
@@ -141,7 +161,8 @@ private:
 
     /// Drops host members, and lets device code call constexpr functions as nvcc can be told to.
     void adapt(const Declaration& declaration) {
-        if (is_constexpr_function(declaration) && !is_annotated(declaration) && !declaration.has("default"))
+        if ((is_constexpr_function(declaration) || is_type_function(declaration)) &&
+            !is_annotated(declaration) && !declaration.has("default"))
             needs_annotation_.insert(declaration.after_template);
         for (const auto& member : declaration.members) {
             // A virtual function stays, for the compiler to refuse: without it the layout would change.
@@ -178,11 +199,11 @@ private:
         for (const auto& [index, macros] : unit_.macros_used)
             if (index < owner_.size() && owner_[index] != nullptr) names.insert(macros.begin(), macros.end());
         // Backwards, since a condition matters if a later one that matters tests what it defines.
-        for (auto conditional = unit_.conditionals.rbegin(); conditional != unit_.conditionals.rend();
-             ++conditional) {
-            if (!affects_selection(*conditional, names)) continue;
-            if (!conditional->doubt.empty()) throw VariantFailure(Status::compile_error, conditional->doubt);
-            names.insert(conditional->tested.begin(), conditional->tested.end());
+        for (std::size_t i = unit_.conditionals.size(); i-- > 0;) {
+            const Conditional& conditional = unit_.conditionals[i];
+            if (!affects_selection(conditional, names)) continue;
+            if (!conditional.doubt.empty()) throw VariantFailure(Status::compile_error, conditional.doubt);
+            names.insert(conditional.tested.begin(), conditional.tested.end());
         }
     }
 
@@ -217,6 +238,8 @@ private:
     std::vector<const Declaration*> owner_;  // of each kept token
     std::set<std::size_t> needs_annotation_;
     NameSet types_;
+    NameSet defined_;  // the functions that have a body
+    NameSet entered_;  // the namespaces of what is kept
     Selection selection_;
 };
 

@@ -29,7 +29,7 @@ void add_float_limits(StandardMacros& macros, const std::string& prefix, std::st
                                             {"_DECIMAL_DIG", Limits::max_digits10}};
     for (const auto& [name, value] : reals) {
         macros[prefix + name] = {"float", fmt::format("{:.17e}{}", value, suffix)};
-        macros["__" + prefix + name + "__"] = {"", macros[prefix + name].value};
+        macros[fmt::format("__{}{}__", prefix, name)] = {"", macros[prefix + name].value};
     }
     for (const auto& [name, value] : counts) macros[prefix + name] = {"float", fmt::format("({})", value)};
 }
