@@ -95,7 +95,8 @@ int dispatch(int argc, char** argv) {
     add_metric_option(run, line);
     run.add_flag("--save-outputs", line.save_outputs, "Keep each distinct result as outputs/<result_id>.npy");
     run.add_flag("--fresh", line.fresh, "Measure every row again");
-    run.add_flag("--no-cache", "Compile again; compiled code is not kept between runs in any case");
+    run.add_flag("--no-cache")
+        ->description("Compile again; compiled code is not kept between runs in any case");
 
     add_config_options(
         add_command("plan", "Check a config; list its cases, variants and memory; launch nothing",
