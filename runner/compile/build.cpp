@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "compile/diagnostics.hpp"
+#include "compile/fast_calls.hpp"
 #include "compile/promote/promote.hpp"
 #include "compile/source/entries.hpp"
 #include "compile/source/files.hpp"
@@ -23,6 +24,7 @@ constexpr std::string_view prelude_file = "flagsweep-prelude";
 /// Macros and headers are already expanded, so the options that name them are not passed on.
 std::vector<std::string> nvrtc_options(const CompileRequest& request, const NameSet& names) {
     std::vector<std::string> options{"--gpu-architecture=" + architecture_of(request)};
+    if (request.ptx_only) options[0] = replace_all(options[0], "sm_", "compute_");
     for (const auto& option : request.options)
         if (!starts_with_one_of(
                 option,
@@ -157,6 +159,7 @@ private:
         if (!wanted.left_out.empty()) selection_ = select_device_code(unit_, outline_, wanted);
 
         std::string prelude = supply_standard_library(unit_, selection_) + probes_.declarations;
+        if (!request_.fast_calls.empty()) prelude += use_fast_calls(unit_, selection_, request_.fast_calls);
         if (request_.promote) prelude += promote_to_double(unit_, selection_, expressions);
         // Macros that configure the toolkit must come before any header that the prelude includes.
         const auto own = std::find_if(selection_.tokens.begin(), selection_.tokens.end(),

@@ -65,11 +65,20 @@ Resources most_needed(const Cubin& cubin, const NameSet& kernels) {
     return most;
 }
 
+Module unassembled(const CompileRequest& request, NvrtcOutput output) {
+    Module module{.ptx = std::move(output.ptx), .ptxas_fuses = ptxas_may_fuse(request.options)};
+    auto lowered = output.lowered_names.begin();
+    for (const auto* names : {&request.entries, &request.symbols})
+        for (const auto& name : *names) module.lowered_names[name] = *lowered++;
+    return module;
+}
+
 }  // namespace
 
 Module compile(const CompileRequest& request) {
     if (request.promote) refuse_f64_outputs(request);
     NvrtcOutput output = build_source(request);
+    if (request.ptx_only) return unassembled(request, std::move(output));
     if (output.cubin.empty() || output.ptx.empty())
         throw VariantFailure(
             Status::compile_error,

@@ -39,6 +39,10 @@ struct CompileRequest {
     bool line_info = false;
     /// Build the kernel with every f32 operation, parameter and variable in f64.
     bool promote = false;
+    /// Stop before `ptxas`: the module lacks all that is read from a cubin.
+    bool ptx_only = false;
+    /// Lines whose math calls become intrinsics, as all do under -use_fast_math.
+    std::vector<SourcePosition> fast_calls;
 };
 
 /// Compiles in this process. Throws VariantFailure: `compile_error` with the first error at the user's

@@ -9,7 +9,8 @@ namespace flagsweep {
 
 // clang-format off
 template <> inline constexpr int wire::member_count<SourceSnapshot> = 2;
-template <> inline constexpr int wire::member_count<CompileRequest> = 8;
+template <> inline constexpr int wire::member_count<SourcePosition> = 3;
+template <> inline constexpr int wire::member_count<CompileRequest> = 10;
 // clang-format on
 
 namespace {
