@@ -61,6 +61,15 @@ void add_init_options(CLI::App& command, CommandLine& line) {
         ->allow_extra_args(false);
 }
 
+void add_blame_options(CLI::App& command, CommandLine& line) {
+    add_config_options(command, line);
+    command.get_option("--kernel")->description("The kernel, where the config has several");
+    command.add_option("--variant", line.variant, "A label from results.csv, or options as typed for nvcc")
+        ->required()
+        ->type_name("LABEL");
+    add_machine_options(command, line);
+}
+
 void refuse_unknown_command(const CLI::App& app, const std::string& word) {
     std::vector<std::string> names;
     for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
@@ -110,6 +119,9 @@ int dispatch(int argc, char** argv) {
                                     explain_command);
     explain.add_option("DIR", line.folder, "A run's output folder")->required()->type_name("");
     explain.add_flag("--all", line.all, "Every finding, not only the worst");
+
+    add_blame_options(add_command("blame", "Find the source lines behind a variant's error", blame_command),
+                      line);
 
     CLI::App& report = add_command("report", "Write a run's tables again from its journal", report_command);
     report.add_option("DIR", line.folder, "A run's output folder")->required()->type_name("");

@@ -20,6 +20,7 @@ struct CommandLine {
     std::string folder;
     std::string backend = "auto";
     std::vector<std::string> kernels;
+    std::string variant;
     std::vector<std::string> settings;
     std::string metric = default_metric;
     unsigned jobs = 0;
@@ -31,6 +32,7 @@ struct CommandLine {
 ExitStatus run_command(const CommandLine& line);
 ExitStatus plan_command(const CommandLine& line);
 ExitStatus init_command(const CommandLine& line);
+ExitStatus blame_command(const CommandLine& line);
 ExitStatus report_command(const CommandLine& line);
 ExitStatus explain_command(const CommandLine& line);
 ExitStatus doctor_command();

@@ -1,0 +1,1 @@
+flagsweep_component(blame USES sweep report ptx compile)

@@ -1,0 +1,184 @@
+#include "blame/account.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "blame/edits.hpp"
+#include "model/text.hpp"
+#include "report/csv.hpp"
+#include "report/terminal.hpp"
+
+namespace flagsweep {
+namespace {
+
+std::string flag_names(const Culprit& culprit) {
+    std::vector<std::string_view> names;
+    names.reserve(culprit.sites.size());
+    for (const Site& site : culprit.sites) names.push_back(math_flags[site.flag].column);
+    return fmt::to_string(fmt::join(names, " "));
+}
+
+const std::string& output_name(const Blame& blame, const Limit& limit) {
+    return blame.planned->buffers[blame.planned->outputs()[limit.output]].name.value;
+}
+
+/// The limits worth showing: those that the variant misses, or else the one that it comes nearest to.
+std::vector<Limit> shown_limits(const Blame& blame) {
+    const Reading reading = reading_of(blame.real_variant);
+    std::vector<Limit> limits = blame.goal.limits;
+    std::erase_if(limits, [&](const Limit& limit) { return limit.is_met_by(reading); });
+    if (limits.empty()) limits.push_back(blame.goal.worst_for(reading));
+    return limits;
+}
+
+std::string speed_text(const std::optional<Speedup>& speedup) {
+    if (!speedup) return "";
+    const bool has_interval = speedup->low && speedup->high && speedup->low != speedup->high;
+    return fmt::format("{:.2f}x", speedup->ratio) +
+           (has_interval ? fmt::format(" ({:.2f} to {:.2f})", *speedup->low, *speedup->high) : "");
+}
+
+std::string figures_table(const Blame& blame) {
+    const std::vector<Limit> limits = shown_limits(blame);
+    std::vector<std::vector<std::string>> lines{{""}, {"  goal"}};
+    for (const Limit& limit : limits) {
+        lines[0].push_back(fmt::format("{}: {}", output_name(blame, limit), limit.column));
+        lines[1].push_back(fmt::format("{:.4g} ({})", limit.most, limit.origin));
+    }
+    if (blame.real_baseline.timing) lines[0].insert(lines[0].end(), {"time", "speed"});
+    const auto add = [&](const std::string& name, const Measurement& measurement) {
+        std::vector<std::string>& cells = lines.emplace_back(1, "  " + name);
+        for (const Limit& limit : limits) {
+            const auto value = limit.value_in(reading_of(measurement));
+            cells.push_back(value ? fmt::format("{:.4g}", *value) : "");
+        }
+        if (measurement.timing)
+            cells.insert(cells.end(), {fmt::format("{:.1f} us", measurement.timing->median_us),
+                                       speed_text(measurement.speedup)});
+    };
+    add("baseline", blame.real_baseline);
+    add("variant", blame.real_variant);
+    if (blame.verdict == Blame::Verdict::found) add("mixed", blame.mixed);
+    return align_columns(lines);
+}
+
+std::string culprit_table(const Blame& blame) {
+    std::vector<std::vector<std::string>> lines;
+    for (const Culprit& culprit : blame.culprits)
+        lines.push_back({"  " + short_name(culprit.line), flag_names(culprit), culprit.source});
+    std::string text = align_columns(lines);
+    for (const Culprit& culprit : blame.culprits) {
+        if (culprit.line.inferred)
+            text += fmt::format(
+                "  The compiler moved the code at fault and dropped its line: it is on {}, or feeds that "
+                "line.\n",
+                short_name(culprit.line));
+    }
+    return text;
+}
+
+std::string findings(const Blame& blame) {
+    const bool several = blame.culprits.size() > 1;
+    std::string text = fmt::format("{} to blame, of {} that the flags change\n\n{}\n{}\n",
+                                   count_of(blame.culprits.size(), "line"), blame.lines_searched,
+                                   culprit_table(blame), figures_table(blame));
+    text += fmt::format("The mixed program is the variant with {} as in the baseline. {} built and run.\n",
+                        several ? "those lines" : "that line", count_of(blame.mixes_run, "mixed program"));
+    if (several)
+        text += blame.is_smallest ? "No smaller set of lines reaches the goal.\n"
+                                  : "None of the lines can be left out, but another set may be smaller.\n";
+    if (blame.mixes_reproduce == true)
+        text += "The all-precise and all-fast mixes reproduce the baseline and the variant bit for bit.\n";
+    if (!blame.mixed.timing) text += "The speed that it keeps can be measured only on a GPU.\n";
+    text += "\nTo get the mixed program:\n";
+    for (const std::string& step : edits_for(blame)) text += "  " + step + "\n";
+    return text;
+}
+
+std::string acquittal(const Blame& blame) {
+    std::uint64_t changed = 0;
+    for (const MeasuredOutput& output : blame.real_variant.outputs)
+        changed += output.judgement.difference.value_or(Difference{}).count;
+    const std::string text = fmt::format("nothing to blame: {}\n\n{}\n", blame.reason, figures_table(blame));
+    if (changed == 0) return text + "It gives the baseline's bits.\n";
+    return text + fmt::format(
+                      "It differs from the baseline in {}; tolerance = {{ diff_count = 0 }} blames any "
+                      "difference.\n",
+                      count_of(changed, "element"));
+}
+
+struct BlameRow {
+    const Blame* blame;
+    const Culprit* culprit;
+};
+
+/// The error and time of one of a row's programs, under `prefix`.
+void add_figure_columns(std::vector<Column<BlameRow>>& columns, const std::string& prefix,
+                        const Measurement& (*program)(const BlameRow&)) {
+    for (const std::string column :
+         {"rel_l2_err", "max_abs_err", "max_ulp", "nonfinite_mismatches", "diff_count"})
+        columns.push_back({prefix + column, [=](const BlameRow& row) {
+                               const Limit figure{row.culprit->missed.output, column};
+                               return cell_of(figure.value_in(reading_of(program(row))));
+                           }});
+    columns.push_back({prefix + "time_us", [=](const BlameRow& row) {
+                           return program(row).timing ? cell_of(program(row).timing->median_us) : Cell{};
+                       }});
+    columns.push_back({prefix + "speedup", [=](const BlameRow& row) {
+                           return program(row).speedup ? cell_of(program(row).speedup->ratio) : Cell{};
+                       }});
+}
+
+std::vector<Column<BlameRow>> blame_columns() {
+    using R = const BlameRow&;
+    std::vector<Column<BlameRow>> columns{
+        {"kernel", [](R row) { return cell_of(row.blame->planned->kernel->name.value); }},
+        {"case", [](R row) { return cell_of(row.blame->planned->name); }},
+        {"variant", [](R row) { return cell_of(row.blame->variant->label); }},
+        {"file", [](R row) { return cell_of(row.culprit->line.file); }},
+        {"line",
+         [](R row) { return row.culprit->line.file.empty() ? Cell{} : cell_of(row.culprit->line.number); }},
+        {"source", [](R row) { return cell_of(row.culprit->source); }},
+        {"flag", [](R row) { return cell_of(flag_names(*row.culprit)); }},
+        {"output", [](R row) { return cell_of(output_name(*row.blame, row.culprit->missed)); }}};
+    add_figure_columns(columns, "", [](R row) -> const Measurement& { return row.culprit->alone; });
+    add_figure_columns(columns, "mixed_", [](R row) -> const Measurement& { return row.blame->mixed; });
+    add_figure_columns(columns, "variant_",
+                       [](R row) -> const Measurement& { return row.blame->real_variant; });
+    add_figure_columns(columns, "baseline_",
+                       [](R row) -> const Measurement& { return row.blame->real_baseline; });
+    columns.insert(columns.end(),
+                   {{"line_inferred", [](R row) { return cell_of(row.culprit->line.inferred); }},
+                    {"mixes_reproduce", [](R row) { return cell_of(row.blame->mixes_reproduce); }},
+                    {"mixes_run", [](R row) { return cell_of(row.blame->mixes_run); }},
+                    {"edit", [](R row) { return cell_of(edit_for(*row.culprit, *row.blame)); }}});
+    return columns;
+}
+
+}  // namespace
+
+std::string describe_blame(const Blame& blame) {
+    std::string text = fmt::format("{}, {}: ", blame.planned->name, blame.variant->label);
+    switch (blame.verdict) {
+        case Blame::Verdict::found: text += findings(blame); break;
+        case Blame::Verdict::nothing_to_blame: text += acquittal(blame); break;
+        case Blame::Verdict::unexplained:
+            text += fmt::format("no line can be blamed: {}\n", blame.reason);
+            if (!blame.goal.limits.empty()) text += "\n" + figures_table(blame);
+    }
+    std::set<std::string> said;
+    for (const std::string& note : blame.notes) {
+        if (said.insert(note).second) text += (said.size() == 1 ? "\nnote: " : "note: ") + note + "\n";
+    }
+    return text;
+}
+
+std::string blame_csv(const std::vector<Blame>& blames) {
+    std::vector<BlameRow> rows;
+    for (const Blame& blame : blames)
+        for (const Culprit& culprit : blame.culprits) rows.push_back({&blame, &culprit});
+    return render_csv(sheet_of(blame_columns(), rows));
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "blame/goal.hpp"
+#include "blame/mixer.hpp"
+
+namespace flagsweep {
+
+struct Culprit {
+    SourceLine line;
+    std::string source;
+    std::vector<Site> sites;  // the flags that must be precise on it
+    /// With this line precise and no other.
+    Measurement alone;
+    /// With the other culprits precise and not this one: the limit that is missed most, and by how much.
+    Limit missed;
+    double excess = 0;
+};
+
+/// What was found for one case.
+struct Blame {
+    enum class Verdict : std::uint8_t { found, nothing_to_blame, unexplained };
+
+    const Case* planned = nullptr;
+    const Variant* variant = nullptr;
+    Verdict verdict = Verdict::unexplained;
+    std::string reason;  // unless lines were found
+    std::vector<std::string> notes;
+    Goal goal;
+    Measurement real_baseline;
+    Measurement real_variant;
+    /// Whether the all-precise and all-fast mixes gave the real variants' bits; absent if not known.
+    std::optional<bool> mixes_reproduce;
+
+    std::vector<Culprit> culprits;  // worst first
+    bool is_smallest = false;
+    Measurement mixed;  // with every culprit precise
+    /// What stays fast in that program.
+    std::vector<MathCall> harmless_calls;
+    std::vector<SourceLine> harmless_divisions;
+    std::size_t lines_searched = 0;
+    std::size_t mixes_run = 0;
+};
+
+/// Finds the fewest lines that must be as in the baseline for `variant` to reach its goal.
+Blame blame_case(const Case& planned, const Variant& variant, Workbench& bench,
+                 SharedCompilations& compilations);
+
+}  // namespace flagsweep

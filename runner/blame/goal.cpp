@@ -1,0 +1,131 @@
+#include "blame/goal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace flagsweep {
+namespace {
+
+/// Two equally good roundings do not give the same error to the last digit; two runs of a
+/// nondeterministic kernel differ by more.
+constexpr double error_margin = 1.1;
+constexpr double noisy_error_margin = 2;
+
+class OutputGoal {
+public:
+    OutputGoal(std::size_t output, std::string name, const std::vector<Reading>& baseline_runs, Goal& goal)
+        : output_(output), name_(std::move(name)), runs_(baseline_runs), goal_(goal) {}
+
+    void add(const Tolerance& tolerance, const Judge& judge) {
+        if (!judge.missing_truth.empty())
+            goal_.notes.push_back(fmt::format("{} has no reference: {}", name_, judge.missing_truth));
+        const std::size_t before = goal_.limits.size();
+        for (const auto& [column, most] : tolerance.limits)
+            if (judge.truth || column.starts_with("diff_")) add_tolerance(column, most);
+        if (judge.truth && tolerance.element) add_tolerance("beyond_tolerance", 0);
+        if (goal_.limits.size() == before) add_default(judge.truth != nullptr);
+        const auto limits_nonfinite = [&](const Limit& limit) {
+            return limit.output == output_ && limit.column == "nonfinite_mismatches";
+        };
+        if (judge.truth && std::ranges::none_of(goal_.limits, limits_nonfinite)) {
+            const double count = baseline_value("nonfinite_mismatches");
+            goal_.limits.push_back({output_, "nonfinite_mismatches", count, "the baseline's"});
+        }
+    }
+
+private:
+    bool is_noisy() const {
+        return std::ranges::any_of(
+            runs_, [&](const Reading& run) { return run[output_].result_id != runs_[0][output_].result_id; });
+    }
+
+    double baseline_value(const std::string& column) const {
+        double worst = 0;
+        for (const Reading& run : runs_)
+            worst = std::max(worst, column_value(run[output_], column).value_or(0));
+        return worst;
+    }
+
+    void add_baseline_error(const std::string& column) {
+        const double margin = is_noisy() ? noisy_error_margin : error_margin;
+        goal_.limits.push_back({output_, column, margin * baseline_value(column),
+                                fmt::format("{:g} times the baseline's", margin)});
+    }
+
+    void add_tolerance(const std::string& column, double most) {
+        if (baseline_value(column) <= most)
+            return goal_.limits.push_back({output_, column, most, "the tolerance"});
+        goal_.notes.push_back(fmt::format(
+            "the baseline itself misses the tolerance ({} of {} is {:.4g}, above {:g}), so the goal "
+            "is the baseline's error",
+            column, name_, baseline_value(column), most));
+        add_baseline_error(column);
+    }
+
+    void add_default(bool has_reference) {
+        if (has_reference)  // a reference of zeros has no relative error
+            add_baseline_error(std::isfinite(baseline_value("rel_l2_err")) ? "rel_l2_err" : "max_abs_err");
+        else if (!is_noisy())
+            goal_.limits.push_back({output_, "diff_count", 0, "the baseline's bits"});
+        else
+            goal_.notes.push_back(fmt::format(
+                "{} is left out: it differs from run to run, so the baseline's bits are no goal; give it a "
+                "reference, or a tolerance for diff_max_ulp",
+                name_));
+    }
+
+    std::size_t output_;
+    std::string name_;
+    const std::vector<Reading>& runs_;
+    Goal& goal_;
+};
+
+}  // namespace
+
+Reading reading_of(const Measurement& measurement) {
+    Reading reading;
+    for (const MeasuredOutput& output : measurement.outputs) reading.push_back(output.judgement);
+    return reading;
+}
+
+std::optional<double> column_value(const Judgement& judgement, const std::string& column) {
+    if (column == "beyond_tolerance" && judgement.error)
+        return static_cast<double>(judgement.error->beyond_element_tolerance);
+    return metric_of({.error = judgement.error, .difference = judgement.difference}, column);
+}
+
+std::optional<double> Limit::value_in(const Reading& reading) const {
+    return output < reading.size() ? column_value(reading[output], column) : std::nullopt;
+}
+
+bool Limit::is_met_by(const Reading& reading) const {
+    return output < reading.size() && value_in(reading).value_or(0) <= most;
+}
+
+double Limit::excess(const Reading& reading) const {
+    const double value = value_in(reading).value_or(0);
+    if (is_met_by(reading)) return most > 0 && std::isfinite(most) ? value / most : 0;
+    if (std::isnan(value) || reading.empty() || column == "nonfinite_mismatches") return INFINITY;
+    return most > 0 ? value / most : 1 + value;
+}
+
+bool Goal::is_met_by(const Reading& reading) const {
+    return std::ranges::all_of(limits, [&](const Limit& limit) { return limit.is_met_by(reading); });
+}
+
+const Limit& Goal::worst_for(const Reading& reading) const {
+    return *std::ranges::max_element(limits, {}, [&](const Limit& limit) { return limit.excess(reading); });
+}
+
+Goal make_goal(const Case& planned, const CaseMeter& meter, const std::vector<Reading>& baseline_runs) {
+    Goal goal;
+    const std::vector<std::size_t> outputs = planned.outputs();
+    for (std::size_t index = 0; index < outputs.size(); ++index)
+        OutputGoal(index, planned.buffers[outputs[index]].name.value, baseline_runs, goal)
+            .add(planned.tolerance, meter.judge_of(outputs[index]));
+    return goal;
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "sweep/measurement.hpp"
+
+namespace flagsweep {
+
+/// One run: a judgement for each output, in the case's order.
+using Reading = std::vector<Judgement>;
+
+Reading reading_of(const Measurement& measurement);
+
+/// An error or difference column, or `beyond_tolerance`: the elements beyond `atol` and `rtol`.
+std::optional<double> column_value(const Judgement& judgement, const std::string& column);
+
+struct Limit {
+    std::size_t output = 0;  // index into a Reading
+    std::string column;
+    double most = 0;
+    std::string origin;  // "the tolerance"
+
+    std::optional<double> value_in(const Reading& reading) const;
+    bool is_met_by(const Reading& reading) const;
+    /// How many times the limit the value is, or for a limit of 0 the value; at most 1 where it is met.
+    double excess(const Reading& reading) const;
+};
+
+/// What a mixed program must reach.
+struct Goal {
+    std::vector<Limit> limits;
+    /// Where the goal is not the one that the config implies, and why.
+    std::vector<std::string> notes;
+
+    bool is_met_by(const Reading& reading) const;
+    const Limit& worst_for(const Reading& reading) const;
+};
+
+/// For each output: its tolerance, or else the baseline's error, or else the baseline's bits. A limit
+/// that the baseline misses in one of its runs gives way to the baseline's own error.
+Goal make_goal(const Case& planned, const CaseMeter& meter, const std::vector<Reading>& baseline_runs);
+
+}  // namespace flagsweep

@@ -1,0 +1,91 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "blame/account.hpp"
+#include "cli/commands.hpp"
+#include "model/files.hpp"
+#include "model/text.hpp"
+#include "plan/memory.hpp"
+#include "plan/plan.hpp"
+#include "plan/variants.hpp"
+#include "process/parallel.hpp"
+
+namespace flagsweep {
+namespace {
+
+/// From a label, or from options as typed for nvcc. It need not be one of the config's variants.
+Variant variant_to_blame(const Config& config, const KernelPlan& plan, const std::string& wanted) {
+    std::vector<std::string> labels;
+    for (const Variant& variant : plan.variants) {
+        if (variant.label == wanted) return variant;
+        labels.push_back(variant.label);
+    }
+    KernelConfig kernel = *std::ranges::find(config.kernels, plan.name.value,
+                                             [](const KernelConfig& each) { return each.name.value; });
+    kernel.variants = VariantChoice{.lines = {{wanted}}};
+    std::vector<std::string> dropped;
+    try {
+        Variant variant = expand_variants(config, kernel, dropped).front();
+        if (std::ranges::count(labels, variant.label) == 0)
+            remark(fmt::format("note: '{}' is not among the config's variants, and is built as typed",
+                               variant.label));
+        return variant;
+    } catch (const InputError& error) {
+        const std::string hint = spelling_hint(wanted, labels);
+        throw InputError(fmt::format("--variant '{}' is no variant of kernel '{}'{}", wanted, plan.name.value,
+                                     hint.empty() ? ": " + error.cause() : hint));
+    }
+}
+
+std::vector<const Case*> cases_to_blame(const Plan& plan, const CommandLine& line) {
+    std::vector<const Case*> cases;
+    for (const Case& planned : plan.cases)
+        if (is_selected(planned, line.kernels)) cases.push_back(&planned);
+    if (cases.empty()) throw InputError("the config leaves no case to run");
+    const KernelPlan& kernel = *cases.front()->kernel;
+    if (cases.back()->kernel->name.value != kernel.name.value)
+        throw InputError("blame takes one kernel at a time; choose it with --kernel");
+    if (!kernel.source)
+        throw InputError(
+            kernel.name.position,
+            fmt::format("kernel '{}' has no source, so it has no lines to blame", kernel.name.value));
+    return cases;
+}
+
+}  // namespace
+
+ExitStatus blame_command(const CommandLine& line) {
+    const Config config = config_from(line);
+    const Plan plan = make_plan(config, line.kernels);
+    const std::vector<const Case*> cases = cases_to_blame(plan, line);
+    const Variant variant = variant_to_blame(config, *cases.front()->kernel, line.variant);
+    if (variant.label == cases.front()->kernel->variants.front().label)
+        throw InputError(
+            fmt::format("'{}' is the baseline; name the variant to compare with it", variant.label));
+    const std::filesystem::path table = output_folder(line) / "blame.csv";
+    std::filesystem::create_directories(table.parent_path());
+    std::vector<Blame> blames;
+    replace_file(table, blame_csv(blames));
+
+    Device device(choose_backend(line), config.run.timeout_s);
+    for (const Case* planned : cases)
+        require_memory(*planned, host_memory_bytes(), device.info().memory_bytes);
+    CompilePool pool(thread_count(), config.run.timeout_s);
+    Builds builds(pool, device.info());
+    SharedCompilations compilations(pool);
+    HostData data(config.seed);
+    Workbench bench{config.run, {}, device, pool, builds, data};
+    // A search that took noise for a flag's effect would blame a line at random.
+    bench.settings.determinism_runs = std::max(config.run.determinism_runs, RunSettings{}.determinism_runs);
+    for (const Case* planned : cases) {
+        blames.push_back(blame_case(*planned, variant, bench, compilations));
+        replace_file(table, blame_csv(blames));
+        show(describe_blame(blames.back()) + "\n");
+    }
+    show(fmt::format("The table is {}\n", table.string()));
+    return std::ranges::count(blames, Blame::Verdict::unexplained, &Blame::verdict) > 0 ? rows_failed
+                                                                                        : all_well;
+}
+
+}  // namespace flagsweep
