@@ -10,6 +10,7 @@
 #include "compile/options.hpp"
 #include "compile/source/files.hpp"
 #include "model/text.hpp"
+#include "plan/variants.hpp"
 #include "process/parallel.hpp"
 
 namespace flagsweep {
@@ -39,7 +40,8 @@ std::string source_text(const SourceFiles& files, const SourceLine& line) {
 std::string other_options(const Variant& first, const Variant& second) {
     const auto sorted = [](const Variant& variant) {
         std::set<std::string> options;
-        for (const std::string& option : options_with(variant, {})) options.insert(nvcc_spelling(option));
+        for (const std::string& option : precise_variant(variant).options)
+            options.insert(nvcc_spelling(option));
         return options;
     };
     std::vector<std::string> differing;
@@ -78,11 +80,9 @@ private:
         std::vector<Reading> runs(is_noisy_ ? runs_when_noisy : 1);
         for (std::size_t run = 0; run < runs.size(); ++run) {
             loaded.run({.order_seed = run});
-            for (const std::size_t index : planned_.outputs()) {
-                const BufferPlan& buffer = planned_.buffers[index];
-                runs[run].push_back(meter_.judge_of(index).judge(
-                    from_storage(bench_.device.read(index), buffer.type, buffer.shape, buffer.layout)));
-            }
+            for (const std::size_t buffer : planned_.outputs())
+                runs[run].push_back(
+                    meter_.judge_of(buffer).judge(meter_.read_output(buffer, planned_.buffers[buffer].type)));
         }
         bench_.device.take_output();
         return runs;

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "compile/options.hpp"
+#include "plan/variants.hpp"
 
 namespace flagsweep {
 namespace {
@@ -45,7 +46,8 @@ std::string list_lines(const std::set<SourceLine>& lines) {
 
 std::string compile_step(const Variant& variant, const MathFlags& flags) {
     std::vector<std::string> words;
-    for (const std::string& option : options_with(variant, flags)) words.push_back(nvcc_spelling(option));
+    for (const std::string& option : with_flags(variant, flags).options)
+        words.push_back(nvcc_spelling(option));
     return words.empty() ? "compile with the default flags"
                          : fmt::format("compile with {}", fmt::join(words, " "));
 }

@@ -40,7 +40,4 @@ struct FlagPair {
 
 Site site_of(const SourceLine& line, bool MathFlags::*member);
 
-/// The variant's options, with `flags` in effect in place of its own.
-std::vector<std::string> options_with(const Variant& variant, const MathFlags& flags);
-
 }  // namespace flagsweep

@@ -5,6 +5,7 @@
 #include "blame/assembly.hpp"
 #include "blame/rewrite.hpp"
 #include "compile/source/files.hpp"
+#include "plan/variants.hpp"
 
 namespace flagsweep {
 namespace {
@@ -65,7 +66,7 @@ Mixer::Mixer(const Case& planned, const Variant& variant, DeviceInfo device, Sha
 CompileRequest Mixer::request_for(std::size_t module, const MathFlags& flags, const Mix& mix) const {
     CompileRequest request{.source = *planned_.kernel->source,
                            .defines = planned_.modules[module].defines,
-                           .options = options_with(variant_, flags),
+                           .options = with_flags(variant_, flags).options,
                            .entries = planned_.modules[module].entries,
                            .architecture = device_.architecture,
                            .line_info = true,
