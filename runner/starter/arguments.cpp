@@ -39,7 +39,7 @@ public:
         for (const auto& [name, value] : kernel.template_values) params_.insert(name);
         for (const auto& [name, value] : kernel.defines) params_.insert(name);
         collect_sizes(kernel.parameters);
-        const bool is_flat = kernel.grid_dimensions == 1 && kernel.block_dimensions == 1;
+        const bool is_flat = kernel.is_flat;
         result_.length = result_.sizes.size() == 1 && is_flat
                              ? result_.sizes[0]
                              : unused(result_.sizes.empty() ? "n" : "elements", params_);

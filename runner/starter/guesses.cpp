@@ -47,12 +47,22 @@ std::string missing_macro(const CompileRequest& request, const std::string& mess
     // An #error mostly stands in the conditional that tests the macro which it asks for.
     if (message.find("#error") == std::string::npos) return "";
     const Unit unit = preprocess(request);
-    for (const auto& conditional : unit.conditionals)
-        for (const auto& name : conditional.tested)
-            if (!unit.macros.is_defined(name) &&
-                message.find(name, message.find("#error")) != std::string::npos)
-                return name;
-    return "";
+    const auto error =
+        std::find_if(unit.directives.begin(), unit.directives.end(),
+                     [](const Directive& directive) { return directive.token.text.starts_with("#error"); });
+    if (error == unit.directives.end()) return "";
+    std::string nearby;
+    for (const auto& conditional : unit.conditionals) {
+        if (conditional.begin != error->before || conditional.end != error->before ||
+            !conditional.defines.empty())
+            continue;
+        for (const auto& name : conditional.tested) {
+            if (unit.macros.is_defined(name) || name.starts_with("__")) continue;
+            if (error->token.text.find(name) != std::string::npos) return name;
+            if (nearby.empty()) nearby = name;
+        }
+    }
+    return nearby;
 }
 
 std::string guess_macro_value(const std::string& name, TokenSpan tokens) {

@@ -36,10 +36,12 @@ std::string toml_table(const NamedValues& values) {
 /// Small enough that a buffer of 4096 elements holds a matrix or a tensor of these sizes.
 NamedValues size_values(const KernelSurvey& kernel, const StarterArguments& arguments) {
     const std::size_t count = arguments.sizes.size();
-    const bool is_flat = kernel.grid_dimensions == 1 && kernel.block_dimensions == 1;
+    const bool is_flat = kernel.is_flat;
     NamedValues values;
     for (const auto& name : arguments.sizes)
-        values.emplace_back(name, count == 1 && is_flat ? "1024" : count <= 3 ? "64" : "8");
+        values.emplace_back(name, count == 1 && is_flat                      ? "1024"
+                                  : count <= 3 && kernel.grid_dimensions < 3 ? "64"
+                                                                             : "8");
     if (count == 0 || arguments.length != arguments.sizes[0])
         values.emplace_back(arguments.length, count == 0 && is_flat ? "1024" : "4096");
     return values;
@@ -66,7 +68,7 @@ std::string block_width(const KernelSurvey& kernel) {
 
 std::string launch_lines(const KernelSurvey& kernel, const StarterArguments& arguments) {
     const std::string width = block_width(kernel);
-    const bool is_flat = kernel.grid_dimensions == 1 && kernel.block_dimensions == 1;
+    const bool is_flat = kernel.is_flat;
     std::vector<std::string> grid;
     for (std::size_t axis = 0; axis < static_cast<std::size_t>(kernel.grid_dimensions); ++axis) {
         const auto& sizes = arguments.sizes;

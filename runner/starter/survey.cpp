@@ -48,6 +48,16 @@ int dimensions_used(TokenSpan tokens, std::string_view variable) {
     return dimensions;
 }
 
+/// Whether some statement uses `blockIdx` without `threadIdx`.
+bool gives_block_its_own_index(TokenSpan code) {
+    for (auto start = code.begin(); start != code.end();) {
+        const auto end = std::find(start + 1, code.end(), ";");
+        if (mentions({start, end}, "blockIdx") && !mentions({start, end}, "threadIdx")) return true;
+        start = end;
+    }
+    return false;
+}
+
 class Surveyor {
 public:
     Surveyor(const SourceSnapshot& source, std::string entry)
@@ -161,6 +171,8 @@ private:
     void read_geometry(TokenSpan code) {
         survey_.block_dimensions = dimensions_used(code, "threadIdx");
         survey_.grid_dimensions = dimensions_used(code, "blockIdx");
+        survey_.is_flat =
+            survey_.block_dimensions == 1 && survey_.grid_dimensions == 1 && !gives_block_its_own_index(code);
         for (std::size_t i = 0; i + 3 < code.size(); ++i) {
             if (code[i] == "extern" && mentions(code.subspan(i + 1, 3), "__shared__"))
                 survey_.has_dynamic_shared = true;

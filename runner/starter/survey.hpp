@@ -33,6 +33,8 @@ struct KernelSurvey {
     std::vector<SurveyedValue> symbols;
     int block_dimensions = 1;
     int grid_dimensions = 1;
+    /// Whether threads are numbered along one axis across all blocks, and not, say, a block to a row.
+    bool is_flat = true;
     int most_threads = 0;  // from __launch_bounds__; 0 if it has none
     bool has_dynamic_shared = false;
     /// Why `promote` cannot be its reference. Empty if it can.

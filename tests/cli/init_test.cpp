@@ -25,6 +25,10 @@ TEST_P(Init, TheSampleProgramsConfigRuns) {
     expect_starter_runs(test::project_path("tests/cases/program/filter.cu"), 1);
 }
 
+TEST_P(Init, TheConfigOfABlockToARowRuns) {
+    expect_starter_runs(test::project_path("tests/cases/exact/softmax.cu"), 1);
+}
+
 TEST_P(Init, ConfigsOfEveryShapeRun) {
     expect_starter_runs(files.write("shapes.cu", R"(
         struct Body { float3 position; float mass; };
