@@ -142,7 +142,7 @@ private:
 std::string family_and_place(const Operation& operation) {
     const std::string& opcode = operation.instruction.opcode;
     if (is_one_of(opcode, "fma add sub")) return "sum " + operation.place;
-    if (is_one_of(opcode, "div rcp")) return "quotient " + operation.place;
+    if (is_one_of(opcode, "div rcp rsqrt")) return "quotient " + operation.place;
     return opcode + " " + operation.place;
 }
 

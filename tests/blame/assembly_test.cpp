@@ -50,5 +50,27 @@ TEST(Assembly, PtxasAcceptsEveryRewrite) {
     EXPECT_EQ(std::ranges::count(module.mutable_globals, "calls"), 1);
 }
 
+TEST(Assembly, TheAllFastMixIsTheVariantsCodeWhereTheTwinMergesARoot) {
+    const auto build = [](const std::vector<std::string>& options, bool for_mixing) {
+        const std::string source =
+            "extern \"C\" __global__ void k(float* x) "
+            "{ x[0] = 1 / sqrtf(x[1]); x[2] = __fdiv_rn(x[3], x[4]); }";
+        return compile({.source = snapshot_text("k.cu", source),
+                        .options = options,
+                        .line_info = for_mixing,
+                        .ptx_only = for_mixing});
+    };
+    const std::vector<std::string> loose{"--ftz=true", "--prec-div=false", "--prec-sqrt=false"};
+    Listing listing = list_operations(build({"--ftz=true"}, true).ptx, {"k.cu"});
+    Listing twin = list_operations(build(loose, true).ptx, {"k.cu"});
+    // As where a long statement gives all its operations one position.
+    for (Listing* each : {&listing, &twin})
+        for (Operation& operation : each->operations) operation.place = "k";
+    mark_explicit(listing, twin);
+    const FlagPair sides{{.ftz = true}, {.prec_div = false, .prec_sqrt = false, .ftz = true}};
+    EXPECT_EQ(code_of(compile(assembly_request(mixed_ptx(listing, sides, {}), {}))),
+              code_of(build(loose, false)));
+}
+
 }  // namespace
 }  // namespace flagsweep
