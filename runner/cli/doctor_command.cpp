@@ -74,7 +74,7 @@ void check_cublas(Checkup& checkup) {
         checkup.add(
             "cuBLAS",
             fmt::format(
-                "{}, so its rows are left out; it comes with the CUDA Toolkit, or as conda-forge's libcublas",
+                "{}: its rows are left out. It comes with the CUDA Toolkit, or as conda-forge's libcublas",
                 failure.what()));
     }
 }

@@ -79,6 +79,12 @@ std::vector<std::filesystem::path> find_toolkit_include_dirs() {
     return {};
 }
 
+/// NVRTC opens this library by its bare name, which finds nothing among NVIDIA's wheels unless it is loaded.
+void load_builtins() {
+    const std::string name = "libnvrtc-builtins.so." + nvrtc_info().version;
+    dlopen((loaded_nvrtc_library().parent_path() / name).c_str(), RTLD_LAZY);
+}
+
 /// NVRTC lets a process's first compilation decide, for good, whether 1 / sqrtf(x) may become rsqrt without
 /// ftz. An empty kernel under default flags goes first, so that no result depends on the order of work.
 void settle_nvrtc() {
@@ -86,9 +92,10 @@ void settle_nvrtc() {
     static std::once_flag settled;
     if (std::exchange(settling, true)) return;
     std::call_once(settled, [] {
+        load_builtins();
         run_nvrtc({.name = "first.cu",
                    .text = "__global__ void first() {}",
-                   .options = {"--gpu-architecture=compute_90", "--minimal"}});
+                   .options = {"--gpu-architecture=compute_90"}});
     });
 }
 

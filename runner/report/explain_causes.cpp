@@ -76,7 +76,7 @@ std::string consequence_text(const Attribution& item) {
             fmt::format("The error against the true result goes from {:.3g} to {:.3g}{}. ", *before, *after,
                         item.to->status == Status::out_of_tolerance ? ", which is out of tolerance" : "");
     const std::string_view speed = speed_verdict(item.speedup);
-    if (speed == "tie") text += "The speed is the same. ";
+    if (speed == "tie") text += "No change in speed shows. ";
     if (!speed.empty() && speed != "tie")
         text += fmt::format("It runs at {} the speed. ", speedup_text(*item.speedup));
     return text;
