@@ -127,6 +127,24 @@ TEST_F(Commands, ReportRebuildsTheTablesFromTheJournal) {
     EXPECT_EQ(run.table("error_matrix.csv").at(0).at("'=1+1: y [max_ulp]"), run.row({}).at("max_ulp"));
 }
 
+TEST_F(Commands, TheStoredSampleOpensWhole) {
+    const auto sample = project_path("results/sample");
+    std::filesystem::copy(sample / "journal.jsonl", files.path());
+    ASSERT_EQ(flagsweep({"report", files.path()}).status, 0);
+    for (const char* table :
+         {"results.csv", "error_matrix.csv", "throughput_matrix.csv", "attribution.csv", "summary.csv"})
+        EXPECT_EQ(read_csv(files.path() / table), read_csv(sample / table)) << table;
+}
+
+TEST_F(Commands, TheConfigInTheManualRuns) {
+    const std::string page = read_file(project_path("docs/config.md"));
+    const std::size_t start = page.find('\n', page.find("```toml"));
+    std::filesystem::create_directory_symlink(project_path("kernels_src"), files.path() / "kernels_src");
+    const SweepRun run(
+        files.write("configs/manual.toml", page.substr(start, page.find("```", start) - start)), "emulator");
+    EXPECT_EQ(select(run.rows, {{"kind", "variant"}, {"status", "ok"}}).size(), 12U);
+}
+
 TEST_F(Commands, AnInterruptedRunKeepsItsRowsAndGoesOn) {
     const auto out = files.path() / "out";
     const std::vector<std::string> command{
