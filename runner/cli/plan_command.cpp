@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "backend/emulator/emulator.hpp"
 #include "cli/commands.hpp"
 #include "model/text.hpp"
 #include "plan/memory.hpp"
 #include "plan/plan.hpp"
+#include "process/parallel.hpp"
 #include "report/terminal.hpp"
+#include "sweep/builds.hpp"
 
 namespace flagsweep {
 namespace {
@@ -59,10 +62,30 @@ std::string all_variants_text(const std::vector<Case>& cases) {
     return text;
 }
 
+/// Compiles each kernel's first baseline, which shows a wrong entry or argument before a long run does.
+void warn_of_failing_builds(const std::vector<Case>& cases, double timeout_s) {
+    CompilePool pool(thread_count(), timeout_s);
+    Builds builds(pool, emulator_device());
+    std::vector<Build> firsts;
+    for (const Case& planned : cases) {
+        if (planned.kernel->source && (firsts.empty() || firsts.back().planned->kernel != planned.kernel))
+            builds.expect(firsts.emplace_back(Build{&planned, &planned.kernel->variants.front()}));
+    }
+    for (const Build& build : firsts) {
+        try {
+            builds.take(build);
+        } catch (const VariantFailure& failure) {
+            remark(fmt::format("warning: {}, {} would be {}: {}", build.planned->name, build.variant->label,
+                               to_string(failure.status()), failure.what()));
+        }
+    }
+}
+
 }  // namespace
 
 ExitStatus plan_command(const CommandLine& line) {
-    Plan plan = make_plan(config_from(line), line.kernels);
+    const Config config = config_from(line);
+    Plan plan = make_plan(config, line.kernels);
     for (const std::string& note : plan.notes) remark("note: " + note);
     std::erase_if(plan.cases, [&](const Case& planned) { return !is_selected(planned, line.kernels); });
     std::vector<std::vector<std::string>> lines{{"case", "launch", "variants", "libraries", "buffers"}};
@@ -82,6 +105,7 @@ ExitStatus plan_command(const CommandLine& line) {
                      count_of(plan.cases.size(), "case"), count_of(variants, "variant"),
                      size_text(most.device), size_text(most.host)));
     for (const Case& planned : plan.cases) require_memory(planned, host_memory_bytes(), std::nullopt);
+    warn_of_failing_builds(plan.cases, config.run.timeout_s);
     return all_well;
 }
 

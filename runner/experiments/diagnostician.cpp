@@ -6,10 +6,28 @@
 #include <cmath>
 
 #include "experiments/experiments.hpp"
+#include "plan/memory.hpp"
 #include "sweep/program_facts.hpp"
 
 namespace flagsweep {
 namespace {
+
+/// For a search that no symptom calls for.
+constexpr double glance_s = 0.25;
+
+/// In a small launch the threads keep in step, and a race may give the same bits every time.
+bool is_small(const Case& planned) {
+    constexpr double most_threads = 1 << 12;
+    constexpr std::uint64_t most_bytes = 16 << 20;
+    return memory_need(planned).buffers <= most_bytes &&
+           std::ranges::all_of(planned.workload.launches, [](const Launch& launch) {
+               return static_cast<double>(launch.grid.volume()) *
+                          static_cast<double>(launch.block.volume()) <=
+                      most_threads;
+           });
+}
+
+bool gained_nonfinite(const Row& row) { return row.difference && std::isinf(row.difference->max_ulp); }
 
 bool varies(const Row& row) { return row.deterministic == false; }
 
@@ -83,17 +101,16 @@ void Diagnostician::examine_first_result(const Subject& subject) {
     std::optional<std::vector<Diagnosis>> opinion;
     for (std::size_t index = 0; index < outputs.size(); ++index) {
         Row& row = subject.rows[index];
-        if (!row.diagnoses.empty() || varies(row) || !row.error ||
-            !is_gross(*row.error, subject.planned.buffers[outputs[index]].type))
-            continue;
-        // A promoted kernel shares its layout, and so cannot disagree about it.
-        if (!subject.planned.reference_for(outputs[index])->is_promote())
-            add_findings(vary_layouts(subject, row.output), subject.rows);
-        if (!row.diagnoses.empty()) continue;
+        if (!row.diagnoses.empty() || varies(row)) continue;
+        // A promoted kernel shares every bug, and so can disagree about none.
+        const ReferencePlan* reference = subject.planned.reference_for(outputs[index]);
+        const bool is_judged = reference != nullptr && !reference->is_promote();
+        const bool is_wrong = is_judged && is_gross(*row.error, subject.planned.buffers[outputs[index]].type);
+        if (is_wrong) add_findings(vary_layouts(subject, row.output), subject.rows);
+        if (!row.diagnoses.empty() || !(is_wrong || (!is_judged && is_small(subject.planned)))) continue;
         // A race or a stray read can give the same wrong bits every time. The order of atomics cannot.
-        if (!opinion) opinion = ask_the_emulator(subject);
-        std::ranges::copy_if(*opinion, std::back_inserter(row.diagnoses),
-                             [](const Diagnosis& found) { return found.cause != cause::atomic_order; });
+        if (!opinion) opinion = is_wrong ? ask_the_emulator(subject) : ask_the_emulator(subject, glance_s);
+        std::ranges::copy_if(*opinion, std::back_inserter(row.diagnoses), &Diagnosis::is_bug);
     }
 }
 
@@ -120,7 +137,11 @@ void Diagnostician::operator()(const Subject& subject) {
         } else if (first.status == Status::crash) {
             examine_crash(subject);
         } else if (!first.result_id.empty()) {
-            if (!std::exchange(examined_.first_result, true)) examine_first_result(subject);
+            if (!std::exchange(examined_.first_result, true))
+                examine_first_result(subject);
+            else if (std::ranges::any_of(subject.rows, gained_nonfinite) &&
+                     !std::exchange(examined_.later_nonfinite, true))
+                add_findings(vary_leftovers(subject), subject.rows);
             if (std::ranges::any_of(subject.rows, varies) && !std::exchange(examined_.variation, true))
                 examine_variation(subject);
         }

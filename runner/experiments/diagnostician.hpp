@@ -19,6 +19,7 @@ private:
         const Case* planned = nullptr;
         bool crash = false;
         bool first_result = false;
+        bool later_nonfinite = false;
         bool variation = false;
     };
     Examined examined_;

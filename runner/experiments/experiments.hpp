@@ -19,8 +19,9 @@ Findings vary_leftovers(const Subject& subject);
 /// Runs with matrices stored in the other order until the output matches its reference: layout.
 Findings vary_layouts(const Subject& subject, const std::string& output);
 
-/// Runs on the emulator, which sees every access. Each finding is about the program as a whole.
-std::vector<Diagnosis> ask_the_emulator(const Subject& subject);
+/// Runs on the emulator, which sees every access. Each finding is about the program as a whole. A hazard in a
+/// large launch nearly always shows in its first blocks, so a short search will do.
+std::vector<Diagnosis> ask_the_emulator(const Subject& subject, double budget_s = 2);
 
 /// For the `serial` row: whether the baseline differs from it by the order of a sum alone.
 std::optional<Diagnosis> compare_with_serial(const Subject& subject);

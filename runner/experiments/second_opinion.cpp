@@ -5,9 +5,6 @@
 namespace flagsweep {
 namespace {
 
-/// A hazard in a large launch nearly always shows in its first blocks.
-constexpr double search_budget_s = 2;
-
 const char* cause_of(Hazard::Kind kind) {
     if (kind == Hazard::Kind::race) return cause::race;
     return kind == Hazard::Kind::atomic_order ? cause::atomic_order : cause::reads_uninitialised;
@@ -15,10 +12,10 @@ const char* cause_of(Hazard::Kind kind) {
 
 }  // namespace
 
-std::vector<Diagnosis> ask_the_emulator(const Subject& subject) {
+std::vector<Diagnosis> ask_the_emulator(const Subject& subject, double budget_s) {
     std::vector<Diagnosis> opinion;
     try {
-        Device emulator("emulator", search_budget_s);
+        Device emulator("emulator", budget_s);
         Builds with_lines(subject.bench.pool, emulator.info());
         Device::Loaded program(emulator, subject.bench.device.is_emulated() && subject.program != nullptr
                                              ? *subject.program

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "compile/options.hpp"
 #include "plan/steps.hpp"
 #include "plan/variants.hpp"
 
@@ -35,16 +36,62 @@ SourceSnapshot read_source(const Config& config, const KernelConfig& kernel,
                            options);
 }
 
+/// The compiler would take one of the two values, and the row would be named after the other.
+void refuse_twice_defined(const KernelConfig& kernel, const std::vector<Variant>& variants) {
+    std::vector<Axis> defines = kernel.defines;
+    for (const LaunchConfig& launch : kernel.launches)
+        defines.insert(defines.end(), launch.defines.begin(), launch.defines.end());
+    for (const Variant& variant : variants) {
+        for (const std::string& macro : option_values(variant.options, "define-macro")) {
+            for (const Axis& define : defines) {
+                if (macro.substr(0, macro.find('=')) == define.name.value)
+                    throw InputError(
+                        define.name.position,
+                        fmt::format("'{}' is a define, and the variant '{}' has -D{} too; keep one of them",
+                                    define.name.value, variant.label, macro));
+            }
+        }
+    }
+}
+
+/// A label as the tables print it, or any spelling of its options.
+std::string gate_label(const Text& label, const std::vector<std::string>& fixed) {
+    try {
+        return is_library_name(label.value) ? label.value : label_of(label, fixed);
+    } catch (const InputError&) {
+        return label.value;
+    }
+}
+
+/// What is allowed, and would mislead if it went unsaid.
+void add_cautions(const KernelConfig& kernel, const KernelPlan& plan, std::vector<std::string>& notes) {
+    const auto is_gated = [&](const Variant& variant) {
+        return std::ranges::count(plan.gate, variant.label) > 0;
+    };
+    if (!plan.gate.empty() && !plan.variants.empty() && std::ranges::none_of(plan.variants, is_gated))
+        notes.push_back(fmt::format("{}: 'gate' names no variant of '{}', so none of them can miss it",
+                                    to_string(kernel.name.position), kernel.name.value));
+    for (const Argument& argument : kernel.arguments) {
+        if (argument.role == Role::in &&
+            std::ranges::count(kernel.swap, argument.name.value, &Text::value) > 0)
+            notes.push_back(
+                fmt::format("{}: 'swap' leaves each step's result in the buffer that the step read; '{}' is "
+                            "checked only with role = \"inout\"",
+                            to_string(argument.name.position), argument.name.value));
+    }
+}
+
 KernelPlan plan_kernel(const Config& config, const KernelConfig& kernel, std::vector<std::string>& notes) {
     KernelPlan plan{.name = kernel.name};
     if (kernel.source) {
         plan.variants = expand_variants(config, kernel, notes);
+        refuse_twice_defined(kernel, plan.variants);
         plan.source = read_source(config, kernel, plan.variants);
     }
     if (!config.gate && !plan.variants.empty()) plan.gate = {plan.variants.front().label};
     for (const Text& label : config.gate.value_or(std::vector<Text>{}))
-        plan.gate.push_back(is_library_name(label.value) ? label.value
-                                                         : label_of(label, fixed_options(kernel, notes)));
+        plan.gate.push_back(gate_label(label, fixed_options(kernel, notes)));
+    add_cautions(kernel, plan, notes);
     return plan;
 }
 

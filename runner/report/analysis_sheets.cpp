@@ -37,7 +37,8 @@ std::vector<RowDiagnosis> diagnoses_in(const Rows& rows) {
                 found.push_back({row, &diagnosis});
         }
     }
-    std::ranges::stable_partition(found, [](const RowDiagnosis& item) { return item.diagnosis->is_bug(); });
+    std::stable_partition(found.begin(), found.end(),
+                          [](const RowDiagnosis& item) { return item.diagnosis->is_bug(); });
     return found;
 }
 

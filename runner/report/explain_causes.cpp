@@ -14,6 +14,8 @@ namespace flagsweep {
 namespace {
 
 constexpr std::size_t most_instructions_named = 3;
+/// Above the rounding of every type, bf16 included.
+constexpr double suspicious_error = 0.01;
 
 std::string_view meaning_of(const std::string& name) {
     static const std::map<std::string, std::string_view, std::less<>> meanings{
@@ -98,6 +100,20 @@ std::string flag_paragraph(const Attribution& item, const ProgramRows& programs)
     return text + wrapped(body, "  ");
 }
 
+std::string baseline_paragraph(const Row& row) {
+    std::string body =
+        fmt::format("The error against the true result is {:.3g}{}. ", shown_error(row).value_or(0),
+                    row.message.empty() ? "" : "; " + row.message);
+    if (const auto& worst = row.error->worst)
+        body += fmt::format("{}[{}] is {}, and should be {}. ", row.output, worst->index, worst->value,
+                            worst->reference);
+    return fmt::format("{}: {} is off already under the baseline, {}\n{}", row.case_name, row.output,
+                       row.variant,
+                       wrapped(body + "Check that the reference means the same operation, and whether the "
+                                      "kernel's formula cancels.",
+                               "  "));
+}
+
 /// The worst case of each kernel, output and flag. Fast math as a whole is named only where no part is.
 std::vector<Attribution> worst_changes(const Rows& rows) {
     std::vector<Attribution> changes = attribute(rows);
@@ -125,8 +141,9 @@ std::string verdict_without_causes(const Rows& rows) {
         if (row->deterministic == false)
             return fmt::format("{}: {} varies from run to run.\n", row->case_name, row->output);
         if (!row->is_library() && row->difference && row->difference->count > 0)
-            return fmt::format("{}: {} changes under {}, but no two variants differ in one flag alone.\n",
-                               row->case_name, row->output, row->variant);
+            return fmt::format(
+                "{}: {} changes under {}, but no two variants differ in just one of the flags in effect.\n",
+                row->case_name, row->output, row->variant);
     }
     const bool compared = std::ranges::any_of(rows_by_output(rows), [](const Rows& output) {
         return std::ranges::count_if(
@@ -143,9 +160,17 @@ std::string explain_causes(const Rows& rows, std::size_t most) {
     for (const auto& [row, diagnosis] : diagnoses_in(rows)) {
         if (!said.insert({row->kernel, row->output, diagnosis->cause}).second) continue;
         paragraphs.push_back(fmt::format(
-            "{}: in {}, {} ({})\n{}", row->case_name, row->output, meaning_of(diagnosis->cause),
-            diagnosis->cause,
+            "{}, {}: in {}, {} ({})\n{}", row->case_name, row->variant, row->output,
+            meaning_of(diagnosis->cause), diagnosis->cause,
             wrapped(fmt::format("Evidence: {}. {}", diagnosis->evidence, diagnosis->advice), "  ")));
+    }
+    for (const Rows& output : rows_by_output(rows)) {
+        const Row& baseline = *output.front();
+        const bool is_wrong =
+            baseline.status == Status::out_of_tolerance || shown_error(baseline) > suspicious_error;
+        if (!baseline.is_library() && baseline.error && is_wrong && baseline.diagnoses.empty() &&
+            said.insert({baseline.kernel, baseline.output, ""}).second)
+            paragraphs.push_back(baseline_paragraph(baseline));
     }
     ProgramRows programs;
     for (const Row* row : rows) {

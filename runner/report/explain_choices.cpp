@@ -141,7 +141,15 @@ std::string explain_choices(const Rows& rows) {
     for (const std::vector<Summary>& kernel : by_kernel) choose(kernel.front().first->kernel, kernel);
     if (by_kernel.size() > 1) choose("all together", summaries);
     std::ranges::reverse(chosen);
-    return limits_text(rows) + "\nFastest variant within tolerance\n" + align_columns(lines) +
+    std::vector<std::string> buggy;
+    for (const Row* row : rows) {
+        if (std::ranges::any_of(row->diagnoses, &Diagnosis::is_bug)) add_once(buggy, row->kernel);
+    }
+    const std::string caution =
+        buggy.empty()
+            ? ""
+            : fmt::format("  No flag mends the bugs in {}: fix those first.\n", some_of(buggy, ", "));
+    return limits_text(rows) + "\nFastest variant within tolerance\n" + align_columns(lines) + caution +
            inputs_text(rows) + setting_text(chosen);
 }
 

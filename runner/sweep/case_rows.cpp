@@ -79,6 +79,9 @@ std::vector<Row> CaseRows::rows_from(Row row, const Measurement& measurement,
             add_output(made, measurement.outputs[index], judge);
             remarks = missed_limits(made, planned_.tolerance);
             if (!remarks.empty()) made.status = Status::out_of_tolerance;
+            if (planned_.reference_for(outputs[index]) == nullptr && !planned_.references.empty() &&
+                made.has_tolerance)
+                remarks.emplace_back("this output has no reference, so no limit on its error applies");
             // An unchecked row must not pass for a checked one.
             if (!judge.missing_truth.empty()) {
                 made.status = Status::unsupported;
@@ -91,6 +94,21 @@ std::vector<Row> CaseRows::rows_from(Row row, const Measurement& measurement,
         made.message = one_line(remarks);
     }
     return rows;
+}
+
+void CaseRows::mark_shared_bugs(std::vector<Row>& rows) {
+    const std::vector<std::size_t> outputs = planned_.outputs();
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        Row& row = rows[index];
+        const ReferencePlan* reference = planned_.reference_for(outputs[index]);
+        if (reference == nullptr || !reference->is_promote() || row.failed()) continue;
+        const auto bug = std::ranges::find_if(row.diagnoses, &Diagnosis::is_bug);
+        if (bug != row.diagnoses.end()) shared_bugs_.emplace(row.output, bug->cause);
+        if (!shared_bugs_.contains(row.output)) continue;
+        row.message += fmt::format("{}promote shares the kernel's bug ({}), so the error does not show it",
+                                   row.message.empty() ? "" : "; ", shared_bugs_[row.output]);
+        if (row.has_tolerance) row.status = Status::out_of_tolerance;
+    }
 }
 
 void CaseRows::describe_inputs(std::vector<Row>& rows) const {
@@ -131,7 +149,9 @@ Outcome CaseRows::of_variant(const Variant& variant) {
     auto& [label, measurement] = entry->second;
     if (!is_new) {
         row.measured_as = label;
-        return {rows_from(row, measurement, planned_.outputs())};
+        Outcome shared{rows_from(row, measurement, planned_.outputs())};
+        mark_shared_bugs(shared.rows);
+        return shared;
     }
     const bool is_baseline = &variant == &planned_.kernel->variants.front();
     measurement = meter_.measure(program, is_baseline);
@@ -141,6 +161,7 @@ Outcome CaseRows::of_variant(const Variant& variant) {
     outcome.rows.front().operations = std::move(facts.operations);
     if (is_baseline) describe_inputs(outcome.rows);
     examine_({planned_, bench_, meter_, &variant, &program, outcome.rows});
+    mark_shared_bugs(outcome.rows);
     return outcome;
 }
 

@@ -32,6 +32,7 @@ public:
     Outcome of_library(const std::string& library);
 
 private:
+    void mark_shared_bugs(std::vector<Row>& rows);
     void describe_inputs(std::vector<Row>& rows) const;
     std::vector<Row> rows_from(Row row, const Measurement& measurement,
                                const std::vector<std::size_t>& outputs) const;
@@ -40,6 +41,8 @@ private:
     Workbench& bench_;
     const Examiner& examine_;
     CaseMeter meter_;
+    /// By output: a bug found in the kernel, which a `promote` reference has too.
+    std::map<std::string, std::string> shared_bugs_;
     /// By code_id: the label that was run, and what it gave.
     std::map<std::string, std::pair<std::string, Measurement>> measured_;
 };

@@ -33,6 +33,8 @@ std::vector<std::string> missed_limits(const Row& row, const Tolerance& toleranc
         // A library is no variant of the baseline, and is not expected to give its bits.
         if (row.is_library() && column.starts_with("diff_")) continue;
         const auto value = metric_of(row, column);
+        if (!value && column.starts_with("diff_"))
+            missed.push_back(fmt::format("{} cannot be checked, since the baseline failed", column));
         if (value && !(*value <= limit))  // negated so that NaN fails
             missed.push_back(fmt::format("{} is {:.4g}, above the limit of {:g}", column, *value, limit));
     }

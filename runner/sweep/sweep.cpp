@@ -44,6 +44,10 @@ Sweep::Sweep(const Config& config, const Plan& plan, SweepOptions options, Devic
 
 bool Sweep::can_run(const std::string& library, const Case& planned) {
     if (runs_on_host(library)) return true;
+    // Leaving out a gated row, or all of a case's rows, would pass a run that checked nothing.
+    if (std::ranges::count(planned.kernel->gate, library) > 0 ||
+        (!planned.kernel->source && std::ranges::none_of(planned.libraries, runs_on_host)))
+        return true;
     // Where it was asked for by name, a missing cuBLAS is a failed row.
     if (!device_.is_emulated() && (planned.libraries_named || !cublas_library().empty())) return true;
     if (notes_.empty() && (planned.libraries_named || !device_.is_emulated()))

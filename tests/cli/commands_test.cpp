@@ -78,6 +78,22 @@ TEST_F(Commands, PlanListsCasesAndRefusesWhatCannotFit) {
     }
 }
 
+TEST_F(Commands, PlanWarnsOfAWrongEntry) {
+    EXPECT_THAT(flagsweep({"plan", config(kernel_table("divid"))}).err,
+                HasSubstr("divid, default would be compile_error"));
+}
+
+TEST_F(Commands, AGatedLibraryThatCannotRunFailsTheRun) {
+    const SweepRun run(
+        config(
+            "gate = ['cublas']\n[[kernel]]\nname = 'k'\nreference = { op = 'asum', x = 'x', result = 'r' }\n"
+            "args = [{ name = 'x', type = 'f32', values = [1] }, { name = 'r', type = 'f32', shape = 1, role "
+            "= 'out' }]"),
+        "emulator");
+    EXPECT_EQ(run.finished.status, 1);
+    EXPECT_EQ(run.row({{"variant", "cublas"}}).at("status"), "unsupported");
+}
+
 TEST_F(Commands, ARunKeepsOnlyRowsThatStillHold) {
     const std::string variants = "variants = ['', '-prec-div=false']\n";
     SweepRun run(config(variants + kernel_table("divide")), "emulator");

@@ -85,6 +85,16 @@ libraries = ["serial"]
                 HasSubstr("set layout = \"col\" on 'a';"));
     EXPECT_THAT(only(run.table("diagnoses.csv"), {{"cause", "unwritten_output"}}).at("evidence"),
                 HasSubstr("1 of the 8"));
+    EXPECT_THAT(flagsweep({"explain", run.folder(), "--all"}).out,
+                HasSubstr("merely_wrong: y is off already under the baseline"));
+}
+
+TEST_P(Diagnoses, ABugInALaterVariantIsFound) {
+    const SweepRun run = sweep(
+        "__global__ void k(const float* x, float* y) { if (threadIdx.x < COUNT) y[threadIdx.x] = "
+        "x[threadIdx.x]; }",
+        "variants = ['-DCOUNT=64', '-DCOUNT=60']\n" + kernel_table("k"));
+    EXPECT_EQ(only(run.table("diagnoses.csv"), {{"cause", "unwritten_output"}}).at("variant"), "DCOUNT=60");
 }
 
 ON_BOTH_BACKENDS(Diagnoses);

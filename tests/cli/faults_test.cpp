@@ -71,6 +71,32 @@ TEST_P(Faults, AFailedBaselineLeavesNothingToDifferFrom) {
     EXPECT_EQ(run.rows.at(1).at("speedup"), "");
 }
 
+TEST_P(Faults, WhatCouldNotBeCheckedDoesNotPass) {
+    const std::string promoted = "reference = { op = 'promote' }\ntolerance = { rel_l2_err = 1e-6 }";
+    const SweepRun run = sweep(R"(
+__global__ void half_done(const float* x, float* y) { if (threadIdx.x < 32) y[threadIdx.x] = x[threadIdx.x]; }
+__global__ void in_step(const float* x, float* y) {
+    __shared__ float total;
+    if (threadIdx.x == 0) total = 0;
+    __syncthreads();
+    if (threadIdx.x < 32) total += x[threadIdx.x];
+    __syncthreads();
+    y[threadIdx.x] = total;
+}
+__global__ void no_baseline(const float* x, float* y) { y[threadIdx.x] = VALUE; }
+)",
+                               "variants = ['', '-DVALUE=1']\n" + kernel_table("half_done", promoted) +
+                                   kernel_table("in_step", promoted) +
+                                   kernel_table("no_baseline", "tolerance = { diff_count = 0 }"));
+    EXPECT_THAT(select(run.rows, {{"status", "ok"}}), ::testing::IsEmpty());
+    const auto message = [&](const char* kernel) {
+        return run.row({{"kernel", kernel}, {"variant", "DVALUE=1"}}).at("message");
+    };
+    EXPECT_THAT(message("half_done"), HasSubstr("promote shares the kernel's bug (unwritten_output)"));
+    EXPECT_THAT(message("in_step"), HasSubstr("promote shares the kernel's bug (race)"));
+    EXPECT_THAT(message("no_baseline"), HasSubstr("the baseline failed"));
+}
+
 ON_BOTH_BACKENDS(Faults);
 
 }  // namespace

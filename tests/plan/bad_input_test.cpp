@@ -65,6 +65,14 @@ TEST_F(Planning, FilesAndReferencesAreCheckedBeforeAnythingRuns) {
     EXPECT_THAT(error_of("", "libraries = ['blis']"), HasSubstr("needs a BLAS reference"));
 }
 
+TEST_F(Planning, WhatWouldMisleadIsRefusedOrNoted) {
+    EXPECT_EQ(error_of("variants = ['-DS=3']", "defines = { S = 2 }"),
+              "k.toml:7:13: error: 'S' is a define, and the variant 'DS=3' has -DS=3 too; keep one of them");
+    EXPECT_EQ(error_of("variants = ['-DS=3']\ngate = ['DS=3']"), "no error");
+    EXPECT_THAT(plan_of("", "swap = ['x', 'y']", "{ name = 'x', type = 'f32', shape = 4, init = '1' }").notes,
+                ::testing::ElementsAre(HasSubstr("'x' is checked only with")));
+}
+
 TEST_F(Planning, VeryDeepKeysAreRefused) {
     std::string key = "a";
     for (int part = 0; part < 100000; ++part) key += ".a";
