@@ -45,6 +45,7 @@ std::string syntax_hint(const std::string& line, std::string_view description) {
     if (has("“") || has("”") || has("‘") || has("’"))
         return "; the line has typographic quotes: use plain ones";
     if (has("\u00a0")) return "; the line has a no-break space: use a plain one";
+    if (says("after '\\r'")) return "; save the file with LF or CRLF line endings";
     if (says("utf-8")) return "; save the file as UTF-8";
     if (says("escape sequence")) return "; write paths with '/'";
     if (has("True") || has("False")) return "; true and false are lower case";

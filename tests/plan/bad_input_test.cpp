@@ -31,6 +31,7 @@ TEST_F(Planning, WrongTypesAreNamed) {
     EXPECT_EQ(error_of("", "params = { n = [] }"), "k.toml:7:16: error: 'n' must not be an empty list");
     EXPECT_EQ(error_of("", "", "{ name = 'x', type = 'f32', values = [[1, 2], [3]] }"),
               "k.toml:9:47: error: 'values' has rows of different lengths");
+    EXPECT_THAT(error_of("# old Mac\rseed = 1"), HasSubstr("line endings"));
     EXPECT_THAT(error_of("seed = “1”"), HasSubstr("typographic quotes"));
     EXPECT_THAT(error_of("", "params = { real = double }"), HasSubstr("need quotes"));
 }
