@@ -105,4 +105,13 @@ std::string to_string(const Function& function, const Instruction& instruction) 
     return text;
 }
 
+std::vector<std::string> branch_labels(const Function& function, const Instruction& instruction) {
+    if (instruction.operands.empty()) return {};
+    const std::string& name = instruction.operands.back().name;
+    if (instruction.opcode == "bra") return {name};
+    const auto list = function.branch_targets.find(name);
+    if (instruction.opcode == "brx" && list != function.branch_targets.end()) return list->second;
+    return {};
+}
+
 }  // namespace flagsweep::ptx

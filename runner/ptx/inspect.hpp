@@ -24,4 +24,7 @@ std::string describe_location(const Module& module, int location);
 /// As PTX, without the semicolon.
 std::string to_string(const Function& function, const Instruction& instruction);
 
+/// The labels that a `bra` or `brx` can go to.
+std::vector<std::string> branch_labels(const Function& function, const Instruction& instruction);
+
 }  // namespace flagsweep::ptx

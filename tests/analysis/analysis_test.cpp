@@ -113,7 +113,11 @@ TEST(Analysis, AHundredThousandRowsTakeUnderTwoSeconds) {
     EXPECT_EQ(attribute(all).size(), 3125U * 6);
     EXPECT_EQ(distinct_results(all).size(), 3125U * 4);
     EXPECT_EQ(summarise(all).at(0).cases, 3125U);
-    EXPECT_LT(std::clock() - start, 2 * CLOCKS_PER_SEC);
+    const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+    std::cout << "analysis took " << seconds << " CPU-seconds\n";
+#ifndef __SANITIZE_ADDRESS__  // the limit is for the product's own build
+    EXPECT_LT(seconds, 2);
+#endif
 }
 
 }  // namespace

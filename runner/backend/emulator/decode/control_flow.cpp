@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ptx/inspect.hpp"
+
 namespace flagsweep::emulator {
 namespace {
 
@@ -55,15 +57,6 @@ private:
 
 }  // namespace
 
-std::vector<std::string> branch_labels(const ptx::Function& function, const ptx::Instruction& instruction) {
-    if (instruction.operands.empty()) return {};
-    const std::string& name = instruction.operands.back().name;
-    if (instruction.opcode == "bra") return {name};
-    const auto list = function.branch_targets.find(name);
-    if (instruction.opcode == "brx" && list != function.branch_targets.end()) return list->second;
-    return {};
-}
-
 ControlFlow analyse_control_flow(const ptx::Function& function) {
     ControlFlow flow;
     const auto& body = function.body;
@@ -76,7 +69,7 @@ ControlFlow analyse_control_flow(const ptx::Function& function) {
     for (std::size_t index = 0; index < flow.blocks.size(); ++index) {
         BasicBlock& block = flow.blocks[index];
         const ptx::Instruction& last = body[block.end - 1];
-        for (const std::string& label : branch_labels(function, last))
+        for (const std::string& label : ptx::branch_labels(function, last))
             if (const auto target = flow.block_of_label.find(label); target != flow.block_of_label.end())
                 block.successors.push_back(target->second);
         if (!ends_block(last) || last.guard) {

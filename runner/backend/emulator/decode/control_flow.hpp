@@ -28,7 +28,4 @@ struct ControlFlow {
 /// The body must end with an instruction that does not fall through.
 ControlFlow analyse_control_flow(const ptx::Function& function);
 
-/// The labels that a `bra` or `brx` can go to.
-std::vector<std::string> branch_labels(const ptx::Function& function, const ptx::Instruction& instruction);
-
 }  // namespace flagsweep::emulator

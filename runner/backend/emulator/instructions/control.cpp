@@ -1,5 +1,6 @@
 #include "backend/emulator/instructions/system_calls.hpp"
 #include "backend/emulator/instructions/table.hpp"
+#include "ptx/inspect.hpp"
 
 namespace flagsweep::emulator {
 namespace {
@@ -16,7 +17,7 @@ void decode_indexed_branch(Emitter& out, const Operation& test) {
     if (out.instruction().guard) throw Refusal();
     const Slot index = out.source(0, Type::u32);
     u32 position = 0;
-    for (const std::string& label : branch_labels(out.source_function(), out.instruction())) {
+    for (const std::string& label : ptx::branch_labels(out.source_function(), out.instruction())) {
         const Slot chosen = out.apply(test, {index, out.constant(position++)});
         Op& jump = out.jump_to(label);
         jump.guard = chosen.offset;

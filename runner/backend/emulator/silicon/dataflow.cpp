@@ -15,15 +15,6 @@ bool transfers_control(const ptx::Instruction& instruction) {
     return opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit" || opcode == "trap";
 }
 
-std::vector<std::string> branch_labels(const ptx::Function& function, const ptx::Instruction& instruction) {
-    if (instruction.operands.empty()) return {};
-    const std::string& name = instruction.operands.back().name;
-    if (instruction.opcode == "bra") return {name};
-    const auto list = function.branch_targets.find(name);
-    if (instruction.opcode == "brx" && list != function.branch_targets.end()) return list->second;
-    return {};
-}
-
 /// Whether ptxas still sees a call or a branch here when it fuses.
 bool ends_machine_block(const ptx::Instruction& instruction) {
     const std::string& opcode = instruction.opcode;
@@ -93,7 +84,7 @@ void Dataflow::link_blocks(const ptx::Function& function) {
     for (std::size_t block = 0; block < blocks_.size(); ++block) {
         const ptx::Instruction& last = function.body[blocks_[block].end - 1];
         std::set<std::size_t> successors;
-        for (const std::string& label : branch_labels(function, last)) {
+        for (const std::string& label : ptx::branch_labels(function, last)) {
             if (const auto found = labelled.find(label); found != labelled.end())
                 successors.insert(found->second);
         }
