@@ -22,6 +22,7 @@ endfunction()
 flagsweep_find_system_library(blis blis.h)
 flagsweep_find_system_library(csv csv.h)
 flagsweep_find_system_library(mpfr mpfr.h)
+flagsweep_find_system_library(xlsxwriter xlsxwriter.h)
 flagsweep_find_system_library(xxhash xxhash.h)
 flagsweep_find_system_library(random123 Random123/philox.h HEADER_ONLY)
 

@@ -23,9 +23,14 @@ struct CommandLine {
     std::string variant;
     std::vector<std::string> settings;
     std::string metric = default_metric;
+    std::vector<std::string> folders;
+    std::string shard;
+    std::vector<int> devices;
     unsigned jobs = 0;
     bool save_outputs = false;
     bool fresh = false;
+    bool no_cache = false;
+    bool profile = false;
     bool all = false;
 };
 

@@ -66,14 +66,25 @@ toml::table parse_toml(const std::string& text, const std::string& file) {
     }
 }
 
+double positive_number(const Field& field, const char* what) {
+    const auto value = static_cast<double>(field.constant());
+    if (!std::isfinite(value) || value <= 0) field.refuse(fmt::format("must be a positive {}", what));
+    return value;
+}
+
 RunSettings read_run_settings(const Table& table) {
-    table.allow_only({"timeout_s", "determinism_runs", "cold_l2"}, "[run]");
+    table.allow_only({"timeout_s", "reference_timeout_s", "determinism_runs", "cold_l2", "timing_precision",
+                      "timing_budget_s"},
+                     "[run]");
     RunSettings run;
-    if (const auto field = table.find("timeout_s")) {
-        run.timeout_s = static_cast<double>(field->constant());
-        if (!std::isfinite(run.timeout_s) || run.timeout_s <= 0)
-            field->refuse("must be a positive number of seconds");
-    }
+    const auto read_positive = [&](const char* key, double& value, const char* what) {
+        if (const auto field = table.find(key)) value = positive_number(*field, what);
+    };
+    read_positive("timeout_s", run.timeout_s, "number of seconds");
+    run.reference_timeout_s = 10 * run.timeout_s;
+    read_positive("reference_timeout_s", run.reference_timeout_s, "number of seconds");
+    read_positive("timing_budget_s", run.timing_budget_s, "number of seconds");
+    read_positive("timing_precision", run.timing_precision, "fraction, such as 0.001");
     if (const auto field = table.find("determinism_runs"))
         run.determinism_runs = static_cast<int>(field->whole_number(1, 10000));
     if (const auto field = table.find("cold_l2")) run.cold_l2 = field->boolean();

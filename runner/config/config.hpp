@@ -106,6 +106,10 @@ struct RunSettings {
     double timeout_s = 60;
     int determinism_runs = 3;
     bool cold_l2 = true;
+    double reference_timeout_s = 600;
+    /// Sampling of one program ends when its intervals are this narrow, or the budget is spent.
+    double timing_precision = 0.005;
+    double timing_budget_s = 0.03;
 };
 
 /// A config whose keys and types are checked. What depends on a case's params is checked by the plan.

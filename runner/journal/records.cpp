@@ -29,6 +29,7 @@ void visit_stored_fields(T& value, Visit visit) {
         visit("worst", value.worst);
         visit("nonfinite_mismatches", value.nonfinite_mismatches);
         visit("beyond_element_tolerance", value.beyond_element_tolerance);
+        visit("ulp_histogram", value.ulp_histogram);
     } else if constexpr (std::is_same_v<Plain, Difference>) {
         visit("count", value.count);
         visit("max_ulp", value.max_ulp);
@@ -45,6 +46,12 @@ void visit_stored_fields(T& value, Visit visit) {
         visit("ratio", value.ratio);
         visit("low", value.low);
         visit("high", value.high);
+    } else if constexpr (std::is_same_v<Plain, Conditions>) {
+        visit("sm_clock_mhz", value.sm_clock_mhz);
+        visit("memory_clock_mhz", value.memory_clock_mhz);
+        visit("temperature_c", value.temperature_c);
+        visit("throttled_by", value.throttled_by);
+        visit("shared", value.shared);
     } else if constexpr (std::is_same_v<Plain, Resources>) {
         visit("registers", value.registers);
         visit("shared_bytes", value.shared_bytes);
@@ -68,6 +75,7 @@ void visit_stored_fields(T& value, Visit visit) {
         visit("difference", value.difference);
         visit("timing", value.timing);
         visit("speedup", value.speedup);
+        visit("conditions", value.conditions);
         visit("flops", value.flops);
         visit("bytes", value.bytes);
         visit("instructions", value.instructions);
@@ -80,6 +88,7 @@ void visit_stored_fields(T& value, Visit visit) {
         visit("operations", value.operations);
         visit("inputs", value.inputs);
         visit("subnormals", value.subnormals);
+        visit("fault", value.fault);
     } else if constexpr (std::is_same_v<Plain, RowsRecord>) {
         visit("key", value.key);
         visit("rows", value.rows);
@@ -105,7 +114,7 @@ Json to_stored(const T& value) {
     } else if constexpr (std::is_same_v<T, double>) {
         return std::isfinite(value) ? Json(value)
                                     : Json(fmt::format("{}", value));  // JSON has no such number
-    } else if constexpr (std::is_same_v<T, Status>) {
+    } else if constexpr (std::is_enum_v<T>) {
         return to_string(value);
     } else if constexpr (requires { value.has_value(); }) {
         return value ? to_stored(*value) : Json();
@@ -131,6 +140,8 @@ void from_stored(const Json& stored, T& value) {
         value = stored.is_string() ? std::stod(stored.get<std::string>()) : stored.get<double>();
     } else if constexpr (std::is_same_v<T, Status>) {
         value = parse_status(stored.get<std::string>()).value();
+    } else if constexpr (std::is_same_v<T, Fault>) {
+        value = parse_fault(stored.get<std::string>()).value();
     } else if constexpr (requires { value.has_value(); }) {
         from_stored(stored, value.emplace());
     } else if constexpr (requires { value.begin(); }) {

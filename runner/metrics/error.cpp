@@ -123,6 +123,8 @@ ErrorStatistics measure_error(const Array& output, const TrueValues& reference,
     });
     if (tally.finite_pairs == 0) return {.nonfinite_mismatches = tally.nonfinite_mismatches};
 
+    std::vector<std::uint64_t> histogram(tally.ulp_histogram.begin(), tally.ulp_histogram.end());
+    while (histogram.back() == 0) histogram.pop_back();
     const long double squared_ratio =
         tally.error_squares == 0 ? 0 : tally.error_squares / tally.reference_squares;
     return {.rel_l2_err = static_cast<double>(std::sqrt(squared_ratio)),
@@ -132,7 +134,8 @@ ErrorStatistics measure_error(const Array& output, const TrueValues& reference,
             .mean_ulp = static_cast<double>(tally.ulp_sum / static_cast<long double>(tally.finite_pairs)),
             .worst = worst_element(comparison, tally.worst_index),
             .nonfinite_mismatches = tally.nonfinite_mismatches,
-            .beyond_element_tolerance = tally.beyond_tolerance};
+            .beyond_element_tolerance = tally.beyond_tolerance,
+            .ulp_histogram = std::move(histogram)};
 }
 
 Difference measure_difference(const Array& output, const Array& baseline) {

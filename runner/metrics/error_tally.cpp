@@ -47,8 +47,15 @@ bool nonfinite_disagree(double value, double high, double low, const UlpScale& s
     return std::isinf(value);
 }
 
+std::size_t ulp_bin(long double ulps) {
+    std::size_t bin = ulps == 0 ? 0 : 1;
+    for (long double end = 0.5; ulps > end && bin + 1 < ulp_bins; end *= 2) ++bin;
+    return bin;
+}
+
 using Lanes = double __attribute__((vector_size(32)));
 using LaneBits = std::int64_t __attribute__((vector_size(32)));
+using LaneWords = std::uint64_t __attribute__((vector_size(32)));
 constexpr std::size_t lane_count = sizeof(Lanes) / sizeof(double);
 
 struct LaneTally {
@@ -56,13 +63,16 @@ struct LaneTally {
     LaneBits beyond_tolerance;
 };
 
+using BlockBins = std::array<std::int64_t, PairBlock::capacity>;
+
 /// A NaN or an infinity among the pairs shows in the sums.
 FLAGSWEEP_CLONE_FOR("avx2")
 void tally_lanes(const PairBlock& block, const UlpScale& scale, const ElementTolerance& tolerance,
-                 LaneTally& result) {
+                 LaneTally& result, BlockBins& bins) {
     LaneTally tally{};
     const Lanes least = Lanes{} + scale.least;
     const Lanes greatest = Lanes{} + scale.greatest;
+    constexpr std::int64_t last_bin = ulp_bins - 1;
     for (std::size_t i = 0; i < block.count; i += lane_count) {
         Lanes value, high, low;
         std::memcpy(&value, &block.value[i], sizeof value);
@@ -87,12 +97,34 @@ void tally_lanes(const PairBlock& block, const UlpScale& scale, const ElementTol
         tally.max_ulp = ulps > tally.max_ulp ? ulps : tally.max_ulp;
         tally.max_reference = size > tally.max_reference ? size : tally.max_reference;
         tally.beyond_tolerance -= error > tolerance.atol + tolerance.rtol * size;
+
+        // Just below a power of two, the exponent is one less: each bin includes its upper end.
+        auto bin = LaneBits(LaneWords(ulps > 0 ? LaneBits(ulps) - 1 : 0) >> 52) - 1020;
+        bin = bin > 1 ? bin : 1;
+        bin = bin < last_bin ? bin : last_bin;
+        bin &= error != 0;
+        std::memcpy(&bins[i], &bin, sizeof bin);
     }
     result = tally;
 }
 
 double sum_of_lanes(const Lanes& lanes) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); }
 double largest_lane(const Lanes& lanes) { return std::max({lanes[0], lanes[1], lanes[2], lanes[3]}); }
+
+/// A count for each lane, since neighbours mostly share a bin and would wait for each other.
+std::array<std::uint64_t, ulp_bins> count_bins(const BlockBins& bins, std::size_t count) {
+    std::array<std::array<std::uint32_t, ulp_bins>, lane_count> lanes{};
+    for (std::size_t i = 0; i < count; i += lane_count) {
+        ++lanes[0][bins[i]];
+        ++lanes[1][bins[i + 1]];
+        ++lanes[2][bins[i + 2]];
+        ++lanes[3][bins[i + 3]];
+    }
+    std::array<std::uint64_t, ulp_bins> counts{};
+    for (std::size_t bin = 0; bin < ulp_bins; ++bin)
+        counts[bin] = lanes[0][bin] + lanes[1][bin] + lanes[2][bin] + lanes[3][bin];
+    return counts;
+}
 
 /// Whether a sum of squares with this greatest term neither overflows nor loses digits to underflow.
 bool squares_safely(double largest) { return largest == 0 || (largest > 0x1p-480 && largest < 0x1p480); }
@@ -108,6 +140,7 @@ void ErrorTally::append(const ErrorTally& later) {
     ulp_sum += later.ulp_sum;
     max_abs = std::max(max_abs, later.max_abs);
     max_rel = std::max(max_rel, later.max_rel);
+    for (std::size_t bin = 0; bin < ulp_bins; ++bin) ulp_histogram[bin] += later.ulp_histogram[bin];
     if (later.max_ulp > max_ulp) {
         max_ulp = later.max_ulp;
         worst_index = later.worst_index;
@@ -129,15 +162,17 @@ ErrorTally tally_elements(const PairBlock& block, ElementType type, const Elemen
         const double binade = std::bit_cast<double>(
             std::bit_cast<std::int64_t>(truncated_magnitude(high, low)) & exponent_field);
         const long double ulps = error / std::clamp(binade, scale.least, scale.greatest) * scale.per_binade;
-        tally.append({.finite_pairs = 1,
-                      .beyond_tolerance = error > tolerance.atol + tolerance.rtol * std::fabs(high) ? 1U : 0U,
-                      .error_squares = error * error,
-                      .reference_squares = size * size,
-                      .ulp_sum = ulps,
-                      .max_abs = error,
-                      .max_rel = error == 0 ? 0 : error / size,
-                      .max_ulp = ulps,
-                      .worst_index = block.first + i});
+        ++tally.finite_pairs;
+        if (error > tolerance.atol + tolerance.rtol * std::fabs(high)) ++tally.beyond_tolerance;
+        tally.error_squares += error * error;
+        tally.reference_squares += size * size;
+        tally.ulp_sum += ulps;
+        tally.max_abs = std::max(tally.max_abs, error);
+        tally.max_rel = std::max(tally.max_rel, error == 0 ? 0 : error / size);
+        ++tally.ulp_histogram[ulp_bin(ulps)];
+        if (ulps <= tally.max_ulp) continue;
+        tally.max_ulp = ulps;
+        tally.worst_index = block.first + i;
     }
     return tally;
 }
@@ -146,7 +181,8 @@ ErrorTally tally_block(const PairBlock& block, ElementType type, const ElementTo
     if (block.count % lane_count != 0) return tally_elements(block, type, tolerance);
     const UlpScale scale(type);
     LaneTally lanes;
-    tally_lanes(block, scale, tolerance, lanes);
+    BlockBins bins;
+    tally_lanes(block, scale, tolerance, lanes, bins);
 
     const double max_abs = largest_lane(lanes.max_abs);
     const double max_reference = largest_lane(lanes.max_reference);
@@ -164,7 +200,8 @@ ErrorTally tally_block(const PairBlock& block, ElementType type, const ElementTo
             .max_abs = max_abs,
             .max_rel = largest_lane(lanes.max_rel),
             .max_ulp = largest_lane(lanes.max_ulp),
-            .worst_index = block.first};
+            .worst_index = block.first,
+            .ulp_histogram = count_bins(bins, block.count)};
 }
 
 }  // namespace flagsweep

@@ -33,6 +33,7 @@ struct ErrorTally {
     long double max_ulp = -1;  // below every error, so that the first finite pair is the worst so far
     /// The first element behind `max_ulp`; from tally_block, perhaps only the start of its block.
     std::size_t worst_index = 0;
+    std::array<std::uint64_t, ulp_bins> ulp_histogram{};
 
     void append(const ErrorTally& later);
 };

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/blas.hpp"
+#include "model/conditions.hpp"
 #include "model/digest.hpp"
 #include "model/program.hpp"
 #include "model/status.hpp"
@@ -37,6 +38,11 @@ struct RunOptions {
     /// Asks a back end that sees each access to report hazards. It may then stop early, at the timeout
     /// too, and leave the outputs unfinished.
     bool find_hazards = false;
+};
+
+struct TimeOptions {
+    bool cold_l2 = true;
+    double timeout_s = 60;  // for each launch
 };
 
 /// Something in a run that can make its result depend on timing or on leftovers in memory.
@@ -74,11 +80,18 @@ public:
     virtual RunReport run(ProgramId program, const RunOptions& options) = 0;
 
     /// Runs it likewise and gives the microseconds taken, or nothing where time has no meaning.
-    virtual std::optional<double> time(ProgramId program, bool cold_l2) = 0;
+    virtual std::optional<double> time(ProgramId program, const TimeOptions& options) = 0;
+
+    /// The device's state now.
+    virtual Conditions conditions() { return {}; }
 
     /// Of a buffer after the last `run`. Equal bytes give equal digests on one back end.
     virtual Digest fingerprint(std::size_t buffer) = 0;
-    virtual void read(std::size_t buffer, std::span<std::byte> into) = 0;
+    virtual void read(std::size_t buffer, std::size_t offset, std::span<std::byte> into) = 0;
+
+    /// Names the memory that `read` will fill from now on, and that the back end may use for uploads too.
+    /// It must stay mapped until other memory is named.
+    virtual void use_staging(std::span<std::byte> /*memory*/) {}
 };
 
 }  // namespace flagsweep

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace flagsweep {
 
@@ -13,6 +14,10 @@ struct WorstElement {
     std::string value;
     std::string reference;
 };
+
+/// Bin 0 counts exact elements, and bin k those with an error in (2^(k-3), 2^(k-2)] ulp. Bin 1 reaches down
+/// to 0, so it holds what is correctly rounded, and the last bin has no upper end.
+inline constexpr std::size_t ulp_bins = 32;
 
 /// An output against its unrounded reference. The errors are over finite pairs, and absent if there are none.
 struct ErrorStatistics {
@@ -26,6 +31,8 @@ struct ErrorStatistics {
     std::uint64_t nonfinite_mismatches = 0;
     /// Finite pairs with |value - reference| > atol + rtol * |reference|, where those were given.
     std::uint64_t beyond_element_tolerance = 0;
+    /// Finite pairs by bin, up to the last bin that has any. Empty in a journal that did not record it.
+    std::vector<std::uint64_t> ulp_histogram;
 };
 
 struct ElementTolerance {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "model/conditions.hpp"
 #include "model/diagnosis.hpp"
 #include "model/error_statistics.hpp"
 #include "model/program.hpp"
@@ -46,6 +47,7 @@ struct Row {
     std::optional<Difference> difference;
     std::optional<Timing> timing;
     std::optional<Speedup> speedup;
+    Conditions conditions;
     std::optional<double> flops;
     std::optional<double> bytes;
     std::optional<std::uint64_t> instructions;
@@ -62,6 +64,7 @@ struct Row {
     /// In the baseline's rows: each input's range, and the f32 subnormals among the inputs and this output.
     std::string inputs;
     std::optional<std::uint64_t> subnormals;
+    Fault fault = Fault::other;  // where the row failed
 
     std::string_view kind() const { return is_library() ? "library" : "variant"; }
     bool is_library() const { return !flags.has_value(); }

@@ -21,15 +21,29 @@ enum class Status : std::uint8_t {
 std::string_view to_string(Status status);
 std::optional<Status> parse_status(std::string_view name);
 
+/// What lies behind a failure, where something is done about it.
+enum class Fault : std::uint8_t {
+    other,
+    out_of_bounds,
+    too_big_to_emulate,
+    machine,  // the device or the host, not the variant: it is tried again on resuming
+};
+
+std::string_view to_string(Fault fault);
+std::optional<Fault> parse_fault(std::string_view name);
+
 /// Ends one variant, not the sweep: it becomes a row with this status and this one-line cause.
 class VariantFailure : public std::runtime_error {
 public:
-    VariantFailure(Status status, const std::string& cause) : std::runtime_error(cause), status_(status) {}
+    VariantFailure(Status status, const std::string& cause, Fault fault = Fault::other)
+        : std::runtime_error(cause), status_(status), fault_(fault) {}
 
     Status status() const { return status_; }
+    Fault fault() const { return fault_; }
 
 private:
     Status status_;
+    Fault fault_;
 };
 
 }  // namespace flagsweep

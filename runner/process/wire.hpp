@@ -51,7 +51,7 @@ concept FlatSequence = !Flat<T> && Flat<typename T::value_type> && requires(T va
 
 template <typename T>
 void put(std::string& bytes, const T& value) {
-    if constexpr (member_count < T >> 0) {
+    if constexpr (member_count<T> != 0) {
         std::apply([&](const auto&... member) { (put(bytes, member), ...); }, members(value));
     } else if constexpr (Flat<T>) {
         bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
@@ -100,7 +100,7 @@ private:
 
     template <typename T>
     void fill(T& value) {
-        if constexpr (member_count < T >> 0) {
+        if constexpr (member_count<T> != 0) {
             std::apply([&](auto&... member) { (this->fill(member), ...); }, members(value));
         } else if constexpr (Flat<T>) {
             copy(&value, sizeof value);

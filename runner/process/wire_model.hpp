@@ -6,6 +6,7 @@
 namespace flagsweep::wire {
 
 // clang-format off
+template <> inline constexpr int member_count<Conditions> = 5;
 template <> inline constexpr int member_count<DeviceBuffer> = 6;
 template <> inline constexpr int member_count<DeviceInfo> = 5;
 template <> inline constexpr int member_count<Hazard> = 2;

@@ -100,7 +100,8 @@ wire::Reader Worker::answer(double timeout_s) {
     if (reply == Reply::answer) return reader;
     const auto cause = reader.get<std::string>();
     if (reply == Reply::machine_error) throw MachineError(cause);
-    throw VariantFailure(reader.get<Status>(), cause);
+    const auto status = reader.get<Status>();
+    throw VariantFailure(status, cause, reader.get<Fault>());
 }
 
 std::string Worker::take_output() {
@@ -122,7 +123,8 @@ void serve_requests(const std::function<std::string(wire::Reader&, Descriptor)>&
         try {
             reply = wire::pack(Reply::answer) + handle(request, std::move(message->attachment));
         } catch (const VariantFailure& failure) {
-            reply = wire::pack(Reply::variant_failure, std::string(failure.what()), failure.status());
+            reply = wire::pack(Reply::variant_failure, std::string(failure.what()), failure.status(),
+                               failure.fault());
         } catch (const MachineError& error) {
             reply = wire::pack(Reply::machine_error, std::string(error.what()));
         }

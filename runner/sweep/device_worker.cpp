@@ -31,14 +31,14 @@ public:
             }
             case DeviceRequest::time: {
                 const auto program = message.get<ProgramId>();
-                return wire::pack(backend_->time(program, message.get<bool>()));
+                return wire::pack(backend_->time(program, {.cold_l2 = message.get<bool>()}));
             }
             case DeviceRequest::fingerprint:
                 return wire::pack(backend_->fingerprint(message.get<std::size_t>()));
             case DeviceRequest::read: {
                 MappedMemory into(std::move(attachment));
                 into.populate();
-                backend_->read(message.get<std::size_t>(), into.bytes());
+                backend_->read(message.get<std::size_t>(), 0, into.bytes());
             }
         }
         return {};

@@ -55,7 +55,7 @@ ProbeResult run_probe(Backend& backend, const Module& module, const ProbeRun& ru
     const Program program = {{module}};
     backend.load_workload(workload);
     ProbeResult result = {Words(run.output_words), backend.run(backend.load_program(program), {}).notes};
-    backend.read(1, std::as_writable_bytes(std::span(result.output)));
+    backend.read(1, 0, std::as_writable_bytes(std::span(result.output)));
     return result;
 }
 

@@ -34,12 +34,14 @@ public:
         return programs_.at(program)->run(options, console_);
     }
 
-    std::optional<double> time(ProgramId /*program*/, bool /*cold_l2*/) override { return std::nullopt; }
+    std::optional<double> time(ProgramId /*program*/, const TimeOptions& /*options*/) override {
+        return std::nullopt;
+    }
 
     Digest fingerprint(std::size_t buffer) override { return digest_of(buffers_.bytes(buffer)); }
 
-    void read(std::size_t buffer, std::span<std::byte> into) override {
-        const auto bytes = buffers_.bytes(buffer);
+    void read(std::size_t buffer, std::size_t offset, std::span<std::byte> into) override {
+        const auto bytes = buffers_.bytes(buffer).subspan(offset);
         std::copy_n(bytes.begin(), std::min(bytes.size(), into.size()), into.begin());
     }
 

@@ -60,17 +60,18 @@ public:
         return report;
     }
 
-    std::optional<double> time(ProgramId id, bool cold_l2) override {
+    std::optional<double> time(ProgramId id, const TimeOptions& options) override {
         Runnable& program = prepared(id, {});
-        return instruments_.time([&] { program.enqueue(*buffers_, [](std::string_view) {}); }, cold_l2);
+        return instruments_.time([&] { program.enqueue(*buffers_, [](std::string_view) {}); },
+                                 options.cold_l2);
     }
 
     Digest fingerprint(std::size_t buffer) override {
         return instruments_.fingerprint(buffers_->address(buffer), workload_.buffers[buffer].bytes);
     }
 
-    void read(std::size_t buffer, std::span<std::byte> into) override {
-        check(driver().cuMemcpyDtoH(into.data(), buffers_->address(buffer), into.size()),
+    void read(std::size_t buffer, std::size_t offset, std::span<std::byte> into) override {
+        check(driver().cuMemcpyDtoH(into.data(), buffers_->address(buffer) + offset, into.size()),
               "reading an output");
     }
 

@@ -51,7 +51,7 @@ public:
     std::vector<T> read(const Parameter& pointer) {
         const std::size_t buffer = pointer.pointers.at(0).buffer;
         std::vector<T> values(workload.buffers[buffer].bytes / sizeof(T));
-        backend->read(buffer, std::as_writable_bytes(std::span(values)));
+        backend->read(buffer, 0, std::as_writable_bytes(std::span(values)));
         return values;
     }
 

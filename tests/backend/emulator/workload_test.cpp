@@ -117,7 +117,7 @@ TEST(Workload, AStructureCarriesAPointer) {
 }
 
 TEST(Workload, HasNoTimesAndNoLibrary) {
-    EXPECT_EQ(make_emulator()->time(1, true), std::nullopt);
+    EXPECT_EQ(make_emulator()->time(1, {}), std::nullopt);
     EXPECT_THROW(make_emulator()->load_library({}), VariantFailure);
 }
 

@@ -19,7 +19,8 @@ void Deadline::check_pace(double fraction_done) const {
         throw VariantFailure(
             Status::timeout,
             fmt::format("too big to emulate: it would take about {:.{}f} s, and timeout_s allows {:g} s",
-                        estimate_s, estimate_s < 10 ? 1 : 0, limit_s_));
+                        estimate_s, estimate_s < 10 ? 1 : 0, limit_s_),
+            Fault::too_big_to_emulate);
 }
 
 }  // namespace flagsweep::emulator

@@ -42,14 +42,16 @@ Target local_target(Context& context, unsigned lane, u64 address) {
         fmt::format("{} of {} byte{}", writes ? "write" : "read", bytes, bytes == 1 ? "" : "s");
     if (target.name.empty())
         crash(context, op, lane,
-              fmt::format("out of bounds: {} at address {:#x}, which is in no buffer", access, address));
+              fmt::format("out of bounds: {} at address {:#x}, which is in no buffer", access, address),
+              Fault::out_of_bounds);
     const bool is_inside = target.offset < target.bytes && target.bytes - target.offset >= bytes;
     const char* fault = !is_inside                   ? "out of bounds"
                         : target.offset % bytes != 0 ? "misaligned"
                                                      : "forbidden";
     crash(context, op, lane,
           fmt::format("{}: {} at byte {} of {} ({} bytes{})", fault, access, static_cast<s64>(target.offset),
-                      target.name, target.bytes, target.writable ? "" : ", read-only"));
+                      target.name, target.bytes, target.writable ? "" : ", read-only"),
+          is_inside ? Fault::other : Fault::out_of_bounds);
 }
 
 std::byte* checked(const Context& context, const Op& op, unsigned lane, const Target& target, u64 address,

@@ -38,8 +38,9 @@ std::string describe_thread(const Context& context, const Op& op, unsigned lane)
     return describe_thread(*context.launch, context.block_index, context.first_thread + lane, op.location);
 }
 
-void crash(const Context& context, const Op& op, unsigned lane, std::string_view what) {
-    throw VariantFailure(Status::crash, fmt::format("{}, by {}", what, describe_thread(context, op, lane)));
+void crash(const Context& context, const Op& op, unsigned lane, std::string_view what, Fault fault) {
+    throw VariantFailure(Status::crash, fmt::format("{}, by {}", what, describe_thread(context, op, lane)),
+                         fault);
 }
 
 }  // namespace flagsweep::emulator

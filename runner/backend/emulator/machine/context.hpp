@@ -82,6 +82,7 @@ std::string describe_thread(const Environment& launch, const std::array<u32, 3>&
 std::string describe_thread(const Context& context, const Op& op, unsigned lane);
 
 /// Ends the run with a `crash` that reads "<what>, by <thread>".
-[[noreturn]] void crash(const Context& context, const Op& op, unsigned lane, std::string_view what);
+[[noreturn]] void crash(const Context& context, const Op& op, unsigned lane, std::string_view what,
+                        Fault fault = Fault::other);
 
 }  // namespace flagsweep::emulator
