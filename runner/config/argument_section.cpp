@@ -1,9 +1,14 @@
 #include <fmt/core.h>
 
+#include <set>
+
 #include "config/sections.hpp"
 
 namespace flagsweep {
 namespace {
+
+constexpr std::size_t most_arguments = 4096;
+constexpr std::size_t most_dimensions = 64;
 
 const std::vector<std::string> buffer_keys{"shape", "role",   "init", "values",
                                            "file",  "layout", "ld",   "symbol"};
@@ -44,6 +49,7 @@ void read_buffer(const Table& table, Argument& buffer) {
     if (const auto field = table.find("role"))
         buffer.role = static_cast<Role>(field->choice({"in", "out", "inout", "scratch"}));
     read_contents(table, buffer);
+    if (const auto field = table.find("shape")) field->require_at_most(most_dimensions, "dimensions");
     if (table.find("shape") || (buffer.values.empty() && !buffer.file))
         buffer.shape =
             table.require("shape", fmt::format("the buffer '{}'", buffer.name.value)).expressions();
@@ -75,19 +81,25 @@ Argument read_argument(const Table& table) {
     return argument;
 }
 
+std::size_t count_with_fields(const std::vector<Argument>& arguments) {
+    std::size_t count = arguments.size();
+    for (const Argument& argument : arguments) count += count_with_fields(argument.fields);
+    return count;
+}
+
 }  // namespace
 
 std::vector<Argument> read_arguments(const Field& list) {
     std::vector<Argument> arguments;
+    std::set<std::string> names;
     for (const Field& item : list.nonempty_items()) {
-        Argument argument = read_argument(item.table());
-        for (const Argument& earlier : arguments) {
-            if (earlier.name.value == argument.name.value)
-                throw InputError(argument.name.position,
-                                 fmt::format("two arguments are named '{}'", argument.name.value));
-        }
-        arguments.push_back(std::move(argument));
+        const Text& name = arguments.emplace_back(read_argument(item.table())).name;
+        if (!names.insert(name.value).second)
+            throw InputError(name.position, fmt::format("two arguments are named '{}'", name.value));
     }
+    if (const std::size_t count = count_with_fields(arguments); count > most_arguments)
+        list.refuse(
+            fmt::format("has {} arguments and fields, and may have at most {}", count, most_arguments));
     return arguments;
 }
 

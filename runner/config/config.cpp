@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "config/nesting.hpp"
 #include "config/sections.hpp"
 #include "model/files.hpp"
 #include "model/text.hpp"
@@ -14,23 +15,6 @@ namespace flagsweep {
 namespace {
 
 constexpr std::size_t largest_config_bytes = 16 << 20;
-
-/// toml++ recurses once for each part of a dotted key, with no limit of its own.
-void refuse_deep_keys(std::string_view text, const std::string& file) {
-    constexpr int most_parts = 256;
-    int line = 1;
-    int parts = 1;
-    bool quoted = false;
-    for (const char letter : text) {
-        if (letter == '"' || letter == '\'') quoted = !quoted;
-        if (letter == '\n' || (!quoted && (letter == ',' || letter == '='))) parts = 1;
-        if (letter == '.' && !quoted && ++parts > most_parts)
-            throw InputError({file, line}, fmt::format("a key may have at most {} dotted parts", most_parts));
-        if (letter != '\n') continue;
-        ++line;
-        quoted = false;
-    }
-}
 
 std::string line_of(std::string_view text, int number) {
     for (; number > 1 && text.find('\n') != std::string_view::npos; --number)
@@ -55,7 +39,7 @@ std::string syntax_hint(const std::string& line, std::string_view description) {
 }
 
 toml::table parse_toml(const std::string& text, const std::string& file) {
-    refuse_deep_keys(text, file);
+    refuse_deep_nesting(text, file);
     try {
         return toml::parse(text, std::string(file));
     } catch (const toml::parse_error& error) {
@@ -91,17 +75,21 @@ RunSettings read_run_settings(const Table& table) {
     return run;
 }
 
-void add_kernel(Config& config, KernelConfig kernel, const Table& table) {
-    for (const KernelConfig& earlier : config.kernels) {
-        if (earlier.name.value == kernel.name.value)
-            throw InputError(kernel.name.position,
-                             fmt::format("the kernel on line {} is already named '{}'",
-                                         earlier.name.position.line, kernel.name.value));
+std::vector<KernelConfig> read_kernels(const Field& list, const RunSettings& run) {
+    std::vector<KernelConfig> kernels;
+    std::map<std::string, int> lines_by_name;
+    for (const Field& field : list.nonempty_items()) {
+        const Table table = field.table();
+        const KernelConfig& kernel = kernels.emplace_back(read_kernel(table));
+        const auto [earlier, is_new] = lines_by_name.emplace(kernel.name.value, kernel.name.position.line);
+        if (!is_new)
+            throw InputError(kernel.name.position, fmt::format("the kernel on line {} is already named '{}'",
+                                                               earlier->second, kernel.name.value));
+        if (kernel.tolerance.deterministic && run.determinism_runs < 2)
+            table.require("tolerance", "a kernel")
+                .refuse("asks for 'deterministic', which needs determinism_runs of 2 or more");
     }
-    if (kernel.tolerance.deterministic && config.run.determinism_runs < 2)
-        table.require("tolerance", "a kernel")
-            .refuse("asks for 'deterministic', which needs determinism_runs of 2 or more");
-    config.kernels.push_back(std::move(kernel));
+    return kernels;
 }
 
 }  // namespace
@@ -125,8 +113,7 @@ Config parse_config(std::string text, const std::filesystem::path& path) {
     if (const auto field = top.find("run")) config.run = read_run_settings(field->table());
     config.variants = read_variant_choice(top);
     if (!top.find("kernel")) throw InputError(top.position(), "the config has no [[kernel]] table");
-    for (const Field& field : top.require("kernel", "the config").nonempty_items())
-        add_kernel(config, read_kernel(field.table()), field.table());
+    config.kernels = read_kernels(top.require("kernel", "the config"), config.run);
     return config;
 }
 
@@ -134,9 +121,11 @@ Config load_config(const std::filesystem::path& path) {
     require_file(path, {});
     if (path.extension() == ".cu" || path.extension() == ".cuh")
         throw InputError({path}, "this is a kernel, not a config; `flagsweep init` writes a config for it");
-    if (std::filesystem::file_size(path) > largest_config_bytes)
-        throw InputError({path}, fmt::format("a config may have at most {}; put data in a .npy or .csv file",
-                                             format_bytes(largest_config_bytes)));
+    if (const auto size = std::filesystem::file_size(path); size > largest_config_bytes)
+        throw InputError(
+            {path}, fmt::format("this file has {}, and a config may have {}; put data in a .npy "
+                                "or .csv file",
+                                format_bytes(static_cast<double>(size)), format_bytes(largest_config_bytes)));
     return parse_config(read_file(path), path);
 }
 

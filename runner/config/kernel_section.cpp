@@ -8,12 +8,17 @@
 namespace flagsweep {
 namespace {
 
+constexpr std::size_t most_axes = 1000;
+constexpr std::size_t most_launches = 10'000;
+
 /// A key written below a table's heading lands in that table, which surprises people.
 void refuse_top_level_keys(const Table& table, const std::vector<std::string>& keys) {
     table.forbid(keys, "belongs at the top of the file, above every [table] heading");
 }
 
-std::vector<Axis> read_axes(const Table& table) {
+std::vector<Axis> read_axes(const Field& list) {
+    const Table table = list.table();
+    list.require_at_most(most_axes, "keys");
     std::vector<Axis> axes;
     for (const Field& field : table.fields()) {
         Axis& axis = axes.emplace_back(Axis{.name = field.key()});
@@ -24,7 +29,7 @@ std::vector<Axis> read_axes(const Table& table) {
 
 std::vector<Axis> read_named_axes(const std::optional<Field>& field) {
     if (!field) return {};
-    auto axes = read_axes(field->table());
+    auto axes = read_axes(*field);
     for (const Axis& axis : axes) {
         if (!is_identifier(axis.name.value))
             throw InputError(axis.name.position,
@@ -58,6 +63,7 @@ LaunchConfig read_launch(const Table& table, const Table& kernel) {
 std::vector<LaunchConfig> read_launches(const Table& kernel) {
     const auto list = kernel.find("launch");
     if (!list) return {read_launch(kernel, kernel)};
+    list->require_at_most(most_launches, "launches");
     std::vector<LaunchConfig> launches;
     for (const Field& item : list->nonempty_items()) {
         const Table table = item.table();
@@ -108,7 +114,7 @@ std::optional<VariantChoice> read_variant_choice(const Table& table) {
     if (const auto flags = table.find("flags")) {
         table.forbid({"variants"}, "cannot stand beside 'flags': use one of them");
         refuse_top_level_keys(flags->table(), {"seed", "gate", "variants"});
-        return VariantChoice{.flags = read_axes(flags->table())};
+        return VariantChoice{.flags = read_axes(*flags)};
     }
     const auto variants = table.find("variants");
     if (!variants) return std::nullopt;

@@ -107,6 +107,13 @@ std::vector<Field> Field::nonempty_items() const {
     return all;
 }
 
+void Field::require_at_most(std::size_t most, std::string_view what) const {
+    const std::size_t count = is_list()    ? node_->as_array()->size()
+                              : is_table() ? node_->as_table()->size()
+                                           : 1;
+    if (count > most) refuse(fmt::format("has {} {}, and may have at most {}", count, what, most));
+}
+
 std::vector<Text> Field::texts() const {
     std::vector<Text> texts;
     for (const Field& item : items()) texts.push_back(item.text());

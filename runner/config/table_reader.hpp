@@ -37,6 +37,8 @@ public:
     /// The items of a list, or this value alone.
     std::vector<Field> items() const;
     std::vector<Field> nonempty_items() const;
+    /// Throws if the list or table has more than `most` of `what`.
+    void require_at_most(std::size_t most, std::string_view what) const;
     std::vector<Text> texts() const;
     std::vector<Expression> expressions() const;
 
