@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <map>
 #include <optional>
 
 #include "compile/diagnostics.hpp"
@@ -102,11 +103,15 @@ std::string_view reason_to_drop(std::string_view name) {
 }
 
 const KnownOption* find_option(const std::string& name) {
-    const std::string wanted = replace_all(name, "_", "-");
-    for (const auto& option : known_options())
-        if (wanted == replace_all(std::string(option.name), "_", "-") || wanted == option.short_name)
-            return &option;
-    return nullptr;
+    static const auto by_name = [] {
+        std::map<std::string, const KnownOption*> all;
+        for (const auto& option : known_options())
+            for (const auto known : {option.name, option.short_name})
+                all.emplace(replace_all(std::string(known), "_", "-"), &option);
+        return all;
+    }();
+    const auto found = by_name.find(replace_all(name, "_", "-"));
+    return found == by_name.end() ? nullptr : found->second;
 }
 
 /// Undoes what word processors and web pages do to dashes, quotes and spaces.
@@ -269,8 +274,14 @@ private:
         require_accepted(result_.options.back());
     }
 
-    /// What NVRTC has against an option, or nothing.
+    /// What NVRTC has against an option, or nothing. It is asked once, however many variants have the option.
     static std::string objection_to(const std::string& option) {
+        thread_local std::map<std::string, std::string> answers;
+        if (!answers.contains(option)) answers.emplace(option, ask_nvrtc_about(option));
+        return answers.at(option);
+    }
+
+    static std::string ask_nvrtc_about(const std::string& option) {
         NvrtcJob job{.name = "options.cu", .options = {option}};
         // Without ptxas to ask, an error in the source ends the compilation once the options are read.
         const bool for_ptxas = option.starts_with("--ptxas-options");

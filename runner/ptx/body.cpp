@@ -118,6 +118,7 @@ private:
             const std::string name(lexer_.word());
             if (lexer_.accept("<")) {
                 const std::uint64_t count = lexer_.integer();
+                if (count > most_registers) lexer_.fail("too many registers");
                 for (std::uint64_t index = 0; index < count; ++index)
                     declare_register(name + std::to_string(index), *type);
                 lexer_.expect(">");

@@ -34,12 +34,25 @@ private:
         return found;
     }
 
+    /// Every cycle of the grammar passes through here. A condition that is too deep is left to NVRTC.
+    Value nested(Value (ConditionParser::*parse)()) {
+        failed_ |= depth_ == deepest_source_nesting;
+        if (failed_) return {};
+        ++depth_;
+        const Value value = (this->*parse)();
+        --depth_;
+        return value;
+    }
+
+    Value inner() { return nested(&ConditionParser::choice); }
+    Value operand() { return nested(&ConditionParser::unary); }
+
     Value choice() {
         const Value test = binary(0);
         if (!take("?")) return test;
-        const Value yes = choice();
+        const Value yes = inner();
         failed_ |= !take(":");
-        const Value no = choice();
+        const Value no = inner();
         return {test.bits != 0 ? yes.bits : no.bits, yes.is_unsigned || no.is_unsigned};
     }
 
@@ -93,14 +106,14 @@ private:
     }
 
     Value unary() {
-        if (take("!") || take("not")) return truth(unary().bits == 0);
-        if (take("+")) return unary();
-        if (take("-")) return apply("-", {}, unary());
-        if (take("~")) return apply("^", {~std::uint64_t{0}}, unary());
+        if (take("!") || take("not")) return truth(operand().bits == 0);
+        if (take("+")) return operand();
+        if (take("-")) return apply("-", {}, operand());
+        if (take("~")) return apply("^", {~std::uint64_t{0}}, operand());
         if (take("(")) {
-            const Value inner = choice();
+            const Value value = inner();
             failed_ |= !take(")");
-            return inner;
+            return value;
         }
         const Token& token = token_at(tokens_, at_++);
         if (token.is_identifier()) return truth(token == "true");
@@ -121,6 +134,7 @@ private:
 
     TokenSpan tokens_;
     std::size_t at_ = 0;
+    int depth_ = 0;
     bool failed_ = false;
 };
 

@@ -24,13 +24,14 @@ bool is_keyword(std::string_view word) {
     return is_one_of(word, type_keywords) || is_one_of(word, other_keywords);
 }
 
-std::vector<Declaration> members_in(TokenSpan tokens, TokenRange body);
+std::vector<Declaration> members_in(TokenSpan tokens, TokenRange body, int depth);
 
 /// Reads the one declaration that starts at `begin`.
 class DeclarationReader {
 public:
-    DeclarationReader(TokenSpan tokens, std::size_t begin, bool in_class)
-        : tokens_(tokens), at_(begin), in_class_(in_class) {
+    /// `depth` counts the classes around it.
+    DeclarationReader(TokenSpan tokens, std::size_t begin, int depth)
+        : tokens_(tokens), at_(begin), depth_(depth) {
         result_.range.begin = result_.after_template = begin;
     }
 
@@ -152,7 +153,7 @@ private:
         end_declarator();
         in_tail_ = true;
         // The call of a macro from a header that was left out, which needs no semicolon.
-        done_ = is_bare_call && !in_class_ && peek().is_identifier() && peek().line != previous().line;
+        done_ = is_bare_call && depth_ == 0 && peek().is_identifier() && peek().line != previous().line;
     }
 
     void braces() {
@@ -169,8 +170,8 @@ private:
             in_tail_ = in_bases_ = false;
             if (result_.has("enum"))
                 add_enumerators(inside);
-            else
-                result_.members = members_in(tokens_, inside);
+            else if (depth_ < deepest_source_nesting)  // a deeper class is kept whole
+                result_.members = members_in(tokens_, inside, depth_ + 1);
         }
     }
 
@@ -198,13 +199,13 @@ private:
         const bool is_constant = result_.has("const") || result_.has("constexpr");
         const bool has_parameter =
             mentions(inside, type_keywords) || (inside.size() > 1 && inside[1].is_identifier());
-        return !in_class_ && is_constant && result_.body.end == 0 && !inside.empty() && !has_parameter &&
+        return depth_ == 0 && is_constant && result_.body.end == 0 && !inside.empty() && !has_parameter &&
                !result_.has("__device__");
     }
 
     TokenSpan tokens_;
     std::size_t at_;
-    bool in_class_;
+    int depth_;
     Declaration result_;
     std::string name_;      // the last name seen in the current declarator
     TokenRange arguments_;  // the template arguments after that name
@@ -216,14 +217,14 @@ private:
     bool done_ = false;
 };
 
-std::vector<Declaration> members_in(TokenSpan tokens, TokenRange body) {
+std::vector<Declaration> members_in(TokenSpan tokens, TokenRange body, int depth) {
     std::vector<Declaration> members;
     for (std::size_t at = body.begin; at < body.end;) {
         if (is_one_of(tokens[at].text, "public private protected : ;")) {
             ++at;
             continue;
         }
-        members.push_back(DeclarationReader(tokens.first(body.end), at, true).read());
+        members.push_back(DeclarationReader(tokens.first(body.end), at, depth).read());
         at = members.back().range.end;
     }
     return members;
@@ -258,7 +259,7 @@ Outline outline_of(TokenSpan tokens) {
             }
             at = *brace + 1;
         } else {
-            outline.declarations.push_back(DeclarationReader(tokens, at, false).read());
+            outline.declarations.push_back(DeclarationReader(tokens, at, 0).read());
             outline.declarations.back().scope = scopes.back();
             at = outline.declarations.back().range.end;
         }

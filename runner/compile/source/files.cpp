@@ -1,5 +1,7 @@
 #include "compile/source/files.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -10,6 +12,18 @@
 
 namespace flagsweep {
 namespace {
+
+constexpr std::uintmax_t largest_source_bytes = 64 << 20;
+
+std::string read_source_file(const std::filesystem::path& path, const SourcePosition& named_at) {
+    require_file(path, named_at);
+    if (const auto size = file_size(path); size > largest_source_bytes)
+        throw InputError(
+            named_at,
+            fmt::format("'{}' has {}, and a source file may have {}; put data in a .npy file", path.string(),
+                        format_bytes(static_cast<double>(size)), format_bytes(largest_source_bytes)));
+    return read_file(path, named_at);
+}
 
 bool is_ordinary_file(const std::filesystem::path& path) {
     std::error_code ignored;
@@ -71,14 +85,16 @@ public:
             const bool includes = tokens[i + 1] == "include";
             if (!includes && tokens[i + 1] != "define") continue;
             const auto header = header_name(TokenSpan(tokens).subspan(includes ? i + 2 : i + 3));
-            if (header && (includes || looks_like_source(header->name))) add_header(*header, path);
-            if (!header && includes) add_sources_beside(path);
+            if (header && (includes || looks_like_source(header->name)))
+                add_header(*header, {path, tokens[i].line});
+            if (!header && includes) add_sources_beside({path, tokens[i].line});
         }
     }
 
-    void add_header(const HeaderName& header, const std::string& includer) {
-        for (const auto& path : header_candidates(header, includer, search_dirs_))
-            if (!files_.texts.contains(path) && is_ordinary_file(path)) add(path, read_file(path));
+    void add_header(const HeaderName& header, const SourcePosition& named_at) {
+        for (const auto& path : header_candidates(header, named_at.file, search_dirs_))
+            if (!files_.texts.contains(path) && is_ordinary_file(path))
+                add(path, read_source_file(path, named_at));
     }
 
     SourceSnapshot finish() const {
@@ -98,13 +114,13 @@ private:
     }
 
     /// For `#include MACRO`, whose value may come from the config.
-    void add_sources_beside(const std::string& path) {
-        const auto folder = std::filesystem::path(path).parent_path();
+    void add_sources_beside(const SourcePosition& named_at) {
+        const auto folder = std::filesystem::path(named_at.file).parent_path();
         NameSet names;
         std::error_code ignored;
         for (const auto& entry : std::filesystem::directory_iterator(folder.empty() ? "." : folder, ignored))
             if (looks_like_source(entry.path())) names.insert(entry.path().filename());
-        for (const auto& name : names) add_header({name, true}, path);
+        for (const auto& name : names) add_header({name, true}, named_at);
     }
 
     SourceFiles files_;
@@ -139,7 +155,8 @@ SourceFiles SourceFiles::unpack(const SourceSnapshot& snapshot, const std::vecto
 std::optional<std::string> SourceFiles::find(const HeaderName& header, const std::string& includer) {
     const auto candidates = header_candidates(header, includer, include_dirs);
     for (const auto& path : candidates) {
-        if (!texts.contains(path) && is_ordinary_file(path)) texts[path] = decode_text(read_file(path));
+        if (!texts.contains(path) && is_ordinary_file(path))
+            texts[path] = decode_text(read_source_file(path, {includer}));
         if (texts.contains(path)) return path;
     }
     return std::nullopt;
@@ -148,12 +165,13 @@ std::optional<std::string> SourceFiles::find(const HeaderName& header, const std
 SourceSnapshot snapshot_source(const std::filesystem::path& file, const SourcePosition& named_at,
                                const std::vector<std::filesystem::path>& include_dirs,
                                const std::vector<std::string>& options) {
-    std::string bytes = read_file(file, named_at);
+    std::string bytes = read_source_file(file, named_at);
     const std::string main = tidy_path(file);
     SnapshotBuilder builder(main, {include_dirs.begin(), include_dirs.end()},
                             option_values(options, "include-path"));
     builder.add(main, std::move(bytes));
-    for (const auto& header : option_values(options, "pre-include")) builder.add_header({header, true}, main);
+    for (const auto& header : option_values(options, "pre-include"))
+        builder.add_header({header, true}, {main});
     return builder.finish();
 }
 

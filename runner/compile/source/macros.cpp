@@ -31,8 +31,8 @@ void paste_onto(Tokens& left, const Tokens& right) {
 /// Each token carries the macros that made it, which ends recursion (Prosser's algorithm).
 class Macros::Expansion {
 public:
-    Expansion(const Macros& macros, TokenSpan tokens, NameSet& used, const Reader& more)
-        : macros_(macros), pending_(tokens.begin(), tokens.end()), used_(used), more_(more) {}
+    Expansion(const Macros& macros, TokenSpan tokens, NameSet& used, const Reader& more, int depth = 0)
+        : macros_(macros), pending_(tokens.begin(), tokens.end()), used_(used), more_(more), depth_(depth) {}
 
     Tokens run() {
         constexpr std::size_t most_tokens = 5'000'000;
@@ -56,6 +56,13 @@ private:
         Token token = std::move(pending_.front());
         pending_.pop_front();
         return token;
+    }
+
+    Tokens expanded(const Tokens& argument) {
+        if (depth_ == deepest_source_nesting && !argument.empty())
+            throw PreprocessingError{argument.front(), fmt::format("macro calls are nested more than {} deep",
+                                                                   deepest_source_nesting)};
+        return Expansion(macros_, argument, used_, {}, depth_ + 1).run();
     }
 
     bool replace(const Token& name) {
@@ -134,13 +141,15 @@ private:
             i + 2 < body.size()) {
             const std::size_t start = i + 2;
             i = after_group(body, i + 1) - 1;
-            if (macros_.expand(arguments.back(), used_).empty()) return {};
+            if (mentions(body.subspan(start, i - start), "__VA_OPT__"))
+                throw PreprocessingError{body[start], "__VA_OPT__ cannot be nested"};
+            if (expanded(arguments.back()).empty()) return {};
             return substitute(macro, body.subspan(start, i - start), arguments);
         }
         const Tokens* argument = argument_for(macro, body[i], arguments);
         if (argument == nullptr) return {body[i]};
         const bool pasted = token_at(body, i - 1) == "##" || token_at(body, i + 1) == "##";
-        Tokens tokens = pasted ? *argument : macros_.expand(*argument, used_);
+        Tokens tokens = pasted ? *argument : expanded(*argument);
         if (!tokens.empty()) tokens.front().spaced = body[i].spaced;
         return tokens;
     }
@@ -169,6 +178,7 @@ private:
     std::deque<Token> pending_;
     NameSet& used_;
     const Reader& more_;
+    int depth_;
 };
 
 void Macros::define(TokenSpan definition) {

@@ -219,9 +219,11 @@ private:
         const auto path = files_.find(*header, unit_.files[line[0].file]);
         if (!path || line[0] == "include_next") return include_foreign(*header, line[0]);
         if (included_once_.contains(identity_of(*path))) return;
-        constexpr int deepest = 100;
+        constexpr int deepest = 200;
         if (++depth_ > deepest)
-            throw PreprocessingError{line[0], fmt::format("'{}' includes itself", header->name)};
+            throw PreprocessingError{
+                line[0], fmt::format("includes are nested more than {} deep; perhaps '{}' includes itself",
+                                     deepest, header->name)};
         unit_.files.push_back(*path);
         read(tokenize(files_.texts.at(*path), unit_.files.size() - 1));
         --depth_;

@@ -26,6 +26,9 @@ struct Token {
     bool operator==(std::string_view spelling) const { return text == spelling; }
 };
 
+/// Of brackets, classes and macro arguments: what reads them recurses.
+inline constexpr int deepest_source_nesting = 512;
+
 using Tokens = std::vector<Token>;
 using TokenSpan = std::span<const Token>;
 
