@@ -35,8 +35,8 @@ std::string to_string(const Value& value) {
 }
 
 InputError Expression::error_at(std::size_t offset, const std::string& cause) const {
-    SourcePosition at = position_;
-    for (const char c : std::string_view(text_).substr(0, offset)) {
+    SourcePosition at = position();
+    for (const char c : std::string_view(text()).substr(0, offset)) {
         if (at.column == 0) break;
         if (c == '\n') {
             ++at.line;

@@ -29,9 +29,9 @@ public:
     /// `position` is that of the text's first character. Throws InputError at the offending column.
     static Expression parse(std::string_view text, const SourcePosition& position);
 
-    const std::string& text() const { return text_; }
-    const SourcePosition& position() const { return position_; }
-    const ExpressionNode& root() const { return *root_; }
+    const std::string& text() const { return parsed_->text; }
+    const SourcePosition& position() const { return parsed_->position; }
+    const ExpressionNode& root() const { return *parsed_->root; }
 
     /// The error to throw for the character at `offset` of the text.
     InputError error_at(std::size_t offset, const std::string& cause) const;
@@ -47,9 +47,13 @@ public:
     Value evaluate(const Scope& scope) const;
 
 private:
-    std::string text_;
-    SourcePosition position_;
-    std::shared_ptr<const ExpressionNode> root_;
+    struct Parsed {
+        std::string text;
+        SourcePosition position;
+        std::shared_ptr<const ExpressionNode> root;
+    };
+
+    std::shared_ptr<const Parsed> parsed_;  // shared, since every case has copies
 };
 
 }  // namespace flagsweep

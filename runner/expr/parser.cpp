@@ -227,10 +227,10 @@ Expression Expression::parse(std::string_view text, const SourcePosition& positi
     if (text.size() > max_expression_bytes)
         throw InputError(position,
                          fmt::format("the expression is longer than {} bytes", max_expression_bytes));
+    const auto parsed = std::make_shared<Parsed>(Parsed{std::string(text), position});
     Expression expression;
-    expression.text_ = text;
-    expression.position_ = position;
-    expression.root_ = std::make_shared<const ExpressionNode>(ExpressionParser(expression).whole());
+    expression.parsed_ = parsed;
+    parsed->root = std::make_shared<const ExpressionNode>(ExpressionParser(expression).whole());
     return expression;
 }
 

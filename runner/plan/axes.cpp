@@ -6,78 +6,101 @@
 #include <cmath>
 #include <set>
 
+#include "model/digest.hpp"
 #include "model/text.hpp"
 
 namespace flagsweep {
 namespace {
-
-constexpr std::size_t most_combinations = 1'000'000;
 
 struct ResolvedValue {
     Value value;
     std::string text;
 };
 
-std::optional<Expression> try_parse(const Text& text) {
+/// A value of a param or define, parsed once for all the cases that have it.
+struct ParsedValue {
+    const Text* text = nullptr;
+    std::optional<Expression> expression;
+    std::vector<std::string> names;  // that the expression reads
+};
+
+ParsedValue parse_value(const Text& text) {
     try {
-        return Expression::parse(text.value, text.position);
+        const Expression expression = Expression::parse(text.value, text.position);
+        return {&text, expression, expression.names()};
     } catch (const InputError&) {
-        return std::nullopt;
+        return {&text};
     }
 }
 
 /// A number where the text is an expression that can be evaluated, and otherwise a word.
-ResolvedValue resolve_value(const Text& text, const Scope& scope, bool is_define) {
+ResolvedValue resolve_value(const ParsedValue& parsed, const Scope& scope, bool is_define) {
+    const Text& text = *parsed.text;
     if (text.value == "true" || text.value == "false")
         return {text.value == "true" ? 1.0L : 0.0L, text.value};
-    const auto expression = try_parse(text);
     const bool lone_word = is_identifier(text.value) && !scope.contains(text.value) && text.value != "inf";
-    if (!expression || lone_word) return {text.value, text.value};
+    if (!parsed.expression || lone_word) return {text.value, text.value};
     Value value;
     try {
-        value = expression->evaluate(scope);
+        value = parsed.expression->evaluate(scope);
     } catch (const InputError&) {
         if (!is_define) throw;
         return {text.value, text.value};  // C that only the compiler understands
     }
-    const auto names = expression->names();
     const bool uses_params =
-        std::ranges::any_of(names, [&](const std::string& name) { return scope.contains(name); });
+        std::ranges::any_of(parsed.names, [&](const std::string& name) { return scope.contains(name); });
     const auto has = [&](std::string_view part) { return text.value.find(part) != std::string::npos; };
-    const bool is_plain_c = names.empty() && !has("**") && !has("//") && !has("(");
+    const bool is_plain_c = parsed.names.empty() && !has("**") && !has("//") && !has("(");
     // In C, 1.0 is not 1: a define's own spelling reaches the compiler.
     if (is_define && !uses_params && (is_plain_c || has("."))) return {value, text.value};
     return {value, to_string(value)};
 }
 
-struct ChosenValue {
+struct ParsedAxis {
     std::string name;
-    Text text;
+    std::vector<ParsedValue> values;
     bool is_define = false;
 };
 
-/// Resolves each value after the ones that it names.
-void resolve_into(AxisPoint& point, const std::vector<ChosenValue>& chosen) {
-    std::map<std::string, std::string> texts;
-    std::set<std::string> started;
-    const std::function<void(const ChosenValue&)> resolve = [&](const ChosenValue& item) {
-        if (texts.contains(item.name)) return;
-        if (!started.insert(item.name).second)
-            throw InputError(item.text.position, fmt::format("'{}' depends on itself", item.name));
-        const auto expression = try_parse(item.text);
-        for (const std::string& name : expression ? expression->names() : std::vector<std::string>{}) {
-            const auto needed = std::ranges::find(chosen, name, &ChosenValue::name);
-            if (needed != chosen.end() && name != item.name) resolve(*needed);
-        }
-        ResolvedValue resolved = resolve_value(item.text, point.scope, item.is_define);
-        point.scope[item.name] = std::move(resolved.value);
-        texts[item.name] = std::move(resolved.text);
-    };
-    for (const ChosenValue& item : chosen) {
-        resolve(item);
-        (item.is_define ? point.defines : point.params).emplace_back(item.name, texts[item.name]);
+/// Gives each axis its chosen value, after the axes that the value names.
+class AxisResolver {
+public:
+    explicit AxisResolver(const std::vector<const ParsedAxis*>& axes) : axes_(axes) {
+        for (std::size_t index = 0; index < axes.size(); ++index) index_of_[axes[index]->name] = index;
     }
-}
+
+    AxisPoint point_at(const std::vector<std::size_t>& digits) {
+        AxisPoint point;
+        texts_.assign(axes_.size(), std::nullopt);
+        started_.assign(axes_.size(), false);
+        for (std::size_t index = 0; index < axes_.size(); ++index)
+            (axes_[index]->is_define ? point.defines : point.params)
+                .emplace_back(axes_[index]->name, resolve(index, digits, point.scope));
+        return point;
+    }
+
+private:
+    const std::string& resolve(std::size_t index, const std::vector<std::size_t>& digits, Scope& scope) {
+        if (const auto& text = texts_[index]) return *text;
+        const ParsedAxis& axis = *axes_[index];
+        const ParsedValue& value = axis.values[digits[index]];
+        if (started_[index])
+            throw InputError(value.text->position, fmt::format("'{}' depends on itself", axis.name));
+        started_[index] = true;
+        for (const std::string& name : value.names) {
+            const auto needed = index_of_.find(name);
+            if (needed != index_of_.end() && needed->second != index) resolve(needed->second, digits, scope);
+        }
+        ResolvedValue resolved = resolve_value(value, scope, axis.is_define);
+        scope[axis.name] = std::move(resolved.value);
+        return texts_[index].emplace(std::move(resolved.text));
+    }
+
+    const std::vector<const ParsedAxis*>& axes_;
+    std::map<std::string_view, std::size_t> index_of_;
+    std::vector<std::optional<std::string>> texts_;
+    std::vector<bool> started_;
+};
 
 void collect_generated(const std::vector<Argument>& arguments, std::vector<const Argument*>& generated) {
     for (const Argument& argument : arguments) {
@@ -99,108 +122,99 @@ bool next_combination(std::vector<std::size_t>& digits, const std::vector<std::s
     return false;
 }
 
-/// A `cases` entry's own values stand in for params and defines of the same name.
-void expand_case(const KernelConfig& kernel, std::vector<Axis> axes, std::vector<AxisPoint>& points) {
-    for (const auto* shared : {&kernel.params, &kernel.defines}) {
-        for (const Axis& axis : *shared) {
-            if (!names_axis(axes, axis.name.value)) axes.push_back(axis);
-        }
+void parse_axes(const std::vector<Axis>& axes, const KernelConfig& kernel, std::vector<ParsedAxis>& parsed) {
+    for (const Axis& axis : axes) {
+        parsed.push_back({.name = axis.name.value, .is_define = names_axis(kernel.defines, axis.name.value)});
+        std::ranges::transform(axis.values, std::back_inserter(parsed.back().values), parse_value);
     }
-    std::vector<const Argument*> generated;
-    collect_generated(kernel.arguments, generated);
+}
+
+/// The entries of `cases`, or one with no values of its own. These stand in for params and defines of the
+/// same name.
+const std::vector<std::vector<Axis>>& case_entries(const KernelConfig& kernel) {
+    static const std::vector<std::vector<Axis>> one_empty(1);
+    return kernel.cases.empty() ? one_empty : kernel.cases;
+}
+
+void for_each_combination(const std::vector<const ParsedAxis*>& axes,
+                          const std::vector<const Argument*>& generated,
+                          const std::function<void(const AxisPoint&)>& visit) {
     std::vector<std::size_t> bases;
     bases.reserve(axes.size() + generated.size());
-    for (const Axis& axis : axes) bases.push_back(axis.values.size());
+    for (const ParsedAxis* axis : axes) bases.push_back(axis->values.size());
     for (const Argument* argument : generated) bases.push_back(argument->init.size());
-    double count = 1;
-    for (const std::size_t base : bases) count *= static_cast<double>(base);
-    if (count + static_cast<double>(points.size()) > most_combinations)
-        throw InputError(kernel.name.position,
-                         fmt::format("the kernel's axes make more than {} cases", most_combinations));
-
+    AxisResolver resolver(axes);
     std::vector<std::size_t> digits(bases.size());
     do {
-        std::vector<ChosenValue> chosen;
-        auto digit = digits.begin();
-        chosen.reserve(axes.size());
-        for (const Axis& axis : axes)
-            chosen.push_back(
-                {axis.name.value, axis.values[*digit++], names_axis(kernel.defines, axis.name.value)});
-        AxisPoint point;
-        resolve_into(point, chosen);
-        for (const Argument* argument : generated) {
-            const Expression& init = argument->init[*digit++];
+        AxisPoint point = resolver.point_at(digits);
+        for (std::size_t place = axes.size(); const Argument* argument : generated) {
+            const Expression& init = argument->init[digits[place++]];
             point.inits[argument] = &init;
             if (argument->init.size() > 1)
                 point.varying_inits.emplace_back(argument->name.value, init.text());
         }
-        const auto holds = [&](const Expression& condition) {
-            return number_of(condition, point.scope, "'where'") != 0;
-        };
-        if (std::ranges::all_of(kernel.where, holds)) points.push_back(std::move(point));
+        visit(point);
     } while (next_combination(digits, bases));
 }
 
-/// Splits at the commas that are outside brackets.
-std::vector<Text> split_setting_values(std::string_view list, const SourcePosition& position) {
-    std::vector<Text> values{{"", position}};
-    int depth = 0;
-    for (const char letter : list) {
-        depth += (letter == '(' ? 1 : 0) - (letter == ')' ? 1 : 0);
-        if (letter == ',' && depth == 0)
-            values.push_back({"", position});
-        else
-            values.back().value += letter;
+Digest identity_of(const AxisPoint& point) {
+    std::string all;
+    for (const NamedTexts* axes : {&point.params, &point.defines, &point.varying_inits}) {
+        for (const auto& [name, value] : *axes)
+            all.append(name).append(1, '\0').append(value).append(1, '\0');
+        all += '\0';
     }
-    for (Text& value : values) {
-        value.value = std::string(trim(value.value));
-        if (value.value.empty()) throw InputError(position, "a value is missing; write NAME=V1,V2");
-    }
-    return values;
+    return digest_of(all);
 }
 
 }  // namespace
 
-std::vector<AxisPoint> expand_axes(const KernelConfig& kernel) {
-    std::vector<AxisPoint> points;
-    if (kernel.cases.empty()) expand_case(kernel, {}, points);
-    for (const std::vector<Axis>& axes : kernel.cases) expand_case(kernel, axes, points);
-    if (points.empty())
-        throw InputError(kernel.where.front().position(), "'where' holds for none of the kernel's cases");
-    std::set<std::array<NamedTexts, 3>> seen;
-    std::erase_if(points, [&](const AxisPoint& point) {
-        return !seen.insert({point.params, point.defines, point.varying_inits}).second;
-    });
-    return points;
+double count_combinations(const KernelConfig& kernel) {
+    std::vector<const Argument*> generated;
+    collect_generated(kernel.arguments, generated);
+    double count = 0;
+    for (const std::vector<Axis>& own : case_entries(kernel)) {
+        double product = 1;
+        for (const auto* axes : {&own, &kernel.params, &kernel.defines}) {
+            for (const Axis& axis : *axes)
+                if (axes == &own || !names_axis(own, axis.name.value))
+                    product *= static_cast<double>(axis.values.size());
+        }
+        count += product;
+    }
+    for (const Argument* argument : generated) count *= static_cast<double>(argument->init.size());
+    return count;
 }
 
-void apply_setting(Config& config, const std::string& setting) {
-    const SourcePosition position{"--set " + setting};
-    const std::size_t equals = setting.find('=');
-    if (equals == std::string::npos) throw InputError(position, "write NAME=V1,V2");
-    const std::string name(trim(std::string_view(setting).substr(0, equals)));
-    const std::vector<Text> values =
-        split_setting_values(std::string_view(setting).substr(equals + 1), position);
-    config.settings.push_back(setting);
-    std::vector<std::string> known;
-    const auto replace_in = [&](std::vector<Axis>& axes) {
-        for (Axis& axis : axes) {
-            known.push_back(axis.name.value);
-            if (axis.name.value == name) axis.values = values;
-        }
+void for_each_axis_point(const KernelConfig& kernel, const std::function<void(const AxisPoint&)>& visit) {
+    std::vector<const Argument*> generated;
+    collect_generated(kernel.arguments, generated);
+    std::vector<ParsedAxis> shared;
+    parse_axes(kernel.params, kernel, shared);
+    parse_axes(kernel.defines, kernel, shared);
+    std::set<Digest> seen;
+    const auto visit_if_wanted = [&](const AxisPoint& point) {
+        const auto holds = [&](const Expression& condition) {
+            return number_of(condition, point.scope, "'where'") != 0;
+        };
+        if (std::ranges::all_of(kernel.where, holds) && seen.insert(identity_of(point)).second) visit(point);
     };
-    for (KernelConfig& kernel : config.kernels) {
-        replace_in(kernel.params);
-        replace_in(kernel.defines);
-        std::ranges::for_each(kernel.cases, replace_in);
+    for (const std::vector<Axis>& entry : case_entries(kernel)) {
+        std::vector<ParsedAxis> own;
+        parse_axes(entry, kernel, own);
+        std::vector<const ParsedAxis*> axes;
+        axes.reserve(own.size() + shared.size());
+        for (const ParsedAxis& axis : own) axes.push_back(&axis);
+        for (const ParsedAxis& axis : shared)
+            if (!names_axis(entry, axis.name)) axes.push_back(&axis);
+        for_each_combination(axes, generated, visit_if_wanted);
     }
-    if (std::ranges::count(known, name) == 0)
-        throw InputError(position, fmt::format("no kernel has a param or define '{}'{}", name,
-                                               spelling_hint(name, known)));
+    if (seen.empty())
+        throw InputError(kernel.where.front().position(), "'where' holds for none of the kernel's cases");
 }
 
 std::string define_text(const Text& value, const Scope& scope) {
-    return resolve_value(value, scope, true).text;
+    return resolve_value(parse_value(value), scope, true).text;
 }
 
 long double number_of(const Expression& expression, const Scope& scope, std::string_view what) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -18,8 +19,11 @@ struct AxisPoint {
     std::map<const Argument*, const Expression*> inits;
 };
 
+/// Before `where`, and with repeats.
+double count_combinations(const KernelConfig& kernel);
+
 /// Every combination that `where` keeps, each once.
-std::vector<AxisPoint> expand_axes(const KernelConfig& kernel);
+void for_each_axis_point(const KernelConfig& kernel, const std::function<void(const AxisPoint&)>& visit);
 
 /// Replaces the values of params and defines, from `NAME=V1,V2`.
 void apply_setting(Config& config, const std::string& setting);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "data/generator.hpp"
-#include "model/files.hpp"
 #include "model/text.hpp"
 #include "plan/steps.hpp"
 
@@ -46,7 +45,7 @@ std::optional<Shape> declared_shape(const Argument& argument, const ValueType& t
     return shape;
 }
 
-void plan_listed(const Argument& argument, const Scope& scope, BufferPlan& buffer) {
+void plan_listed(const CaseSource& source, const Argument& argument, const Scope& scope, BufferPlan& buffer) {
     const Shape listed = with_lane_axis(argument.values_shape.empty() ? Shape{1} : argument.values_shape,
                                         buffer.layout.lanes, argument);
     if (buffer.shape.empty()) buffer.shape = listed;
@@ -55,24 +54,21 @@ void plan_listed(const Argument& argument, const Scope& scope, BufferPlan& buffe
         throw InputError(argument.values.front().position(),
                          fmt::format("'{}' has shape {}, but its values have shape {}", argument.name.value,
                                      to_string(buffer.shape), to_string(listed)));
-    const std::size_t size = traits(buffer.type).bytes;
-    buffer.listed_bytes.resize(buffer.bytes());
-    const auto bytes = std::as_writable_bytes(std::span(buffer.listed_bytes));
-    for (std::size_t index = 0; index < argument.values.size(); ++index)
-        encode_scalar(argument.values[index], scope, buffer.type, bytes.subspan(index * size, size));
-    buffer.contents = digest_of(buffer.listed_bytes);
+    const InputCache::Listed& encoded = source.inputs.listed(argument, buffer.type, scope);
+    buffer.listed_bytes = encoded.bytes;
+    buffer.contents = encoded.digest;
 }
 
 void plan_file(const CaseSource& source, const Argument& argument, BufferPlan& buffer) {
-    DataFile file{source.config.resolve(argument.file->value), argument.file->position, buffer.type};
-    if (!buffer.shape.empty()) file.shape = buffer.shape;
-    const Shape found = check_data_file(file);
+    const auto& [file, found] = source.inputs.input_file(
+        *argument.file, buffer.type, buffer.shape.empty() ? std::nullopt : std::optional(buffer.shape));
     if (buffer.shape.empty())
         buffer.shape = with_lane_axis(found.empty() ? Shape{1} : found, buffer.layout.lanes, argument);
     if (element_count(buffer.shape) == 0)
-        throw InputError(file.named_at, fmt::format("'{}' holds no numbers", file.path.string()));
-    buffer.contents = source.digest_of_file(file);
-    buffer.file = {std::move(file), buffer.contents};
+        throw InputError(argument.file->position,
+                         fmt::format("'{}' holds no numbers", file->file.path.string()));
+    buffer.contents = file->digest;
+    buffer.file = file;
 }
 
 void plan_padding(const Argument& argument, const ValueType& type, const Scope& scope, BufferPlan& buffer) {
@@ -96,7 +92,7 @@ BufferPlan plan_buffer(const CaseSource& source, const Argument& argument, const
                       .shape = declared_shape(argument, type, scope).value_or(Shape{}),
                       .role = argument.role,
                       .layout = {.column_major = argument.column_major, .lanes = type.lanes}};
-    if (!argument.values.empty()) plan_listed(argument, scope, buffer);
+    if (!argument.values.empty()) plan_listed(source, argument, scope, buffer);
     if (argument.file) plan_file(source, argument, buffer);
     if (!argument.init.empty()) {
         buffer.init = *source.point.inits.at(&argument);
@@ -131,11 +127,6 @@ void add_buffers(const CaseSource& source, const std::vector<Argument>& argument
 
 }  // namespace
 
-Digest CaseSource::digest_of_file(const DataFile& file) const {
-    if (!file_digests.contains(file.path)) file_digests[file.path] = file_digest(file.path, file.named_at);
-    return file_digests[file.path];
-}
-
 Digest digest_of(const Expression& expression, const Scope& scope) {
     Digest digest = digest_of(expression.text());
     for (const auto& [name, value] : scope) {
@@ -145,11 +136,12 @@ Digest digest_of(const Expression& expression, const Scope& scope) {
 }
 
 std::size_t buffer_index(const Case& planned, const Text& name) {
-    std::vector<std::string> names;
-    for (const BufferPlan& buffer : planned.buffers) {
-        if (buffer.name.value == name.value) return names.size();
-        names.push_back(buffer.name.value);
+    for (std::size_t index = 0; index < planned.buffers.size(); ++index) {
+        if (planned.buffers[index].name.value == name.value) return index;
     }
+    std::vector<std::string> names;
+    names.reserve(planned.buffers.size());
+    for (const BufferPlan& buffer : planned.buffers) names.push_back(buffer.name.value);
     const std::string hint = spelling_hint(name.value, names);
     throw InputError(
         name.position,

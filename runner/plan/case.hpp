@@ -29,8 +29,8 @@ struct BufferPlan {
     Layout layout;
     // An input has one of these three.
     std::optional<Expression> init;
-    std::string listed_bytes;
-    std::optional<PlannedFile> file;
+    std::shared_ptr<const std::string> listed_bytes;
+    std::shared_ptr<const PlannedFile> file;
     /// Equal where the logical contents before a run are.
     Digest contents;
 
@@ -50,7 +50,7 @@ struct ReferencePlan {
     // One of these three, or none for `promote`.
     std::optional<BlasPlan> blas;
     std::optional<Formula> formula;
-    std::optional<PlannedFile> file;
+    std::shared_ptr<const PlannedFile> file;
     /// Equal where the true result is, so that it is computed once.
     Digest identity;
 

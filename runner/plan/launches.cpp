@@ -97,6 +97,7 @@ void add_launches(const CaseSource& source, Case& planned, Workload& workload, b
                                            (promote ? 2 : 1));
         for (const Argument* argument : arguments_of(config, source.kernel))
             launch.parameters.push_back(make_parameter(planned, *argument, promote));
+        launch.parameters.shrink_to_fit();
         workload.launches.push_back(std::move(launch));
     }
 }

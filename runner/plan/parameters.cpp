@@ -1,35 +1,34 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
+#include "data/elements.hpp"
 #include "data/generator.hpp"
 #include "plan/steps.hpp"
 
 namespace flagsweep {
 namespace {
 
-Array encode_lanes(const Argument& scalar, const Scope& scope) {
-    const ValueType type = type_of(scalar, scope);
+std::vector<std::byte> encode_lanes(const Argument& scalar, const ValueType& type, const Scope& scope) {
     if (scalar.value.size() != type.lanes)
         throw InputError(scalar.value.front().position(),
                          fmt::format("'{}' takes {} for its type '{}', not {}{}", scalar.name.value,
                                      type.lanes == 1 ? "one value" : fmt::format("{} values", type.lanes),
                                      scalar.type.value, scalar.value.size(),
                                      type.lanes == 1 ? "; to vary it, name a param" : ""));
-    Array lanes(type.element, {type.lanes});
+    std::vector<std::byte> lanes(type.bytes());
     const std::size_t size = traits(type.element).bytes;
     for (std::size_t lane = 0; lane < type.lanes; ++lane)
-        encode_scalar(scalar.value[lane], scope, type.element, lanes.bytes().subspan(lane * size, size));
+        encode_scalar(scalar.value[lane], scope, type.element, std::span(lanes).subspan(lane * size, size));
     return lanes;
 }
 
-long double first_lane(const Array& lanes) {
-    if (lanes.type() == ElementType::i64) return lanes.as<std::int64_t>()[0];
-    if (lanes.type() == ElementType::u64) return lanes.as<std::uint64_t>()[0];
-    double value = 0;
-    lanes.widen(0, {&value, 1});
-    return value;
+std::vector<std::byte> widened_lanes(const std::vector<std::byte>& narrow) {
+    std::vector<double> values(narrow.size() / sizeof(float));
+    for (std::size_t lane = 0; lane < values.size(); ++lane)
+        values[lane] = static_cast<double>(load_element(ElementType::f32, &narrow[lane * sizeof(float)]));
+    const auto bytes = std::as_bytes(std::span(values));
+    return {bytes.begin(), bytes.end()};
 }
 
 /// `from` is what the values may name; with `shadow`, a scalar replaces a param of its name.
@@ -37,9 +36,10 @@ void add_scalars(const std::vector<Argument>& arguments, const Scope& from, bool
     for (const Argument& argument : arguments) {
         add_scalars(argument.fields, from, shadow, into);
         if (!argument.is_scalar()) continue;
-        const Array lanes = encode_lanes(argument, from);
-        if (lanes.size() == 1 && (shadow || !into.contains(argument.name.value)))
-            into[argument.name.value] = first_lane(lanes);
+        const ValueType type = type_of(argument, from);
+        const auto lanes = encode_lanes(argument, type, from);
+        if (type.lanes == 1 && (shadow || !into.contains(argument.name.value)))
+            into[argument.name.value] = load_element(type.element, lanes.data());
     }
 }
 
@@ -49,18 +49,13 @@ struct AlignedParameter {
 };
 
 AlignedParameter scalar_parameter(const Argument& scalar, const Scope& scope, bool promote) {
-    Array lanes = encode_lanes(scalar, scope);
-    std::size_t alignment = type_of(scalar, scope).alignment;
-    if (promote && lanes.type() == ElementType::f32) {
-        Array wide(ElementType::f64, lanes.shape());
-        lanes.widen(0, wide.as<double>());
-        lanes = std::move(wide);
-        alignment = std::min<std::size_t>(2 * alignment, 16);
-    }
-    return {{.kind = Parameter::Kind::scalar,
-             .type = lanes.type(),
-             .bytes = {lanes.bytes().begin(), lanes.bytes().end()}},
-            alignment};
+    const ValueType type = type_of(scalar, scope);
+    auto lanes = encode_lanes(scalar, type, scope);
+    if (!promote || type.element != ElementType::f32)
+        return {{.kind = Parameter::Kind::scalar, .type = type.element, .bytes = std::move(lanes)},
+                type.alignment};
+    return {{.kind = Parameter::Kind::scalar, .type = ElementType::f64, .bytes = widened_lanes(lanes)},
+            std::min<std::size_t>(2 * type.alignment, 16)};
 }
 
 void pad_to(std::vector<std::byte>& bytes, std::size_t alignment) {

@@ -6,13 +6,15 @@
 #include <set>
 
 #include "compile/options.hpp"
+#include "model/text.hpp"
+#include "plan/size.hpp"
 #include "plan/steps.hpp"
 #include "plan/variants.hpp"
 
 namespace flagsweep {
 namespace {
 
-using FileDigests = std::map<std::filesystem::path, Digest>;
+constexpr std::size_t most_notes = 100;
 
 bool is_library_name(const std::string& name) {
     return runs_on_host(name) || name == "cublas" || name == "cublas_tf32";
@@ -38,18 +40,18 @@ SourceSnapshot read_source(const Config& config, const KernelConfig& kernel,
 
 /// The compiler would take one of the two values, and the row would be named after the other.
 void refuse_twice_defined(const KernelConfig& kernel, const std::vector<Variant>& variants) {
-    std::vector<Axis> defines = kernel.defines;
+    std::map<std::string, const Text*> defines;
+    for (const Axis& define : kernel.defines) defines.emplace(define.name.value, &define.name);
     for (const LaunchConfig& launch : kernel.launches)
-        defines.insert(defines.end(), launch.defines.begin(), launch.defines.end());
+        for (const Axis& define : launch.defines) defines.emplace(define.name.value, &define.name);
     for (const Variant& variant : variants) {
         for (const std::string& macro : option_values(variant.options, "define-macro")) {
-            for (const Axis& define : defines) {
-                if (macro.substr(0, macro.find('=')) == define.name.value)
-                    throw InputError(
-                        define.name.position,
-                        fmt::format("'{}' is a define, and the variant '{}' has -D{} too; keep one of them",
-                                    define.name.value, variant.label, macro));
-            }
+            const auto define = defines.find(macro.substr(0, macro.find('=')));
+            if (define == defines.end()) continue;
+            throw InputError(
+                define->second->position,
+                fmt::format("'{}' is a define, and the variant '{}' has -D{} too; keep one of them",
+                            define->first, variant.label, macro));
         }
     }
 }
@@ -65,9 +67,8 @@ std::string gate_label(const Text& label, const std::vector<std::string>& fixed)
 
 /// What is allowed, and would mislead if it went unsaid.
 void add_cautions(const KernelConfig& kernel, const KernelPlan& plan, std::vector<std::string>& notes) {
-    const auto is_gated = [&](const Variant& variant) {
-        return std::ranges::count(plan.gate, variant.label) > 0;
-    };
+    const std::set<std::string_view> gate(plan.gate.begin(), plan.gate.end());
+    const auto is_gated = [&](const Variant& variant) { return gate.contains(variant.label); };
     if (!plan.gate.empty() && !plan.variants.empty() && std::ranges::none_of(plan.variants, is_gated))
         notes.push_back(fmt::format("{}: 'gate' names no variant of '{}', so none of them can miss it",
                                     to_string(kernel.name.position), kernel.name.value));
@@ -89,8 +90,10 @@ KernelPlan plan_kernel(const Config& config, const KernelConfig& kernel, std::ve
         plan.source = read_source(config, kernel, plan.variants);
     }
     if (!config.gate && !plan.variants.empty()) plan.gate = {plan.variants.front().label};
-    for (const Text& label : config.gate.value_or(std::vector<Text>{}))
-        plan.gate.push_back(gate_label(label, fixed_options(kernel, notes)));
+    if (config.gate) {
+        const std::vector<std::string> fixed = fixed_options(kernel, notes);
+        for (const Text& label : *config.gate) plan.gate.push_back(gate_label(label, fixed));
+    }
     add_cautions(kernel, plan, notes);
     return plan;
 }
@@ -119,30 +122,31 @@ Case plan_case(const CaseSource& source, const std::shared_ptr<const KernelPlan>
         if (planned.axes.empty()) throw;
         throw InputError(error.position(), fmt::format("{} (in the case '{}')", error.cause(), planned.name));
     }
+    planned.axes.shrink_to_fit();
+    planned.buffers.shrink_to_fit();
+    planned.workload.buffers.shrink_to_fit();
     return planned;
 }
 
-std::vector<Case> plan_cases(const Config& config, const KernelConfig& kernel, FileDigests& digests,
-                             std::vector<std::string>& notes) {
-    const auto shared = std::make_shared<const KernelPlan>(plan_kernel(config, kernel, notes));
-    std::vector<Case> cases;
-    for (const AxisPoint& point : expand_axes(kernel))
-        cases.push_back(plan_case({config, kernel, point, digests}, shared));
-    return cases;
+void plan_cases(const Config& config, const KernelConfig& kernel, InputCache& inputs, Plan& plan) {
+    const auto shared = std::make_shared<const KernelPlan>(plan_kernel(config, kernel, plan.notes));
+    for_each_axis_point(kernel, [&](const AxisPoint& point) {
+        plan.cases.push_back(plan_case({config, kernel, point, inputs}, shared));
+    });
 }
 
 /// A gate that names no row would pass every run.
 void check_gate(const std::vector<Text>& gate, const std::vector<Case>& cases) {
     std::vector<bool> matched(gate.size());
     std::set<std::string> labels;
-    const KernelPlan* last_kernel = nullptr;
-    for (const Case& planned : cases) {
-        std::set<std::string> own(planned.libraries.begin(), planned.libraries.end());
-        if (std::exchange(last_kernel, planned.kernel.get()) != planned.kernel.get()) {
-            for (const Variant& variant : planned.kernel->variants) own.insert(variant.label);
-        }
+    for (auto planned = cases.begin(); planned != cases.end();) {
+        const KernelPlan& kernel = *planned->kernel;
+        std::set<std::string> own;
+        for (const Variant& variant : kernel.variants) own.insert(variant.label);
+        for (; planned != cases.end() && planned->kernel.get() == &kernel; ++planned)
+            own.insert(planned->libraries.begin(), planned->libraries.end());
         for (std::size_t index = 0; index < gate.size(); ++index)
-            matched[index] = matched[index] || own.contains(planned.kernel->gate[index]);
+            matched[index] = matched[index] || own.contains(kernel.gate[index]);
         labels.merge(own);
     }
     for (std::size_t index = 0; index < gate.size(); ++index) {
@@ -168,29 +172,51 @@ void check_kernel_names(const Config& config, const std::vector<std::string>& wa
     }
 }
 
+bool is_named(const std::string& kernel, const std::vector<std::string>& kernels) {
+    return kernels.empty() || std::ranges::count(kernels, kernel) > 0;
+}
+
+void drop_repeated_and_excess(std::vector<std::string>& notes) {
+    std::set<std::string> said;
+    std::erase_if(notes, [&](const std::string& note) { return !said.insert(note).second; });
+    if (notes.size() <= most_notes) return;
+    notes[most_notes] = "and " + count_of(notes.size() - most_notes, "more note");
+    notes.resize(most_notes + 1);
+}
+
 }  // namespace
 
 bool is_selected(const Case& planned, const std::vector<std::string>& kernels) {
-    return kernels.empty() || std::ranges::count(kernels, planned.kernel->name.value) > 0;
+    return is_named(planned.kernel->name.value, kernels);
 }
 
 Plan make_plan(const Config& config, const std::vector<std::string>& kernels) {
     check_kernel_names(config, kernels);
     Plan plan;
-    FileDigests digests;
-    bool complete = true;
-    for (const KernelConfig& kernel : config.kernels) {
+    std::set<const KernelConfig*> left_out;
+    const auto attempt = [&](const KernelConfig& kernel, const auto& step) {
+        const std::size_t cases_before = plan.cases.size();
         try {
-            std::ranges::move(plan_cases(config, kernel, digests, plan.notes),
-                              std::back_inserter(plan.cases));
+            if (!left_out.contains(&kernel)) step();
         } catch (const InputError&) {
-            if (kernels.empty() || std::ranges::count(kernels, kernel.name.value) > 0) throw;
-            complete = false;
+            if (is_named(kernel.name.value, kernels)) throw;
+            left_out.insert(&kernel);
+            plan.cases.resize(cases_before);
         }
+    };
+    PlanSize size;
+    // The named kernels are counted first, so that the others cannot crowd them out.
+    for (const bool named : {true, false}) {
+        for (const KernelConfig& kernel : config.kernels)
+            if (is_named(kernel.name.value, kernels) == named)
+                attempt(kernel, [&] { size.add(config, kernel); });
     }
-    if (config.gate && complete) check_gate(*config.gate, plan.cases);
-    std::set<std::string> said;
-    std::erase_if(plan.notes, [&](const std::string& note) { return !said.insert(note).second; });
+    plan.cases.reserve(size.cases());
+    InputCache inputs(config);
+    for (const KernelConfig& kernel : config.kernels)
+        attempt(kernel, [&] { plan_cases(config, kernel, inputs, plan); });
+    if (config.gate && left_out.empty()) check_gate(*config.gate, plan.cases);
+    drop_repeated_and_excess(plan.notes);
     return plan;
 }
 

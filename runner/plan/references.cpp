@@ -49,12 +49,12 @@ ReferencePlan plan_reference(const CaseSource& source, const ReferenceConfig& co
     } else if (config.form == ReferenceConfig::Form::formula) {
         reference.formula = Formula{*config.formula, scope, output.type, output.shape};
         reference.identity = check_formula_inputs(*reference.formula, planned);
+        // The other names served only for hints, and a large sweep would hold them all.
+        std::erase_if(reference.formula->scope,
+                      [&](const auto& named) { return !config.formula->reads(named.first); });
     } else {
-        const DataFile file{source.config.resolve(config.file.value), config.file.position, output.type,
-                            output.shape};
-        check_true_values(file);
-        reference.identity = source.digest_of_file(file);
-        reference.file = {file, reference.identity};
+        reference.file = source.inputs.reference_file(config.file, output.type, output.shape);
+        reference.identity = reference.file->digest;
     }
     reference.identity =
         chain(reference.identity, fmt::format("{} {}", traits(output.type).name, to_string(output.shape)));

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <map>
-
 #include "plan/axes.hpp"
 #include "plan/case.hpp"
+#include "plan/input_cache.hpp"
 
 namespace flagsweep {
 
@@ -12,10 +11,7 @@ struct CaseSource {
     const Config& config;
     const KernelConfig& kernel;
     const AxisPoint& point;
-    /// Of data files' contents, so that each is hashed once.
-    std::map<std::filesystem::path, Digest>& file_digests;
-
-    Digest digest_of_file(const DataFile& file) const;
+    InputCache& inputs;
 };
 
 /// In the order in which they must be called.

@@ -6,14 +6,13 @@
 #include <set>
 
 #include "compile/options.hpp"
+#include "model/digest.hpp"
 #include "model/text.hpp"
 
 namespace flagsweep {
 namespace {
 
 using Options = std::vector<std::string>;
-
-constexpr std::size_t most_variants = 1'000'000;
 
 /// `--name=value` as {name, value}; a switch has the value "true".
 std::pair<std::string, std::string> split_option(std::string_view option) {
@@ -110,24 +109,24 @@ Options translate_flag(const Axis& flag, const Text& value, std::vector<std::str
     return translate_line({line, flag.name.position}, notes);
 }
 
-std::vector<Options> product_of_flags(const std::vector<Axis>& flags, std::vector<std::string>& notes) {
-    std::vector<Options> combinations{{}};
+void for_each_flag_combination(const std::vector<Axis>& flags, std::vector<std::string>& notes,
+                               const std::function<void(const Options&)>& visit) {
+    std::vector<std::vector<Options>> translated;
+    std::size_t count = 1;
     for (const Axis& flag : flags) {
-        if (combinations.size() * flag.values.size() > most_variants)
-            throw InputError(flag.name.position,
-                             fmt::format("the flags make more than {} variants", most_variants));
-        // The first flag varies fastest, so that variants one flag from the baseline come early.
-        std::vector<Options> longer;
-        for (const Text& value : flag.values) {
-            const Options added = translate_flag(flag, value, notes);
-            for (Options options : combinations) {
-                options.insert(options.end(), added.begin(), added.end());
-                longer.push_back(std::move(options));
-            }
-        }
-        combinations = std::move(longer);
+        auto& values = translated.emplace_back();
+        for (const Text& value : flag.values) values.push_back(translate_flag(flag, value, notes));
+        count *= values.size();
     }
-    return combinations;
+    for (std::size_t index = 0; index < count; ++index) {
+        // The first flag varies fastest, so that variants one flag from the baseline come early.
+        Options options;
+        for (std::size_t rest = index; const std::vector<Options>& values : translated) {
+            std::ranges::copy(values[rest % values.size()], std::back_inserter(options));
+            rest /= values.size();
+        }
+        visit(options);
+    }
 }
 
 VariantChoice all_math_flags() {
@@ -150,24 +149,30 @@ Options fixed_options(const KernelConfig& kernel, std::vector<std::string>& note
     return translate_line(line, notes);
 }
 
+const VariantChoice& variant_choice(const Config& config, const KernelConfig& kernel) {
+    static const VariantChoice usual = all_math_flags();
+    return kernel.variants ? *kernel.variants : config.variants ? *config.variants : usual;
+}
+
 std::vector<Variant> expand_variants(const Config& config, const KernelConfig& kernel,
                                      std::vector<std::string>& notes) {
-    const VariantChoice choice = kernel.variants.value_or(config.variants.value_or(all_math_flags()));
+    const VariantChoice& choice = variant_choice(config, kernel);
     const Options fixed = fixed_options(kernel, notes);
-    std::vector<Options> combinations;
-    if (choice.lines.empty()) combinations = product_of_flags(choice.flags, notes);
-    for (const Text& line : choice.lines) combinations.push_back(translate_line(line, notes));
-
     std::vector<Variant> variants;
-    std::set<std::string> labels;
-    for (std::size_t index = 0; index < combinations.size(); ++index) {
-        Variant variant = make_variant(fixed, combinations[index]);
-        if (labels.insert(variant.label).second)
-            variants.push_back(std::move(variant));
-        else if (!choice.lines.empty())
+    std::set<Digest> labels;
+    const auto add_if_new = [&](const Options& options) {
+        Variant variant = make_variant(fixed, options);
+        const bool is_new = labels.insert(digest_of(variant.label)).second;
+        if (is_new) variants.push_back(std::move(variant));
+        return is_new;
+    };
+    if (choice.lines.empty()) for_each_flag_combination(choice.flags, notes, add_if_new);
+    for (const Text& line : choice.lines) {
+        const Options options = translate_line(line, notes);
+        if (!add_if_new(options))
             notes.push_back(fmt::format("{}: \"{}\" is the variant '{}' again, and runs once",
-                                        to_string(choice.lines[index].position), choice.lines[index].value,
-                                        variant.label));
+                                        to_string(line.position), line.value,
+                                        make_variant(fixed, options).label));
     }
     return variants;
 }

@@ -8,6 +8,9 @@
 
 namespace flagsweep {
 
+/// The kernel's own, the config's, or all combinations of the math flags.
+const VariantChoice& variant_choice(const Config& config, const KernelConfig& kernel);
+
 /// The kernel's distinct variants, baseline first. Remarks on dropped options and repeats go to `notes`.
 std::vector<Variant> expand_variants(const Config& config, const KernelConfig& kernel,
                                      std::vector<std::string>& notes);

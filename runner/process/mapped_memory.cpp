@@ -23,6 +23,22 @@ namespace {
                                    format_bytes(static_cast<double>(size)), std::strerror(cause)));
 }
 
+std::uint64_t find_host_memory_bytes() {
+    std::uint64_t bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+    std::ifstream groups("/proc/self/cgroup");
+    for (std::string line; std::getline(groups, line);) {
+        constexpr std::string_view unified = "0::/";
+        if (!line.starts_with(unified)) continue;
+        // A limit on any enclosing group binds too; "max" does not parse, and means none.
+        for (std::filesystem::path group = line.substr(unified.size());; group = group.parent_path()) {
+            std::ifstream file("/sys/fs/cgroup" / group / "memory.max");
+            if (std::uint64_t limit = 0; file >> limit) bytes = std::min(bytes, limit);
+            if (!group.has_relative_path()) break;
+        }
+    }
+    return bytes;
+}
+
 }  // namespace
 
 MappedMemory::MappedMemory(std::size_t bytes, Sharing sharing) {
@@ -59,18 +75,7 @@ void MappedMemory::populate() {
 void MappedMemory::Unmap::operator()(std::byte* start) const noexcept { munmap(start, size); }
 
 std::uint64_t host_memory_bytes() {
-    std::uint64_t bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-    std::ifstream groups("/proc/self/cgroup");
-    for (std::string line; std::getline(groups, line);) {
-        constexpr std::string_view unified = "0::/";
-        if (!line.starts_with(unified)) continue;
-        // A limit on any enclosing group binds too; "max" does not parse, and means none.
-        for (std::filesystem::path group = line.substr(unified.size());; group = group.parent_path()) {
-            std::ifstream file("/sys/fs/cgroup" / group / "memory.max");
-            if (std::uint64_t limit = 0; file >> limit) bytes = std::min(bytes, limit);
-            if (!group.has_relative_path()) break;
-        }
-    }
+    static const std::uint64_t bytes = find_host_memory_bytes();
     return bytes;
 }
 

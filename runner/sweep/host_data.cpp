@@ -31,7 +31,7 @@ Array make_input(const BufferPlan& buffer, const Scope& scope, std::uint64_t see
     if (buffer.init)
         generate(*buffer.init, scope, seed, buffer.name.value, array);
     else
-        std::memcpy(array.bytes().data(), buffer.listed_bytes.data(), buffer.listed_bytes.size());
+        std::memcpy(array.bytes().data(), buffer.listed_bytes->data(), buffer.listed_bytes->size());
     return array;
 }
 

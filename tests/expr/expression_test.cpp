@@ -154,6 +154,7 @@ TEST(Expression, RefusesWhatWouldExhaustTheStack) {
     std::string doubling = "1";
     for (int k = 0; k < 40; ++k) doubling.insert(0, "0<(").append(")<2");
     EXPECT_THAT(refusal_of(doubling), testing::HasSubstr("more than 10000 terms"));
+    EXPECT_THAT(refusal_of(std::string(100'001, '1')), testing::HasSubstr("longer than 100000 bytes"));
 }
 
 TEST(Expression, AgreesWithIntegerArithmetic) {

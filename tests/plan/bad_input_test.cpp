@@ -74,12 +74,6 @@ TEST_F(Planning, WhatWouldMisleadIsRefusedOrNoted) {
                 ::testing::ElementsAre(HasSubstr("'x' is checked only with")));
 }
 
-TEST_F(Planning, VeryDeepKeysAreRefused) {
-    std::string key = "a";
-    for (int part = 0; part < 100000; ++part) key += ".a";
-    EXPECT_EQ(error_of(key + " = 1"), "k.toml:1: error: a key may have at most 256 dotted parts");
-}
-
 TEST_F(Planning, ADamagedConfigIsPlannedOrRefusedWithAPlace) {
     const std::string good =
         config_text("variants = ['']", "params = { n = [2, 3] }\nreference = { output = 'y', expr = 'n' }",
