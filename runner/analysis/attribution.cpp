@@ -99,6 +99,10 @@ void add_figures(Attribution& attribution) {
     const Row& from = *attribution.from;
     const Row& to = *attribution.to;
     attribution.speedup = speedup_between(from, to);
+    const auto is_suspect = [&](const Row& row) {
+        return speed_of(row, *attribution.baseline) == Speed::suspect;
+    };
+    attribution.speed = judge_speed(attribution.speedup, is_suspect(from) || is_suspect(to));
     if (attribution.verdict == Verdict::noise) return;
     attribution.error_ratio = error_ratio(to, from);
     // Rows know their distance from the baseline only.
@@ -167,9 +171,9 @@ std::string_view to_string(Verdict verdict) {
     return names.at(static_cast<std::size_t>(verdict));
 }
 
-std::vector<Attribution> attribute(const Rows& rows) {
+std::vector<Attribution> attribute(const std::vector<Rows>& outputs) {
     std::vector<Attribution> attributions;
-    for (const Rows& output_rows : rows_by_output(rows)) {
+    for (const Rows& output_rows : outputs) {
         const Factors factors(output_rows);
         if (factors.variants().empty()) continue;
         // One step past the last factor stands for -use_fast_math as a whole.
@@ -190,9 +194,9 @@ std::vector<Attribution> attribute(const Rows& rows) {
     return attributions;
 }
 
-std::vector<DistinctResult> distinct_results(const Rows& rows) {
+std::vector<DistinctResult> distinct_results(const std::vector<Rows>& outputs) {
     std::vector<DistinctResult> results;
-    for (const Rows& output_rows : rows_by_output(rows)) {
+    for (const Rows& output_rows : outputs) {
         const Factors factors(output_rows);
         if (is_noisy(factors)) continue;
         std::vector<std::size_t> nearest_first;

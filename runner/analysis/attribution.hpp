@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/speed.hpp"
 #include "model/row.hpp"
 
 namespace flagsweep {
@@ -26,13 +27,15 @@ struct Attribution {
     std::optional<double> diff_max_ulp;
     std::optional<double> error_ratio;
     std::optional<Speedup> speedup;
+    Speed speed = Speed::unknown;
     /// For `not_isolated`: a variant whose addition would isolate the flag.
     std::string add_variant;
     /// What the inputs did not exercise, where the code changed and the result did not.
     std::string caveat;
 };
 
-std::vector<Attribution> attribute(const Rows& rows);
+/// `outputs` is as rows_by_output gives it.
+std::vector<Attribution> attribute(const std::vector<Rows>& outputs);
 
 /// One of the results that an output's variants gave.
 struct DistinctResult {
@@ -41,6 +44,6 @@ struct DistinctResult {
 };
 
 /// Outputs that vary from run to run have none: their results belong to no flag.
-std::vector<DistinctResult> distinct_results(const Rows& rows);
+std::vector<DistinctResult> distinct_results(const std::vector<Rows>& outputs);
 
 }  // namespace flagsweep

@@ -29,11 +29,13 @@ std::optional<Speedup> geometric_mean(const std::vector<std::optional<Speedup>>&
 struct SummaryInProgress {
     Summary summary;
     std::vector<std::optional<Speedup>> speedups;
+    bool is_suspect = false;
     std::string_view last_case;
     std::string_view last_failed_case;
 
     void add(const Row& row, const Row& baseline) {
         if (std::exchange(last_case, row.case_name) != row.case_name) speedups.push_back(row.speedup);
+        is_suspect |= speed_of(row, baseline) == Speed::suspect;
         if (row.status != Status::ok && std::exchange(last_failed_case, row.case_name) != row.case_name)
             ++summary.cases_failed;
         summary.worst_error = std::max(summary.worst_error, shown_error(row));
@@ -43,16 +45,68 @@ struct SummaryInProgress {
     }
 };
 
-bool surely_faster(const std::optional<Speedup>& challenger, const std::optional<Speedup>& holder) {
-    return challenger && holder && challenger->low && holder->high && *challenger->low > *holder->high;
+using Summaries = std::vector<const Summary*>;
+
+/// The variants that are `ok` in every case of every kernel among `summaries`, in their first order.
+std::vector<Choice> passing_variants(const Summaries& summaries) {
+    std::map<std::string_view, std::size_t> cases_of_kernel;
+    for (const Summary* summary : summaries) {
+        std::size_t& cases = cases_of_kernel[summary->first->kernel];
+        cases = std::max(cases, summary->cases);
+    }
+    std::map<std::string_view, Summaries> passed;
+    Rows in_order;
+    for (const Summary* summary : summaries) {
+        const Row& row = *summary->first;
+        if (summary->cases_failed > 0 || summary->cases < cases_of_kernel[row.kernel]) continue;
+        if (passed[row.variant].empty()) in_order.push_back(&row);
+        passed[row.variant].push_back(summary);
+    }
+    std::vector<Choice> passing;
+    for (const Row* row : in_order) {
+        const Summaries& kernels = passed[row->variant];
+        if (kernels.size() < cases_of_kernel.size()) continue;
+        std::vector<std::optional<Speedup>> speedups(kernels.size());
+        std::ranges::transform(kernels, speedups.begin(), &Summary::speedup);
+        const std::optional<Speedup> speedup = geometric_mean(speedups);
+        const bool is_suspect = std::ranges::count(kernels, Speed::suspect, &Summary::speed) > 0;
+        passing.push_back({.variant = row, .speedup = speedup, .speed = judge_speed(speedup, is_suspect)});
+    }
+    return passing;
+}
+
+bool is_well_timed(const Choice& choice) {
+    return choice.speed != Speed::unknown && choice.speed != Speed::suspect;
+}
+
+bool beats(const Choice& challenger, const Choice& holder) {
+    if (!is_well_timed(holder)) return challenger.speed == Speed::faster;
+    return is_well_timed(challenger) && challenger.speedup->low > holder.speedup->high;
+}
+
+Choice choose_among(const Summaries& summaries, std::string kernel) {
+    const std::vector<Choice> passing = passing_variants(summaries);
+    Choice best;
+    for (const Choice& choice : passing) {
+        if (best.variant == nullptr || beats(choice, best)) best = choice;
+    }
+    for (const Choice& other : passing) {
+        if (other.variant == best.variant) continue;
+        if (other.speed == Speed::suspect) ++best.suspect;
+        if (is_well_timed(best) && is_well_timed(other) && !beats(best, other)) ++best.tied;
+    }
+    best.kernel = std::move(kernel);
+    best.has_tolerance =
+        std::ranges::all_of(summaries, [](const Summary* summary) { return summary->first->has_tolerance; });
+    return best;
 }
 
 }  // namespace
 
-std::vector<Summary> summarise(const Rows& rows) {
+std::vector<Summary> summarise(const std::vector<Rows>& outputs) {
     std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
     std::vector<SummaryInProgress> all;
-    for (const Rows& output_rows : rows_by_output(rows)) {
+    for (const Rows& output_rows : outputs) {
         for (const Row* row : output_rows) {
             const auto [place, is_new] = places.try_emplace({row->kernel, row->variant}, all.size());
             if (is_new) all.push_back({.summary = {.first = row}});
@@ -63,40 +117,29 @@ std::vector<Summary> summarise(const Rows& rows) {
     for (SummaryInProgress& entry : all) {
         entry.summary.cases = entry.speedups.size();
         entry.summary.speedup = geometric_mean(entry.speedups);
+        entry.summary.speed = judge_speed(entry.summary.speedup, entry.is_suspect);
         summaries.push_back(entry.summary);
     }
     return summaries;
 }
 
-std::string_view speed_verdict(const std::optional<Speedup>& speedup) {
-    if (!speedup || !speedup->low) return "";
-    if (speedup->low > 1) return "faster";
-    return speedup->high < 1 ? "slower" : "tie";
-}
-
-std::optional<Choice> fastest_within_tolerance(const std::vector<Summary>& summaries) {
-    std::map<std::string_view, std::size_t> cases_of_kernel;
+std::vector<Choice> fastest_within_tolerance(const std::vector<Summary>& summaries) {
+    Summaries all;
+    std::vector<Summaries> by_kernel;
+    std::map<std::string_view, std::size_t> places;
     for (const Summary& summary : summaries) {
-        if (!summary.first->is_library())
-            cases_of_kernel[summary.first->kernel] =
-                std::max(cases_of_kernel[summary.first->kernel], summary.cases);
+        if (summary.first->is_library()) continue;
+        const auto [place, is_new] = places.try_emplace(summary.first->kernel, by_kernel.size());
+        if (is_new) by_kernel.emplace_back();
+        by_kernel[place->second].push_back(&summary);
+        all.push_back(&summary);
     }
-    std::map<std::string_view, std::vector<std::optional<Speedup>>> passed;
-    Rows in_order;
-    for (const Summary& summary : summaries) {
-        const Row& row = *summary.first;
-        if (row.is_library() || summary.cases_failed > 0 || summary.cases < cases_of_kernel[row.kernel])
-            continue;
-        if (passed[row.variant].empty()) in_order.push_back(&row);
-        passed[row.variant].push_back(summary.speedup);
-    }
-    std::optional<Choice> best;
-    for (const Row* row : in_order) {
-        if (passed[row->variant].size() < cases_of_kernel.size()) continue;
-        const Choice choice{row, geometric_mean(passed[row->variant])};
-        if (!best || surely_faster(choice.speedup, best->speedup)) best = choice;
-    }
-    return best;
+    std::vector<Choice> choices;
+    choices.reserve(by_kernel.size() + 1);
+    for (const Summaries& kernel : by_kernel)
+        choices.push_back(choose_among(kernel, kernel.front()->first->kernel));
+    if (by_kernel.size() > 1) choices.push_back(choose_among(all, ""));
+    return choices;
 }
 
 }  // namespace flagsweep

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/speed.hpp"
 #include "model/row.hpp"
 
 namespace flagsweep {
@@ -17,21 +18,25 @@ struct Summary {
     std::optional<double> baseline_error;  // the baseline's own worst
     std::optional<double> error_ratio;     // the largest, output by output
     std::optional<Speedup> speedup;        // the geometric mean, where every case has one
+    Speed speed = Speed::unknown;
 };
 
-std::vector<Summary> summarise(const Rows& rows);
+/// `outputs` is as rows_by_output gives it.
+std::vector<Summary> summarise(const std::vector<Rows>& outputs);
 
-/// "faster", "slower", or "tie" where the interval holds 1; empty without an interval.
-std::string_view speed_verdict(const std::optional<Speedup>& speedup);
-
-/// A variant that is `ok` in every case of some kernels.
+/// The fastest variant that is `ok` in every case. A variant beats one listed before it only if their
+/// intervals do not meet, and never on a suspect timing.
 struct Choice {
-    const Row* variant = nullptr;
+    std::string kernel;            // empty for all kernels together
+    const Row* variant = nullptr;  // null if no variant is `ok` throughout
     std::optional<Speedup> speedup;
+    Speed speed = Speed::unknown;  // against the baseline
+    std::size_t tied = 0;          // other variants that pass, and whose intervals meet this one's
+    std::size_t suspect = 0;       // other variants that pass, and whose timings are suspect
+    bool has_tolerance = true;     // if not, any error passes
 };
 
-/// The fastest such variant, for the kernels of `summaries` together. A variant beats one listed before
-/// it only if their intervals do not meet. Nothing if no variant is `ok` throughout.
-std::optional<Choice> fastest_within_tolerance(const std::vector<Summary>& summaries);
+/// For each kernel that has variants and then, if there are several, for all together.
+std::vector<Choice> fastest_within_tolerance(const std::vector<Summary>& summaries);
 
 }  // namespace flagsweep

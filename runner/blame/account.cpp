@@ -6,7 +6,7 @@
 
 #include "blame/edits.hpp"
 #include "model/text.hpp"
-#include "report/csv.hpp"
+#include "report/result_sheets.hpp"
 #include "report/terminal.hpp"
 
 namespace flagsweep {
@@ -114,45 +114,54 @@ struct BlameRow {
 };
 
 /// The error and time of one of a row's programs, under `prefix`.
-void add_figure_columns(std::vector<Column<BlameRow>>& columns, const std::string& prefix,
+void add_figure_columns(std::vector<Column<BlameRow>>& columns, const std::string& prefix, const char* whose,
                         const Measurement& (*program)(const BlameRow&)) {
-    for (const std::string column :
+    const auto heading = [&](const std::string& key) {
+        const Heading& plain = result_column(key).heading;
+        return Heading{prefix + key, plain.kind, fmt::format("{} {}", plain.meaning, whose)};
+    };
+    for (const std::string key :
          {"rel_l2_err", "max_abs_err", "max_ulp", "nonfinite_mismatches", "diff_count"})
-        columns.push_back({prefix + column, [=](const BlameRow& row) {
-                               const Limit figure{row.culprit->missed.output, column};
-                               return cell_of(figure.value_in(reading_of(program(row))));
-                           }});
-    columns.push_back({prefix + "time_us", [=](const BlameRow& row) {
-                           return program(row).timing ? cell_of(program(row).timing->median_us) : Cell{};
-                       }});
-    columns.push_back({prefix + "speedup", [=](const BlameRow& row) {
-                           return program(row).speedup ? cell_of(program(row).speedup->ratio) : Cell{};
-                       }});
+        columns.emplace_back(heading(key), [=](const BlameRow& row) {
+            return Limit{row.culprit->missed.output, key}.value_in(reading_of(program(row)));
+        });
+    columns.emplace_back(heading("time_us"), program, &Measurement::timing, &Timing::median_us);
+    columns.emplace_back(heading("speedup"), program, &Measurement::speedup, &Speedup::ratio);
 }
 
 std::vector<Column<BlameRow>> blame_columns() {
+    using enum ColumnKind;
     using R = const BlameRow&;
     std::vector<Column<BlameRow>> columns{
-        {"kernel", [](R row) { return cell_of(row.blame->planned->kernel->name.value); }},
-        {"case", [](R row) { return cell_of(row.blame->planned->name); }},
-        {"variant", [](R row) { return cell_of(row.blame->variant->label); }},
-        {"file", [](R row) { return cell_of(row.culprit->line.file); }},
-        {"line",
+        {result_column("kernel").heading, [](R row) { return row.blame->planned->kernel->name.value; }},
+        {result_column("case").heading, [](R row) { return row.blame->planned->name; }},
+        {result_column("variant").heading, [](R row) { return row.blame->variant->label; }},
+        {{"file", name, "The line's file."}, [](R row) { return row.culprit->line.file; }},
+        {{"line", count, "The line's number."},
          [](R row) { return row.culprit->line.file.empty() ? Cell{} : cell_of(row.culprit->line.number); }},
-        {"source", [](R row) { return cell_of(row.culprit->source); }},
-        {"flag", [](R row) { return cell_of(flag_names(*row.culprit)); }},
-        {"output", [](R row) { return cell_of(output_name(*row.blame, row.culprit->missed)); }}};
-    add_figure_columns(columns, "", [](R row) -> const Measurement& { return row.culprit->alone; });
-    add_figure_columns(columns, "mixed_", [](R row) -> const Measurement& { return row.blame->mixed; });
-    add_figure_columns(columns, "variant_",
+        {{"source", prose, "The line's text."}, [](R row) { return row.culprit->source; }},
+        {{"flag", name, "The flags that harm it."}, [](R row) { return flag_names(*row.culprit); }},
+        {{"output", name, "The output that the line harms most."},
+         [](R row) { return output_name(*row.blame, row.culprit->missed); }}};
+    add_figure_columns(columns, "", "With this line precise and no other.",
+                       [](R row) -> const Measurement& { return row.culprit->alone; });
+    add_figure_columns(columns, "mixed_", "With all the case's blamed lines precise.",
+                       [](R row) -> const Measurement& { return row.blame->mixed; });
+    add_figure_columns(columns, "variant_", "Of the variant.",
                        [](R row) -> const Measurement& { return row.blame->real_variant; });
-    add_figure_columns(columns, "baseline_",
+    add_figure_columns(columns, "baseline_", "Of the baseline.",
                        [](R row) -> const Measurement& { return row.blame->real_baseline; });
-    columns.insert(columns.end(),
-                   {{"line_inferred", [](R row) { return cell_of(row.culprit->line.inferred); }},
-                    {"mixes_reproduce", [](R row) { return cell_of(row.blame->mixes_reproduce); }},
-                    {"mixes_run", [](R row) { return cell_of(row.blame->mixes_run); }},
-                    {"edit", [](R row) { return cell_of(edit_for(*row.culprit, *row.blame)); }}});
+    columns.insert(
+        columns.end(),
+        {{{"line_inferred", truth,
+           "The compiler dropped the code's line, so this is the line that uses its result."},
+          [](R row) { return row.culprit->line.inferred; }},
+         {{"mixes_reproduce", truth, "The all-precise and all-fast mixes gave the real builds' bits."},
+          [](R row) { return row.blame->mixes_reproduce; }},
+         {{"mixes_run", count, "Distinct mixed programs that ran for the case."},
+          [](R row) { return row.blame->mixes_run; }},
+         {{"edit", prose, "What to write on the line."},
+          [](R row) { return edit_for(*row.culprit, *row.blame); }}});
     return columns;
 }
 
@@ -174,11 +183,11 @@ std::string describe_blame(const Blame& blame) {
     return text;
 }
 
-std::string blame_csv(const std::vector<Blame>& blames) {
+std::string blame_csv(const std::vector<Blame>& blames, CsvDialect dialect) {
     std::vector<BlameRow> rows;
     for (const Blame& blame : blames)
         for (const Culprit& culprit : blame.culprits) rows.push_back({&blame, &culprit});
-    return render_csv(sheet_of(blame_columns(), rows));
+    return render_csv(sheet_of("blame", 3, blame_columns(), rows), dialect);
 }
 
 }  // namespace flagsweep

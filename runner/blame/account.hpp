@@ -1,6 +1,7 @@
 #pragma once
 
 #include "blame/blame.hpp"
+#include "report/csv.hpp"
 
 namespace flagsweep {
 
@@ -8,6 +9,6 @@ namespace flagsweep {
 std::string describe_blame(const Blame& blame);
 
 /// blame.csv: a row for each line to blame, each case's worst first.
-std::string blame_csv(const std::vector<Blame>& blames);
+std::string blame_csv(const std::vector<Blame>& blames, CsvDialect dialect = CsvDialect::decimal_point);
 
 }  // namespace flagsweep

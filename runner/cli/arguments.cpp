@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "model/version.hpp"
 #include "process/parallel.hpp"
+#include "report/result_sheets.hpp"
 
 namespace flagsweep {
 namespace {
@@ -33,9 +34,17 @@ void add_config_options(CLI::App& command, CommandLine& line) {
         ->allow_extra_args(false);
 }
 
-void add_metric_option(CLI::App& command, CommandLine& line) {
+void add_dialect_option(CLI::App& command, CommandLine& line) {
+    command.add_flag_callback(
+        "--decimal-comma", [&line] { line.report.dialect = CsvDialect::decimal_comma; },
+        "Write CSV as 1,5;2 for spreadsheets that expect decimal commas");
+}
+
+void add_report_options(CLI::App& command, CommandLine& line) {
+    add_dialect_option(command, line);
     command
-        .add_option("--metric", line.metric, "The column that error_matrix.csv shows (default: rel_l2_err)")
+        .add_option("--metric", line.report.metric,
+                    "The column that error_matrix.csv shows (default: rel_l2_err)")
         ->type_name("COLUMN")
         ->check(CLI::IsMember(matrix_metrics()).description(""));
 }
@@ -68,6 +77,7 @@ void add_blame_options(CLI::App& command, CommandLine& line) {
         ->required()
         ->type_name("LABEL");
     add_machine_options(command, line);
+    add_dialect_option(command, line);
 }
 
 void refuse_unknown_command(const CLI::App& app, const std::string& word) {
@@ -101,7 +111,7 @@ int dispatch(int argc, char** argv) {
         add_command("run", "Run the sweep; rows already measured for the same inputs are kept", run_command);
     add_config_options(run, line);
     add_machine_options(run, line);
-    add_metric_option(run, line);
+    add_report_options(run, line);
     run.add_flag("--save-outputs", line.save_outputs, "Keep each distinct result as outputs/<result_id>.npy");
     run.add_flag("--fresh", line.fresh, "Measure every row again");
     run.add_flag("--no-cache")
@@ -125,7 +135,7 @@ int dispatch(int argc, char** argv) {
 
     CLI::App& report = add_command("report", "Write a run's tables again from its journal", report_command);
     report.add_option("DIR", line.folder, "A run's output folder")->required()->type_name("");
-    add_metric_option(report, line);
+    add_report_options(report, line);
 
     add_command("doctor", "Show the driver, GPUs and libraries found, and how to get what is missing",
                 [](const CommandLine&) { return doctor_command(); });

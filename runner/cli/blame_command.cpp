@@ -66,7 +66,7 @@ ExitStatus blame_command(const CommandLine& line) {
     const std::filesystem::path table = output_folder(line) / "blame.csv";
     std::filesystem::create_directories(table.parent_path());
     std::vector<Blame> blames;
-    replace_file(table, blame_csv(blames));
+    replace_file(table, blame_csv(blames, line.report.dialect));
 
     Device device(choose_backend(line), config.run.timeout_s);
     for (const Case* planned : cases)
@@ -80,7 +80,7 @@ ExitStatus blame_command(const CommandLine& line) {
     bench.settings.determinism_runs = std::max(config.run.determinism_runs, RunSettings{}.determinism_runs);
     for (const Case* planned : cases) {
         blames.push_back(blame_case(*planned, variant, bench, compilations));
-        replace_file(table, blame_csv(blames));
+        replace_file(table, blame_csv(blames, line.report.dialect));
         show(describe_blame(blames.back()) + "\n");
     }
     show(fmt::format("The table is {}\n", table.string()));

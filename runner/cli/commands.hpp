@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/config.hpp"
-#include "report/result_sheets.hpp"
+#include "report/files.hpp"
 
 namespace flagsweep {
 
@@ -22,7 +22,7 @@ struct CommandLine {
     std::vector<std::string> kernels;
     std::string variant;
     std::vector<std::string> settings;
-    std::string metric = default_metric;
+    ReportOptions report;
     std::vector<std::string> folders;
     std::string shard;
     std::vector<int> devices;

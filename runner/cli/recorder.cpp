@@ -4,8 +4,6 @@
 
 #include <fstream>
 
-#include "report/files.hpp"
-
 namespace flagsweep {
 namespace {
 
@@ -14,8 +12,8 @@ constexpr std::size_t most_printed_bytes = std::size_t{16} << 20;
 
 }  // namespace
 
-Recorder::Recorder(Journal& journal, std::filesystem::path folder, std::string metric, std::size_t total)
-    : journal_(journal), folder_(std::move(folder)), metric_(std::move(metric)), progress_(total) {}
+Recorder::Recorder(Journal& journal, std::filesystem::path folder, ReportOptions options, std::size_t total)
+    : journal_(journal), folder_(std::move(folder)), options_(std::move(options)), progress_(total) {}
 
 void Recorder::record(const std::string& key, Outcome outcome) {
     const std::lock_guard lock(mutex_);
@@ -33,7 +31,8 @@ void Recorder::record(const std::string& key, Outcome outcome) {
 
 void Recorder::refresh_tables() {
     const auto start = Clock::now();
-    write_tables(journal_.results(), folder_, metric_);
+    write_reports(journal_.results(), folder_, options_,
+                  closed_ ? ReportStage::complete : ReportStage::refresh);
     refresh_interval_s_ = 50 * seconds_since(start);  // however long the tables grow, they cost 2% of the run
     refreshed_ = Clock::now();
 }

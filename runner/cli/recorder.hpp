@@ -4,6 +4,7 @@
 
 #include "cli/progress.hpp"
 #include "journal/journal.hpp"
+#include "report/files.hpp"
 #include "sweep/case_rows.hpp"
 
 namespace flagsweep {
@@ -11,7 +12,7 @@ namespace flagsweep {
 /// Keeps a run's journal, tables and progress up to date. Safe to call from two threads.
 class Recorder {
 public:
-    Recorder(Journal& journal, std::filesystem::path folder, std::string metric, std::size_t total);
+    Recorder(Journal& journal, std::filesystem::path folder, ReportOptions options, std::size_t total);
 
     void record(const std::string& key, Outcome outcome);
 
@@ -27,7 +28,7 @@ private:
     std::mutex mutex_;
     Journal& journal_;
     std::filesystem::path folder_;
-    std::string metric_;
+    ReportOptions options_;
     Progress progress_;
     Clock::time_point refreshed_ = Clock::now();
     double refresh_interval_s_ = 0;

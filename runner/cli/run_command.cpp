@@ -56,7 +56,8 @@ ExitStatus conclude(Rows rows, const Plan& plan, const CommandLine& line) {
     std::erase_if(rows, [&](const Row* row) {
         return !line.kernels.empty() && std::ranges::count(line.kernels, row->kernel) == 0;
     });
-    show('\n' + closing_table(rows, line.metric) + '\n' + explain_causes(rows, most_causes) + '\n');
+    show('\n' + closing_table(rows, line.report.metric) + '\n' + explain_causes(analyse(rows), most_causes) +
+         '\n');
     const Rows misses = gated_misses(rows, plan);
     for (std::size_t index = 0; index < std::min(misses.size(), most_gate_lines); ++index)
         show(fmt::format("gate missed: {}: {}, {}: {}\n", misses[index]->case_name, misses[index]->output,
@@ -69,7 +70,7 @@ ExitStatus conclude(Rows rows, const Plan& plan, const CommandLine& line) {
 
 void run_recorded(Sweep& sweep, Journal& journal, const CommandLine& line) {
     journal.append(sweep.record());
-    Recorder recorder(journal, output_folder(line), line.metric, sweep.to_measure());
+    Recorder recorder(journal, output_folder(line), line.report, sweep.to_measure());
     const auto stop_early = [&] {
         recorder.close();
         remark(

@@ -1,1 +1,1 @@
-flagsweep_component(report USES analysis journal model)
+flagsweep_component(report USES analysis journal data process model LIBRARIES system::csv system::xlsxwriter)

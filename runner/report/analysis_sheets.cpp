@@ -1,104 +1,117 @@
 #include "report/analysis_sheets.hpp"
 
-#include <algorithm>
-#include <set>
+#include "report/result_sheets.hpp"
 
 namespace flagsweep {
 namespace {
 
-template <typename Item, typename T>
-Column<Item> member_column(std::string key, T Item::*member) {
-    return {std::move(key), [member](const Item& item) { return cell_of(item.*member); }};
-}
-
-template <typename Item, typename Part, typename Pointer, typename T>
-Column<Item> member_column(std::string key, Pointer Item::*part, T Part::*member) {
-    return {std::move(key), [part, member](const Item& item) {
-                return item.*part ? cell_of(*(item.*part).*member) : Cell{};
-            }};
-}
-
 template <typename Item>
 std::vector<Column<Item>> after_output_columns(const Row* Item::*row, std::vector<Column<Item>> columns) {
     columns.insert(columns.begin(),
-                   {member_column("kernel", row, &Row::kernel), member_column("case", row, &Row::case_name),
-                    member_column("output", row, &Row::output)});
+                   {result_column("kernel", row), result_column("case", row), result_column("output", row)});
     return columns;
+}
+
+Heading speed_heading() {
+    return {
+        "speed", ColumnKind::word,
+        "`faster` or `slower` where the interval excludes 1, `tie` where it holds 1, and `suspect` where a "
+        "timing has a `timing_warning`."};
+}
+
+std::string note_on(const Attribution& item) {
+    return item.add_variant.empty() ? item.caveat : "add the variant \"" + item.add_variant + '"';
 }
 
 }  // namespace
 
-std::vector<RowDiagnosis> diagnoses_in(const Rows& rows) {
-    std::set<std::array<std::string_view, 3>> seen;
-    std::vector<RowDiagnosis> found;
-    for (const Row* row : rows) {
-        for (const Diagnosis& diagnosis : row->diagnoses) {
-            if (seen.insert({row->case_name, row->output, diagnosis.cause}).second)
-                found.push_back({row, &diagnosis});
-        }
-    }
-    std::stable_partition(found.begin(), found.end(),
-                          [](const RowDiagnosis& item) { return item.diagnosis->is_bug(); });
-    return found;
-}
-
-Sheet attribution_sheet(const std::vector<Attribution>& attributions) {
+Sheet attribution_sheet(const Analysis& analysis) {
+    using enum ColumnKind;
     using A = Attribution;
-    const auto note = [](const A& item) {
-        return Cell(item.add_variant.empty() ? item.caveat : "add the variant \"" + item.add_variant + '"');
+    std::vector<Column<A>> columns{
+        {{"flag", name, "One of the five math flags, a further flag, or `use_fast_math` as a whole."},
+         &A::flag},
+        {{"verdict", word,
+          "From the pairs of variants that differ in this flag alone: `no_code_change`, `no_result_change`, "
+          "`changes_result`, `noise` (run-to-run variation hides the answer) or `not_isolated` (no such pair "
+          "ran)."},
+         &A::verdict},
+        {{"only_with", name, "The other settings that every pair whose result changes has."}, &A::only_with},
+        {{"diff_max_ulp", quantity,
+          "The largest distance between the pair's elements, in ulps. Empty if neither gave the baseline's "
+          "bits."},
+         &A::diff_max_ulp},
+        {{"error_ratio", ratio, "The `rel_l2_err` of `to_variant` over that of `from_variant`."},
+         &A::error_ratio},
+        {{"speedup", ratio, "How many times as fast `to_variant` is as `from_variant`."},
+         &A::speedup,
+         &Speedup::ratio},
+        {result_column("speedup_low").heading, &A::speedup, &Speedup::low},
+        {result_column("speedup_high").heading, &A::speedup, &Speedup::high},
+        {{"from_variant", name, "The first of the pair nearest the baseline that bears the verdict out."},
+         &A::from,
+         &Row::variant},
+        {{"to_variant", name, "The second of that pair."}, &A::to, &Row::variant},
+        {{"note", prose, "What the inputs did not exercise, or the variant that would isolate the flag."},
+         &note_on},
+        {speed_heading(), &A::speed},
     };
-    return sheet_of(
-        after_output_columns<A>(&A::baseline,
-                                {member_column("flag", &A::flag),
-                                 {"verdict", [](const A& item) { return cell_of(to_string(item.verdict)); }},
-                                 member_column("only_with", &A::only_with),
-                                 member_column("diff_max_ulp", &A::diff_max_ulp),
-                                 member_column("error_ratio", &A::error_ratio),
-                                 member_column("speedup", &A::speedup, &Speedup::ratio),
-                                 member_column("speedup_low", &A::speedup, &Speedup::low),
-                                 member_column("speedup_high", &A::speedup, &Speedup::high),
-                                 member_column("from_variant", &A::from, &Row::variant),
-                                 member_column("to_variant", &A::to, &Row::variant),
-                                 {"note", note}}),
-        attributions);
+    return sheet_of("attribution", 4, after_output_columns(&A::baseline, std::move(columns)),
+                    analysis.attributions);
 }
 
-Sheet summary_sheet(const std::vector<Summary>& summaries) {
-    return sheet_of<Summary>(
-        {member_column("kernel", &Summary::first, &Row::kernel),
-         member_column("variant", &Summary::first, &Row::variant),
-         {"kind", [](const Summary& item) { return cell_of(item.first->kind()); }},
-         member_column("cases", &Summary::cases),
-         member_column("cases_failed", &Summary::cases_failed),
-         member_column("worst_error", &Summary::worst_error),
-         member_column("baseline_error", &Summary::baseline_error),
-         member_column("error_ratio", &Summary::error_ratio),
-         member_column("speedup", &Summary::speedup, &Speedup::ratio),
-         member_column("speedup_low", &Summary::speedup, &Speedup::low),
-         member_column("speedup_high", &Summary::speedup, &Speedup::high),
-         {"speed", [](const Summary& item) { return cell_of(speed_verdict(item.speedup)); }}},
-        summaries);
+Sheet summary_sheet(const Analysis& analysis) {
+    using enum ColumnKind;
+    using S = Summary;
+    std::vector<Column<S>> columns{
+        result_column("kernel", &S::first),
+        result_column("variant", &S::first),
+        result_column("kind", &S::first),
+        {{"cases", count, "How many of the kernel's cases it ran."}, &S::cases},
+        {{"cases_failed", count, "Those with a row that is not `ok`."}, &S::cases_failed},
+        {{"worst_error", error, "Its largest `rel_l2_err`."}, &S::worst_error},
+        {{"baseline_error", error, "The baseline's largest `rel_l2_err`."}, &S::baseline_error},
+        {{"error_ratio", ratio, "The largest ratio of its error to the baseline's, output by output."},
+         &S::error_ratio},
+        {{"speedup", ratio, "The geometric mean of its speed-ups over the baseline."},
+         &S::speedup,
+         &Speedup::ratio},
+        {result_column("speedup_low").heading, &S::speedup, &Speedup::low},
+        {result_column("speedup_high").heading, &S::speedup, &Speedup::high},
+        {speed_heading(), &S::speed},
+    };
+    return sheet_of("summary", 2, std::move(columns), analysis.summaries);
 }
 
-Sheet distinct_results_sheet(const std::vector<DistinctResult>& results) {
+Sheet distinct_results_sheet(const Analysis& analysis) {
+    using enum ColumnKind;
     using D = DistinctResult;
-    return sheet_of(after_output_columns<D>(
-                        &D::simplest,
-                        {member_column("result_id", &D::simplest, &Row::result_id),
-                         member_column("simplest_variant", &D::simplest, &Row::variant),
-                         member_column("variants", &D::variants),
-                         {"rel_l2_err", [](const D& item) { return cell_of(shown_error(*item.simplest)); }}}),
-                    results);
+    std::vector<Column<D>> columns{
+        result_column("result_id", &D::simplest),
+        {{"simplest_variant", name, "The variant that gives this result with the fewest flags changed."},
+         &D::simplest,
+         &Row::variant},
+        {{"variants", count, "How many variants give it."}, &D::variants},
+        {result_column("rel_l2_err").heading, &D::simplest, [](const Row& row) { return shown_error(row); }},
+    };
+    return sheet_of("distinct_results", 3, after_output_columns(&D::simplest, std::move(columns)),
+                    analysis.distinct_results);
 }
 
-Sheet diagnoses_sheet(const std::vector<RowDiagnosis>& diagnoses) {
+Sheet diagnoses_sheet(const Analysis& analysis) {
+    using enum ColumnKind;
     using D = RowDiagnosis;
-    return sheet_of(
-        after_output_columns<D>(&D::row, {member_column("cause", &D::diagnosis, &Diagnosis::cause),
-                                          member_column("evidence", &D::diagnosis, &Diagnosis::evidence),
-                                          member_column("advice", &D::diagnosis, &Diagnosis::advice),
-                                          member_column("variant", &D::row, &Row::variant)}),
-        diagnoses);
+    std::vector<Column<D>> columns{
+        {{"cause", word,
+          "`atomic_order`, `race`, `layout`, `summation_order`, `unwritten_output`, `reads_uninitialised` or "
+          "`out_of_bounds`."},
+         &D::diagnosis,
+         &Diagnosis::cause},
+        {{"evidence", prose, "What the experiment showed."}, &D::diagnosis, &Diagnosis::evidence},
+        {{"advice", prose, "What to do about it."}, &D::diagnosis, &Diagnosis::advice},
+        {{"variant", name, "The variant that it was found in."}, &D::row, &Row::variant},
+    };
+    return sheet_of("diagnoses", 3, after_output_columns(&D::row, std::move(columns)), analysis.diagnoses);
 }
 
 }  // namespace flagsweep

@@ -1,65 +1,89 @@
 #include "report/csv.hpp"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
-#include <charconv>
+#include <algorithm>
 #include <cmath>
 
-#include "model/text.hpp"
+#include "report/cell_text.hpp"
 
 namespace flagsweep {
 namespace {
 
-bool is_finite_number(std::string_view text) {
-    double value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error != std::errc::invalid_argument && end == text.data() + text.size() && std::isfinite(value);
-}
+class CsvWriter {
+public:
+    explicit CsvWriter(CsvDialect dialect) : has_decimal_comma_(dialect == CsvDialect::decimal_comma) {}
 
-bool looks_like_formula(std::string_view text) {
-    if (text.starts_with('\t') || text.starts_with('\r')) return true;
-    text = trim(text);
-    return !text.empty() && std::string_view("=+-@").find(text.front()) != std::string_view::npos &&
-           !is_finite_number(text);
-}
-
-void append_text(std::string& csv, const std::string& text) {
-    // Semicolons and tabs are quoted too: some spreadsheets would start a new, unguarded cell there.
-    const bool quoted = text.find_first_of(",;\t\"\r\n") != std::string::npos;
-    if (quoted) csv += '"';
-    if (looks_like_formula(text)) csv += '\'';
-    for (const char letter : text) csv.append(letter == '"' ? 2 : 1, letter);
-    if (quoted) csv += '"';
-}
-
-struct AppendCell {
-    std::string& csv;
-
-    void operator()(std::monostate /*empty*/) const {}
-    void operator()(const std::string& text) const { append_text(csv, text); }
-    void operator()(double value) const {
-        if (std::isfinite(value))
-            fmt::format_to(std::back_inserter(csv), "{}", value);
-        else
-            append_text(csv, std::isnan(value) ? "nan" : fmt::to_string(value));
+    void add(Cell cell, ColumnKind kind) {
+        if (auto* text = std::get_if<std::string>(&cell))
+            add_text(well_formed(std::move(*text)), kind);
+        else if (const auto* number = std::get_if<double>(&cell))
+            add_number(*number);
+        else if (const auto* count = std::get_if<std::int64_t>(&cell))
+            csv_ += fmt::format_int(*count).c_str();
+        else if (const auto* truth = std::get_if<bool>(&cell))
+            csv_ += *truth ? "true" : "false";
+        csv_ += has_decimal_comma_ ? ';' : ',';
     }
-    void operator()(std::int64_t value) const { csv += std::to_string(value); }
-    void operator()(bool value) const { csv += value ? "true" : "false"; }
+
+    /// Takes the place of the last cell's separator.
+    void end_line() { csv_.back() = '\n'; }
+
+    std::string finish() {
+        if (!is_ascii(csv_)) csv_.insert(0, "\xef\xbb\xbf");
+        return std::move(csv_);
+    }
+
+private:
+    void add_number(double value) {
+        std::array<char, 32> digits{};
+        if (std::isnan(value))
+            csv_ += "nan";
+        else if (std::isinf(value))
+            csv_ += value > 0 ? "inf" : "'-inf";
+        else
+            add_digits({digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value)});
+    }
+
+    void add_digits(std::string_view digits) {
+        csv_ += digits;
+        if (has_decimal_comma_) std::replace(csv_.end() - std::ssize(digits), csv_.end(), '.', ',');
+    }
+
+    void add_text(const std::string& text, ColumnKind kind) {
+        const bool may_be_value = kind == ColumnKind::digits || kind == ColumnKind::setting;
+        if (may_be_value && (finite_number_in(text) || text == "true" || text == "false" || text == "inf"))
+            return add_digits(text);
+        // Every separator is quoted, in either dialect: a spreadsheet might start an unguarded cell there.
+        const bool quoted = std::ranges::any_of(text, [](char letter) {
+            return letter == ',' || letter == ';' || letter == '"' || (letter >= '\t' && letter <= '\r');
+        });
+        if (quoted) csv_ += '"';
+        if (looks_like_formula(text) || looks_like_value(text)) csv_ += '\'';
+        if (!quoted) {
+            csv_ += text;
+            return;
+        }
+        for (const char letter : text) csv_.append(letter == '"' ? 2 : 1, letter);
+        csv_ += '"';
+    }
+
+    bool has_decimal_comma_;
+    std::string csv_;
 };
 
 }  // namespace
 
-std::string render_csv(const Sheet& sheet) {
-    std::string csv;
-    for (std::size_t line = 0; line <= sheet.rows; ++line) {
-        for (std::size_t column = 0; column < sheet.headers.size(); ++column) {
-            if (column > 0) csv += ',';
-            std::visit(AppendCell{csv},
-                       line == 0 ? Cell(sheet.headers[column]) : sheet.cell(line - 1, column));
-        }
-        csv += '\n';
+std::string render_csv(const Sheet& sheet, CsvDialect dialect) {
+    CsvWriter writer(dialect);
+    for (const Heading& heading : sheet.columns) writer.add(heading.key, ColumnKind::name);
+    writer.end_line();
+    for (std::size_t row = 0; row < sheet.rows; ++row) {
+        for (std::size_t column = 0; column < sheet.columns.size(); ++column)
+            writer.add(sheet.cell(row, column), sheet.columns[column].kind);
+        writer.end_line();
     }
-    return csv;
+    return writer.finish();
 }
 
 }  // namespace flagsweep

@@ -2,23 +2,38 @@
 
 #include "model/files.hpp"
 #include "report/analysis_sheets.hpp"
-#include "report/csv.hpp"
+#include "report/folder_lock.hpp"
 #include "report/result_sheets.hpp"
 
 namespace flagsweep {
+namespace {
 
-void write_tables(const Results& results, const std::filesystem::path& folder, const std::string& metric) {
-    const auto write = [&](const char* name, const Sheet& sheet) {
-        replace_file(folder / name, render_csv(sheet));
-    };
-    const Rows rows = results.rows();
-    write("results.csv", results_sheet(rows));
-    write("error_matrix.csv", error_matrix(rows, metric));
-    write("throughput_matrix.csv", throughput_matrix(rows));
-    write("attribution.csv", attribution_sheet(attribute(rows)));
-    write("summary.csv", summary_sheet(summarise(rows)));
-    write("distinct_results.csv", distinct_results_sheet(distinct_results(rows)));
-    write("diagnoses.csv", diagnoses_sheet(diagnoses_in(rows)));
+void write_while_locked(const Results& results, const std::filesystem::path& folder,
+                        const ReportOptions& options, ReportStage /*stage*/) {
+    const Analysis analysis = analyse(results.rows());
+    const std::vector<Sheet> sheets{
+        summary_sheet(analysis),          error_matrix(analysis.rows, options.metric),
+        throughput_matrix(analysis.rows), attribution_sheet(analysis),
+        diagnoses_sheet(analysis),        distinct_results_sheet(analysis),
+        results_sheet(analysis.rows)};
+    for (const Sheet& sheet : sheets)
+        replace_file(folder / (sheet.name + ".csv"), render_csv(sheet, options.dialect));
+}
+
+}  // namespace
+
+void write_reports(const Results& results, const std::filesystem::path& folder, const ReportOptions& options,
+                   ReportStage stage) {
+    const FolderLock lock(
+        folder, stage == ReportStage::refresh ? FolderLock::IfTaken::give_up : FolderLock::IfTaken::wait);
+    if (!lock.gave_up()) write_while_locked(results, folder, options, stage);
+}
+
+Results rewrite_reports(const std::filesystem::path& folder, const ReportOptions& options) {
+    const FolderLock lock(folder, FolderLock::IfTaken::wait);
+    Results results = read_results(folder);
+    write_while_locked(results, folder, options, ReportStage::complete);
+    return results;
 }
 
 }  // namespace flagsweep

@@ -3,32 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-#include <unordered_map>
+#include <memory>
+#include <stdexcept>
+
+#include "report/first_seen.hpp"
 
 namespace flagsweep {
 namespace {
 
-using RowColumn = Column<const Row*>;
-
-/// A member of the row, or a member of one of its optional parts.
-template <typename T>
-RowColumn row_column(std::string key, T Row::*member) {
-    return {std::move(key), [member](const Row* row) { return cell_of(row->*member); }};
-}
-
-template <typename Part, typename T>
-RowColumn row_column(std::string key, std::optional<Part> Row::*part, T Part::*member) {
-    return {std::move(key),
-            [part, member](const Row* row) { return row->*part ? cell_of(*(row->*part).*member) : Cell{}; }};
-}
-
-template <typename T>
-RowColumn worst_column(std::string key, T WorstElement::*member) {
-    return {std::move(key), [member](const Row* row) {
-                return row->error && row->error->worst ? cell_of(*row->error->worst.*member) : Cell{};
-            }};
-}
+using RowColumns = std::vector<Column<const Row*>>;
 
 /// Billions a second.
 std::optional<double> rate_of(const Row& row, std::optional<double> amount) {
@@ -36,109 +19,229 @@ std::optional<double> rate_of(const Row& row, std::optional<double> amount) {
     return *amount / row.timing->median_us / 1e3;
 }
 
-std::vector<RowColumn> fixed_columns() {
-    std::vector<RowColumn> columns{
-        row_column("kernel", &Row::kernel),   row_column("case", &Row::case_name),
-        row_column("output", &Row::output),   {"kind", [](const Row* row) { return cell_of(row->kind()); }},
-        row_column("variant", &Row::variant),
+RowColumns identity_columns() {
+    using enum ColumnKind;
+    return {
+        {{"kernel", name, "The kernel's name in the config."}, &Row::kernel},
+        {{"case", name, "The kernel with one choice of params, defines and inputs."}, &Row::case_name},
+        {{"output", name, "The buffer that is judged."}, &Row::output},
+        {{"kind", word, "`variant` for a build of the kernel, or `library`."}, &Row::kind},
+        {{"variant", name, "The shortest equivalent options, without dashes, or the library's name."},
+         &Row::variant},
+        {{"fmad", truth, "In effect: `a * b + c` may be rounded once."}, &Row::flags, &MathFlags::fmad},
+        {{"prec_div", truth, "In effect: `f32` division is correctly rounded."},
+         &Row::flags,
+         &MathFlags::prec_div},
+        {{"prec_sqrt", truth, "In effect: `f32` square roots are correctly rounded."},
+         &Row::flags,
+         &MathFlags::prec_sqrt},
+        {{"ftz", truth, "In effect: subnormal `f32` numbers become zero."}, &Row::flags, &MathFlags::ftz},
+        {{"fast_intrinsics", truth, "In effect: what `-use_fast_math` does beyond the other four flags."},
+         &Row::flags,
+         &MathFlags::fast_intrinsics},
+        {{"compile_with", prose, "An nvcc command to paste."}, &Row::compile_with},
+        {{"backend", word, "`gpu`, `emulator` or `host`."}, &Row::backend},
+        {{"device", name, "The name of the GPU, emulator or processor."}, &Row::device},
     };
-    for (const MathFlag& flag : math_flags)
-        columns.push_back(row_column(std::string(flag.column), &Row::flags, flag.member));
-    columns.insert(
-        columns.end(),
-        {
-            row_column("compile_with", &Row::compile_with),
-            row_column("backend", &Row::backend),
-            row_column("device", &Row::device),
-            {"status", [](const Row* row) { return cell_of(to_string(row->status)); }},
-            row_column("message", &Row::message),
-            row_column("code_id", &Row::code_id),
-            row_column("result_id", &Row::result_id),
-            row_column("deterministic", &Row::deterministic),
-            row_column("reference", &Row::reference),
-            row_column("rel_l2_err", &Row::error, &ErrorStatistics::rel_l2_err),
-            row_column("max_abs_err", &Row::error, &ErrorStatistics::max_abs_err),
-            row_column("max_rel_err", &Row::error, &ErrorStatistics::max_rel_err),
-            row_column("max_ulp", &Row::error, &ErrorStatistics::max_ulp),
-            row_column("mean_ulp", &Row::error, &ErrorStatistics::mean_ulp),
-            worst_column("worst_index", &WorstElement::index),
-            worst_column("worst_value", &WorstElement::value),
-            worst_column("worst_reference", &WorstElement::reference),
-            row_column("nonfinite_mismatches", &Row::error, &ErrorStatistics::nonfinite_mismatches),
-            row_column("diff_count", &Row::difference, &Difference::count),
-            row_column("diff_max_ulp", &Row::difference, &Difference::max_ulp),
-            row_column("time_us", &Row::timing, &Timing::median_us),
-            row_column("time_noise", &Row::timing, &Timing::noise),
-            row_column("samples", &Row::timing, &Timing::samples),
-            {"gflops", [](const Row* row) { return cell_of(rate_of(*row, row->flops)); }},
-            {"gbytes_per_s", [](const Row* row) { return cell_of(rate_of(*row, row->bytes)); }},
-            row_column("speedup", &Row::speedup, &Speedup::ratio),
-            row_column("speedup_low", &Row::speedup, &Speedup::low),
-            row_column("speedup_high", &Row::speedup, &Speedup::high),
-            row_column("measured_as", &Row::measured_as),
-            row_column("registers", &Row::resources, &Resources::registers),
-            row_column("shared_bytes", &Row::resources, &Resources::shared_bytes),
-            row_column("local_bytes", &Row::resources, &Resources::local_bytes),
-            row_column("instructions", &Row::instructions),
-        });
-    return columns;
 }
 
-/// Numbers names in the order in which they first appear.
-class FirstSeen {
-public:
-    std::size_t index_of(const std::string& name) {
-        const auto [entry, is_new] = indices_.try_emplace(name, names_.size());
-        if (is_new) names_.push_back(name);
-        return entry->second;
+RowColumns outcome_columns() {
+    using enum ColumnKind;
+    return {
+        {{"status", word,
+          "`ok`, `out_of_tolerance`, or a failure: `compile_error`, `launch_error` (wrong arguments too), "
+          "`crash`, `timeout`, `unsupported` (also where the reference could not be made)."},
+         &Row::status},
+        {{"message", prose, "The cause of the status, or a caution."}, &Row::message},
+        {{"code_id", name, "Equal where the machine code is equal."}, &Row::code_id},
+        {{"result_id", name, "Equal where the output's bits are equal, all NaNs as one."}, &Row::result_id},
+        {{"deterministic", truth, "Repeated runs gave the same bits. If not, the row shows the first run."},
+         &Row::deterministic},
+        {{"reference", prose, "Where the true result came from, and its precision."}, &Row::reference},
+    };
+}
+
+RowColumns accuracy_columns() {
+    using enum ColumnKind;
+    using E = ErrorStatistics;
+    return {
+        {{"rel_l2_err", error, "The 2-norm of the error over that of the reference."},
+         &Row::error,
+         &E::rel_l2_err},
+        {{"max_abs_err", error, "The largest error of an element."}, &Row::error, &E::max_abs_err},
+        {{"max_rel_err", error, "The largest error of an element, relative to its reference."},
+         &Row::error,
+         &E::max_rel_err},
+        {{"max_ulp", quantity, "The largest error in ulps: gaps between neighbours in the output's type."},
+         &Row::error,
+         &E::max_ulp},
+        {{"mean_ulp", quantity, "The mean error in ulps."}, &Row::error, &E::mean_ulp},
+        {{"worst_index", count, "The flat, row-major index of the element behind `max_ulp`."},
+         &Row::error,
+         &E::worst,
+         &WorstElement::index},
+        {{"worst_value", digits, "That element, in digits that round-trip."},
+         &Row::error,
+         &E::worst,
+         &WorstElement::value},
+        {{"worst_reference", digits, "Its true value."}, &Row::error, &E::worst, &WorstElement::reference},
+        {{"nonfinite_mismatches", count,
+          "Elements where NaN or infinity disagree with the reference; the errors leave them out. Above 0, "
+          "the "
+          "row is `out_of_tolerance` and its matrix cell is `inf`."},
+         &Row::error,
+         &E::nonfinite_mismatches},
+        {{"diff_count", count, "Elements whose bits differ from the baseline's."},
+         &Row::difference,
+         &Difference::count},
+        {{"diff_max_ulp", quantity, "The largest distance from the baseline's elements, in ulps."},
+         &Row::difference,
+         &Difference::max_ulp},
+    };
+}
+
+RowColumns speed_columns() {
+    using enum ColumnKind;
+    return {
+        {{"time_us", quantity, "The median time, in microseconds."}, &Row::timing, &Timing::median_us},
+        {{"time_noise", share, "The times' interquartile range over their median."},
+         &Row::timing,
+         &Timing::noise},
+        {{"samples", count, "How many times it was timed."}, &Row::timing, &Timing::samples},
+        {{"gflops", quantity, "Billions of floating-point operations a second, from the median."},
+         [](const Row& row) { return rate_of(row, row.flops); }},
+        {{"gbytes_per_s", quantity, "Billions of bytes a second, from the median."},
+         [](const Row& row) { return rate_of(row, row.bytes); }},
+        {{"speedup", ratio, "How many times as fast as the baseline."}, &Row::speedup, &Speedup::ratio},
+        {{"speedup_low", ratio,
+          "The low end of the speed-up's 95% interval. An interval that holds 1 is a tie."},
+         &Row::speedup,
+         &Speedup::low},
+        {{"speedup_high", ratio, "The high end of that interval."}, &Row::speedup, &Speedup::high},
+    };
+}
+
+RowColumns circumstance_columns() {
+    using enum ColumnKind;
+    return {
+        {{"measured_as", name, "The variant with the same program, whose measurement this row shares."},
+         &Row::measured_as},
+        {{"registers", count, "Registers for each thread."}, &Row::resources, &Resources::registers},
+        {{"shared_bytes", count, "Static shared memory for each block."},
+         &Row::resources,
+         &Resources::shared_bytes},
+        {{"local_bytes", count, "Local memory for each thread, spills included."},
+         &Row::resources,
+         &Resources::local_bytes},
+        {{"instructions", count, "Thread-instructions executed, on the emulator."}, &Row::instructions},
+        {{"sm_clock_mhz", count, "The GPU's lowest clock during the timing."},
+         &Row::conditions,
+         &Conditions::sm_clock_mhz},
+        {{"temperature_c", count, "The GPU's highest temperature during the timing."},
+         &Row::conditions,
+         &Conditions::temperature_c},
+        {{"timing_warning", prose,
+          "Why the timing is suspect: the GPU was throttled, or another process used it."},
+         &Row::conditions,
+         &Conditions::warning},
+    };
+}
+
+void add_axis_columns(const Rows& rows, RowColumns& columns) {
+    FirstSeen axes;
+    for (const Row* row : rows) {
+        for (const auto& axis : row->axes) axes.index_of(axis.first);
     }
-    const std::vector<std::string>& names() const { return names_; }
+    for (const auto& [prefix, meaning] : NamedTexts{{"param.", "The value of this param."},
+                                                    {"define.", "The value of this define."},
+                                                    {"init.", "The expression that filled this input."},
+                                                    {"flag.", "The value of this further flag."}}) {
+        for (const std::string& axis : axes.names()) {
+            if (!axis.starts_with(prefix)) continue;
+            columns.emplace_back(Heading{axis, ColumnKind::setting, meaning}, [axis](const Row& row) {
+                const auto found = std::ranges::find(row.axes, axis, &NamedTexts::value_type::first);
+                return found == row.axes.end() ? Cell{} : Cell(found->second);
+            });
+        }
+    }
+}
+
+/// Variants and then libraries down the first column.
+class Matrix {
+public:
+    /// `heading_of` names a row's column.
+    Matrix(const Rows& rows, const std::function<std::string(const Row&)>& heading_of) {
+        headings_.index_of("variant");
+        for (const Row* row : rows) {
+            if (!row->is_library()) labels_.index_of(row->variant);
+        }
+        for (const Row* row : rows) {
+            const std::size_t column = headings_.index_of(heading_of(*row));
+            if (column == columns_.size()) columns_.push_back({.baseline = row});
+            columns_[column].rows[labels_.index_of(row->variant)] = row;
+        }
+    }
+
+    const std::vector<std::string>& labels() const { return labels_.names(); }
+    const std::vector<std::string>& headings() const { return headings_.names(); }
+    const Row& baseline(std::size_t column) const { return *columns_[column].baseline; }
+
+    /// Null where the case did not run that variant.
+    const Row* at(std::size_t line, std::size_t column) const {
+        const auto found = columns_[column].rows.find(line);
+        return found == columns_[column].rows.end() ? nullptr : found->second;
+    }
 
 private:
-    std::unordered_map<std::string, std::size_t> indices_;
-    std::vector<std::string> names_;
+    struct RowsByLine {
+        const Row* baseline = nullptr;
+        std::unordered_map<std::size_t, const Row*> rows;
+    };
+
+    FirstSeen labels_;
+    FirstSeen headings_;
+    std::vector<RowsByLine> columns_ = std::vector<RowsByLine>(1);  // the labels' column has no rows
 };
 
-/// Variants and then libraries down the first column; `heading` names a row's column.
-Sheet matrix_of(const Rows& rows, const std::function<std::string(const Row&)>& heading,
-                const std::function<std::optional<double>(const Row&)>& value) {
-    FirstSeen labels;
-    FirstSeen headings;
-    headings.index_of("variant");
-    for (const Row* row : rows) {
-        if (!row->is_library()) labels.index_of(row->variant);
-    }
-    std::map<std::pair<std::size_t, std::size_t>, Cell> cells;
-    for (const Row* row : rows)
-        cells[{labels.index_of(row->variant), headings.index_of(heading(*row))}] = cell_of(value(*row));
-    return {headings.names(), labels.names().size(),
-            [cells = std::move(cells), names = labels.names()](std::size_t line, std::size_t column) {
-                if (column == 0) return Cell(names[line]);
-                const auto found = cells.find({line, column});
-                return found == cells.end() ? Cell{} : found->second;
-            }};
+Sheet matrix_sheet(std::string name, const std::shared_ptr<const Matrix>& matrix, const Heading& cells,
+                   const std::function<std::optional<double>(const Row&)>& value) {
+    Sheet sheet{.name = std::move(name),
+                .columns = {result_column("variant").heading},
+                .key_columns = 1,
+                .rows = matrix->labels().size()};
+    for (std::size_t column = 1; column < matrix->headings().size(); ++column)
+        sheet.columns.push_back(
+            {matrix->headings()[column], cells.kind, cells.meaning, value(matrix->baseline(column))});
+    sheet.cell = [matrix, value](std::size_t line, std::size_t column) {
+        return column == 0 ? Cell(matrix->labels()[line]) : cell_of(matrix->at(line, column), value);
+    };
+    return sheet;
 }
 
 }  // namespace
 
+const RowColumns& result_columns() {
+    static const RowColumns all = [] {
+        RowColumns columns;
+        for (const RowColumns& group : {identity_columns(), outcome_columns(), accuracy_columns(),
+                                        speed_columns(), circumstance_columns()})
+            columns.insert(columns.end(), group.begin(), group.end());
+        return columns;
+    }();
+    return all;
+}
+
+const Column<const Row*>& result_column(std::string_view key) {
+    for (const auto& column : result_columns()) {
+        if (column.heading.key == key) return column;
+    }
+    throw std::logic_error(fmt::format("results.csv has no column '{}'", key));
+}
+
 Sheet results_sheet(const Rows& rows) {
-    std::vector<RowColumn> columns = fixed_columns();
-    FirstSeen axes;
-    for (const std::string_view prefix : {"param.", "define.", "init.", "flag."}) {
-        for (const Row* row : rows) {
-            for (const auto& axis : row->axes) {
-                if (axis.first.starts_with(prefix)) axes.index_of(axis.first);
-            }
-        }
-    }
-    for (const std::string& axis : axes.names()) {
-        columns.push_back({axis, [axis](const Row* row) {
-                               const auto found =
-                                   std::ranges::find(row->axes, axis, &NamedTexts::value_type::first);
-                               return found == row->axes.end() ? Cell{} : Cell(found->second);
-                           }});
-    }
-    return sheet_of(std::move(columns), rows);
+    RowColumns columns = result_columns();
+    add_axis_columns(rows, columns);
+    return sheet_of("results", 5, std::move(columns), rows);
 }
 
 std::vector<std::string> matrix_metrics() {
@@ -154,15 +257,24 @@ Throughput throughput_of(const Row& row) {
 }
 
 Sheet error_matrix(const Rows& rows, const std::string& metric) {
-    return matrix_of(
-        rows, [&](const Row& row) { return fmt::format("{}: {} [{}]", row.case_name, row.output, metric); },
-        [&](const Row& row) { return shown_error(row, metric); });
+    const auto matrix = std::make_shared<const Matrix>(
+        rows, [&](const Row& row) { return fmt::format("{}: {} [{}]", row.case_name, row.output, metric); });
+    return matrix_sheet("error_matrix", matrix, result_column(metric).heading,
+                        [metric](const Row& row) { return shown_error(row, metric); });
 }
 
 Sheet throughput_matrix(const Rows& rows) {
-    return matrix_of(
-        rows, [](const Row& row) { return fmt::format("{} [{}]", row.case_name, throughput_of(row).unit); },
-        [](const Row& row) { return throughput_of(row).value; });
+    const auto matrix = std::make_shared<const Matrix>(
+        rows, [](const Row& row) { return fmt::format("{} [{}]", row.case_name, throughput_of(row).unit); });
+    const Heading cells{.kind = ColumnKind::quantity,
+                        .meaning = "GFLOP/s, or GB/s where only `bytes` is known, or else runs a second."};
+    Sheet sheet = matrix_sheet("throughput_matrix", matrix, cells,
+                               [](const Row& row) { return throughput_of(row).value; });
+    sheet.is_suspect = [matrix](std::size_t line, std::size_t column) {
+        const Row* row = matrix->at(line, column);
+        return row != nullptr && !row->conditions.warning().empty();
+    };
+    return sheet;
 }
 
 }  // namespace flagsweep

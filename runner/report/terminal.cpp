@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/speed.hpp"
 #include "model/text.hpp"
 
 namespace flagsweep {
@@ -27,6 +28,15 @@ std::string speed_text(const Row& row) {
                                   : fmt::format("{:.1f} us", row.timing->median_us);
 }
 
+/// Throughputs that differ by noise must not pass for a gain.
+std::string gain_text(const Row& row, const Row& baseline) {
+    if (!row.conditions.warning().empty()) return "suspect";
+    if (&row == &baseline) return "";
+    const Speed speed = speed_of(row, baseline);
+    return speed == Speed::faster || speed == Speed::slower ? fmt::format("{:.3g}x", row.speedup->ratio)
+                                                            : std::string(to_string(speed));
+}
+
 std::string remark_on(const Row& row) {
     if (row.status != Status::ok) return std::string(to_string(row.status));
     return row.deterministic == false ? "varies from run to run" : "";
@@ -38,8 +48,8 @@ Rows notable_rows(const Rows& rows, const std::string& metric) {
         return std::pair(shown_error(*row, metric).value_or(0),
                          row->difference ? row->difference->max_ulp : 0);
     };
-    const auto sure_speedup = [](const Row* row) {
-        return row->speedup ? std::max(row->speedup->low.value_or(1), 1.0) : 1.0;
+    const auto sure_speedup = [&](const Row* row) {
+        return speed_of(*row, *rows.front()) == Speed::faster ? *row->speedup->low : 1.0;
     };
     Rows variants;
     std::ranges::copy_if(rows, std::back_inserter(variants),
@@ -70,7 +80,7 @@ void add_output_lines(const Rows& rows, const std::string& metric, Lines& lines)
         auto& line = lines.emplace_back(std::exchange(heading, {"", ""}));
         line.insert(line.end(), {row->variant, error ? fmt::format("{:.3g}", *error) : "-",
                                  row->difference ? std::to_string(row->difference->count) : "-",
-                                 speed_text(*row), remark_on(*row)});
+                                 speed_text(*row), gain_text(*row, *rows.front()), remark_on(*row)});
     }
 }
 
@@ -113,8 +123,10 @@ std::string align_columns(const Lines& lines) {
     std::string text;
     for (const auto& cells : lines) {
         std::string line;
-        for (std::size_t column = 0; column < cells.size(); ++column)
-            line += cells[column] + std::string(widths[column] - width_of(cells[column]) + 2, ' ');
+        for (std::size_t column = 0; column < cells.size(); ++column) {
+            if (widths[column] > 0)
+                line += cells[column] + std::string(widths[column] - width_of(cells[column]) + 2, ' ');
+        }
         text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
     }
     return text;
@@ -122,6 +134,8 @@ std::string align_columns(const Lines& lines) {
 
 std::string closing_table(const Rows& rows, const std::string& metric) {
     Lines lines{{"case: output", "results", "variant", metric, "changed", "speed"}};
+    if (std::ranges::any_of(rows, [](const Row* row) { return row->speedup.has_value(); }))
+        lines.front().emplace_back("speed-up");
     std::size_t left_out = 0;
     for (const Rows& output_rows : rows_by_output(rows)) {
         if (lines.size() < most_table_lines)

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "model/files.hpp"
+#include "model/text.hpp"
 
 namespace flagsweep::test {
 
@@ -18,7 +19,7 @@ std::vector<Record> read_csv(const std::filesystem::path& path) {
         static_cast<Lines*>(all)->back().emplace_back(static_cast<char*>(text), size);
     };
     const auto on_line = [](int /*ending*/, void* all) { static_cast<Lines*>(all)->emplace_back(); };
-    const std::string text = read_file(path);
+    const std::string text = decode_text(read_file(path));
     csv_parser parser{};
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
     csv_set_space_func(&parser, [](unsigned char) { return 0; });
