@@ -1,6 +1,5 @@
 #include "backend/gpu/cublas_api.hpp"
 
-#include <cuda.h>
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <link.h>
@@ -25,9 +24,10 @@ void* open_cublas() {
 }
 
 std::filesystem::path find_cublas() {
-    const std::string name = fmt::format("libcublas.so.{}", CUDA_VERSION / 1000);
+    const NvrtcInfo nvrtc = nvrtc_info();
+    const std::string name = fmt::format("libcublas.so.{}", std::stoi(nvrtc.version));
     // Beside NVRTC in a toolkit or a conda environment, and in a folder of its own among older wheels.
-    const std::filesystem::path beside = nvrtc_info().library.parent_path();
+    const std::filesystem::path beside = nvrtc.library.parent_path();
     std::error_code missing;
     for (const auto& folder : {beside, beside / "../../cublas/lib"}) {
         if (auto file = std::filesystem::canonical(folder / name, missing); !missing) return file;
