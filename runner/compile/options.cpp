@@ -11,6 +11,7 @@
 #include "compile/diagnostics.hpp"
 #include "compile/nvrtc.hpp"
 #include "compile/words.hpp"
+#include "model/shell.hpp"
 
 namespace flagsweep {
 namespace {
@@ -320,11 +321,6 @@ private:
     std::size_t next_ = 0;
     TranslatedOptions result_;
 };
-
-std::string quoted_for_shell(const std::string& word) {
-    if (word.find_first_of(" \t\"'\\()<>|&;*?$`#![]{}") == std::string::npos) return word;
-    return "'" + replace_all(word, "'", "'\\''") + "'";
-}
 
 }  // namespace
 
