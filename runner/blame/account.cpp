@@ -108,6 +108,10 @@ std::string acquittal(const Blame& blame) {
                       count_of(changed, "element"));
 }
 
+std::string full_path_of(const SourceLine& line) {
+    return line.file.empty() ? "" : std::filesystem::absolute(line.file).string();
+}
+
 struct BlameRow {
     const Blame* blame;
     const Culprit* culprit;
@@ -127,6 +131,27 @@ void add_figure_columns(std::vector<Column<BlameRow>>& columns, const std::strin
         });
     columns.emplace_back(heading("time_us"), program, &Measurement::timing, &Timing::median_us);
     columns.emplace_back(heading("speedup"), program, &Measurement::speedup, &Speedup::ratio);
+}
+
+/// What the lines were found with, by which the report tells whether they still hold.
+void add_origin_columns(std::vector<Column<BlameRow>>& columns, std::string_view config_text) {
+    using enum ColumnKind;
+    using R = const BlameRow&;
+    const auto result_id = [](Measurement Blame::*program) {
+        return [=](R row) {
+            return (row.blame->*program).outputs.at(row.culprit->missed.output).judgement.result_id;
+        };
+    };
+    columns.insert(
+        columns.end(),
+        {{{"full_path", name, "The file's absolute path."},
+          [](R row) { return full_path_of(row.culprit->line); }},
+         {{"file_id", name, "Equal where the file's text is equal."},
+          [](R row) { return short_id('t', row.culprit->file_text); }},
+         {{"config_id", name, "Equal where the config's text is equal."},
+          [id = short_id('t', digest_of(config_text))](R) { return id; }},
+         {{"variant_result_id", name, "The variant's `result_id`."}, result_id(&Blame::real_variant)},
+         {{"baseline_result_id", name, "The baseline's `result_id`."}, result_id(&Blame::real_baseline)}});
 }
 
 std::vector<Column<BlameRow>> blame_columns() {
@@ -183,11 +208,13 @@ std::string describe_blame(const Blame& blame) {
     return text;
 }
 
-std::string blame_csv(const std::vector<Blame>& blames, CsvDialect dialect) {
+std::string blame_csv(const std::vector<Blame>& blames, std::string_view config_text, CsvDialect dialect) {
     std::vector<BlameRow> rows;
     for (const Blame& blame : blames)
         for (const Culprit& culprit : blame.culprits) rows.push_back({&blame, &culprit});
-    return render_csv(sheet_of("blame", 3, blame_columns(), rows), dialect);
+    std::vector<Column<BlameRow>> columns = blame_columns();
+    add_origin_columns(columns, config_text);
+    return render_csv(sheet_of("blame", 3, std::move(columns), rows), dialect);
 }
 
 }  // namespace flagsweep

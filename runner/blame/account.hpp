@@ -9,6 +9,6 @@ namespace flagsweep {
 std::string describe_blame(const Blame& blame);
 
 /// blame.csv: a row for each line to blame, each case's worst first.
-std::string blame_csv(const std::vector<Blame>& blames, CsvDialect dialect = CsvDialect::decimal_point);
+std::string blame_csv(const std::vector<Blame>& blames, std::string_view config_text, CsvDialect dialect);
 
 }  // namespace flagsweep

@@ -250,7 +250,8 @@ private:
                  {own.begin(), own.end()},
                  own == precise ? blame_.mixed : meter_.measure(mixer_.take(own), false),
                  missed,
-                 missed.excess(left_fast)});
+                 missed.excess(left_fast),
+                 digest_of(files.texts.contains(line.file) ? files.texts.at(line.file) : "")});
         }
         std::ranges::stable_sort(blame_.culprits, std::greater{}, &Culprit::excess);
         list_harmless(precise);

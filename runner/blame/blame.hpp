@@ -14,6 +14,7 @@ struct Culprit {
     /// With the other culprits precise and not this one: the limit that is missed most, and by how much.
     Limit missed;
     double excess = 0;
+    Digest file_text;  // of the line's file, as it was compiled
 };
 
 /// What was found for one case.

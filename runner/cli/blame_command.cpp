@@ -10,6 +10,7 @@
 #include "plan/plan.hpp"
 #include "plan/variants.hpp"
 #include "process/parallel.hpp"
+#include "report/files.hpp"
 
 namespace flagsweep {
 namespace {
@@ -53,6 +54,17 @@ std::vector<const Case*> cases_to_blame(const Plan& plan, const CommandLine& lin
     return cases;
 }
 
+/// Blame needs no run, so a folder without one that can be read is no error.
+void refresh_page(const std::filesystem::path& folder) {
+    if (!std::filesystem::exists(journal_path(folder))) return;
+    try {
+        rewrite_page(folder);
+        show(fmt::format("The run's report is {}\n", page_path(folder).string()));
+    } catch (const InputError& error) {
+        remark("note: the report is left as it was: " + error.cause());
+    }
+}
+
 }  // namespace
 
 ExitStatus blame_command(const CommandLine& line) {
@@ -66,7 +78,7 @@ ExitStatus blame_command(const CommandLine& line) {
     const std::filesystem::path table = output_folder(line) / "blame.csv";
     std::filesystem::create_directories(table.parent_path());
     std::vector<Blame> blames;
-    replace_file(table, blame_csv(blames, line.report.dialect));
+    replace_file(table, blame_csv(blames, config.text, line.report.dialect));
 
     Device device(choose_backend(line), config.run.timeout_s);
     for (const Case* planned : cases)
@@ -80,10 +92,11 @@ ExitStatus blame_command(const CommandLine& line) {
     bench.settings.determinism_runs = std::max(config.run.determinism_runs, RunSettings{}.determinism_runs);
     for (const Case* planned : cases) {
         blames.push_back(blame_case(*planned, variant, bench, compilations));
-        replace_file(table, blame_csv(blames, line.report.dialect));
+        replace_file(table, blame_csv(blames, config.text, line.report.dialect));
         show(describe_blame(blames.back()) + "\n");
     }
     show(fmt::format("The table is {}\n", table.string()));
+    refresh_page(output_folder(line));
     return std::ranges::count(blames, Blame::Verdict::unexplained, &Blame::verdict) > 0 ? rows_failed
                                                                                         : all_well;
 }

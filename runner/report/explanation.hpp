@@ -12,8 +12,12 @@ struct Finding {
     const Row* row = nullptr;
     std::string cause;  // a flag, a diagnosis's cause, or "a wrong baseline"
     std::string headline;
-    std::vector<std::string> details;  // each a sentence or a few
+    std::vector<std::string> details;     // each a sentence or a few
+    const Attribution* change = nullptr;  // where the cause is a flag
 };
+
+/// What a flag does, or what a diagnosis's cause is, in a few words.
+std::string_view meaning_of(const std::string& name);
 
 /// Worst first.
 std::vector<Finding> findings_of(const Analysis& analysis);

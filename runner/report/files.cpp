@@ -3,6 +3,7 @@
 #include "model/files.hpp"
 #include "report/analysis_sheets.hpp"
 #include "report/folder_lock.hpp"
+#include "report/html/page.hpp"
 #include "report/result_sheets.hpp"
 
 namespace flagsweep {
@@ -18,6 +19,7 @@ void write_while_locked(const Results& results, const std::filesystem::path& fol
         results_sheet(analysis.rows)};
     for (const Sheet& sheet : sheets)
         replace_file(folder / (sheet.name + ".csv"), render_csv(sheet, options.dialect));
+    replace_file(page_path(folder), html::render_page(results, analysis, folder));
 }
 
 }  // namespace
@@ -34,6 +36,14 @@ Results rewrite_reports(const std::filesystem::path& folder, const ReportOptions
     Results results = read_results(folder);
     write_while_locked(results, folder, options, ReportStage::complete);
     return results;
+}
+
+std::filesystem::path page_path(const std::filesystem::path& folder) { return folder / "report.html"; }
+
+void rewrite_page(const std::filesystem::path& folder) {
+    const FolderLock lock(folder, FolderLock::IfTaken::wait);
+    const Results results = read_results(folder);
+    replace_file(page_path(folder), html::render_page(results, analyse(results.rows()), folder));
 }
 
 }  // namespace flagsweep

@@ -29,4 +29,9 @@ void write_reports(const Results& results, const std::filesystem::path& folder, 
 /// newer tables are never replaced by older ones. Throws as read_results and write_reports do.
 Results rewrite_reports(const std::filesystem::path& folder, const ReportOptions& options);
 
+std::filesystem::path page_path(const std::filesystem::path& folder);
+
+/// Like rewrite_reports, for the page alone.
+void rewrite_page(const std::filesystem::path& folder);
+
 }  // namespace flagsweep

@@ -15,26 +15,6 @@ constexpr std::size_t most_instructions_named = 3;
 /// Above the rounding of every type, bf16 included.
 constexpr double suspicious_error = 0.01;
 
-std::string_view meaning_of(const std::string& name) {
-    static const std::map<std::string, std::string_view, std::less<>> meanings{
-        {"fmad", "a * b + c rounded once or twice"},
-        {"prec_div", "exact or approximate division"},
-        {"prec_sqrt", "exact or approximate square roots"},
-        {"ftz", "numbers below 1.2e-38 kept or made zero"},
-        {"fast_intrinsics", "rougher exp, log, sin, cos, pow and division"},
-        {std::string(whole_fast_math), "all the approximations together"},
-        {cause::atomic_order, "the result varies with the order of atomic updates"},
-        {cause::race, "threads race for the same memory"},
-        {cause::layout, "rows and columns are mixed up"},
-        {cause::summation_order, "GPU and CPU add in different orders"},
-        {cause::unwritten_output, "part of the output is never written"},
-        {cause::reads_uninitialised, "memory is read before it is written"},
-        {cause::out_of_bounds, "memory outside a buffer is used"},
-    };
-    const auto found = meanings.find(name);
-    return found == meanings.end() ? "a further flag" : found->second;
-}
-
 using ProgramRows = std::map<std::string_view, const Row*>;
 
 /// The instructions that `more` has more of than `fewer`, the commonest first.
@@ -103,6 +83,7 @@ Finding flag_finding(const Attribution& item, const ProgramRows& programs) {
         {change_text(item), error_change_text(item), speed_change_text(item),
          instructions_text(item, programs)}};
     std::erase(finding.details, "");
+    finding.change = &item;
     return finding;
 }
 
@@ -130,6 +111,26 @@ Finding baseline_finding(const Row& row) {
 }
 
 }  // namespace
+
+std::string_view meaning_of(const std::string& name) {
+    static const std::map<std::string, std::string_view, std::less<>> meanings{
+        {"fmad", "a * b + c rounded once or twice"},
+        {"prec_div", "exact or approximate division"},
+        {"prec_sqrt", "exact or approximate square roots"},
+        {"ftz", "numbers below 1.2e-38 kept or made zero"},
+        {"fast_intrinsics", "rougher exp, log, sin, cos, pow and division"},
+        {std::string(whole_fast_math), "all the approximations together"},
+        {cause::atomic_order, "the result varies with the order of atomic updates"},
+        {cause::race, "threads race for the same memory"},
+        {cause::layout, "rows and columns are mixed up"},
+        {cause::summation_order, "GPU and CPU add in different orders"},
+        {cause::unwritten_output, "part of the output is never written"},
+        {cause::reads_uninitialised, "memory is read before it is written"},
+        {cause::out_of_bounds, "memory outside a buffer is used"},
+    };
+    const auto found = meanings.find(name);
+    return found == meanings.end() ? "a further flag" : found->second;
+}
 
 std::vector<Finding> findings_of(const Analysis& analysis) {
     std::vector<Finding> findings;

@@ -1,1 +1,2 @@
 flagsweep_tests(report USES report)
+add_subdirectory(html)

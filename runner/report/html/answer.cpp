@@ -1,0 +1,182 @@
+#include "report/html/answer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "model/text.hpp"
+#include "report/explanation.hpp"
+#include "report/html/headline.hpp"
+#include "report/html/small_sheet.hpp"
+
+namespace flagsweep::html {
+namespace {
+
+/// "NVIDIA H200 · NVRTC 13.0 · 2026-01-02 03:04 UTC"
+std::string setting_of(const RunRecord& run) {
+    std::string text;
+    for (const auto& [name, value] : run.environment) {
+        if (name == "device") text += value + " · ";
+        if (name == "nvrtc") text += "NVRTC " + value + " · ";
+    }
+    std::string minute = run.started.substr(0, std::string_view("2026-01-02T03:04").size());
+    std::ranges::replace(minute, 'T', ' ');
+    return text + minute + " UTC";
+}
+
+Sheet run_sheet(const RunRecord& run, const Analysis& analysis) {
+    return small_sheet("run",
+                       {"name", "setting", "headline", "without_findings", "started", "config_path",
+                        "config_text", "settings"},
+                       {{std::filesystem::path(run.config_path).stem().string(), setting_of(run),
+                         headline_of(analysis), verdict_without_findings(analysis), run.started,
+                         run.config_path, run.config_text, fmt::to_string(fmt::join(run.settings, "  "))}});
+}
+
+/// What a reader must know before trusting the rest.
+Sheet notices_sheet(const Results& results, const Rows& rows) {
+    Lines lines;
+    const auto notice = [&](std::string title, std::string text) {
+        lines.push_back({std::move(title), std::move(text)});
+    };
+    if (const std::size_t pending = results.pending(); pending > 0)
+        notice("This run is unfinished.",
+               fmt::format("Not measured yet: {}. Everything below may still change.",
+                           count_of(pending, "variant")));
+    if (!results.damaged_lines.empty())
+        notice("The journal is damaged.",
+               fmt::format("Left out: {}.", count_of(results.damaged_lines.size(), "incomplete line")));
+    const auto is_suspect = [](const Row* row) { return !row->conditions.warning().empty(); };
+    if (const auto first = std::ranges::find_if(rows, is_suspect); first != rows.end())
+        notice("Some timings are suspect.",
+               fmt::format("In {} ({}). None of them counts as a win.",
+                           count_of(std::ranges::count_if(rows, is_suspect), "row"),
+                           (*first)->conditions.warning()));
+    if (std::ranges::count(rows, "emulator", &Row::backend) > 0)
+        notice("Run on the emulator.", "It gives results, not speeds, so its rows have no times.");
+    if (const auto unjudged =
+            std::ranges::count_if(rows, [](const Row* row) { return !row->failed() && !row->error; });
+        unjudged > 0)
+        notice(fmt::format("No reference for {}.", count_of(unjudged, "row")),
+               "A difference from the baseline there does not say which result is nearer the truth.");
+    return small_sheet("notices", {"title", "text"}, std::move(lines));
+}
+
+Sheet statuses_sheet(const Rows& rows) {
+    std::map<Status, std::size_t> counts;
+    for (const Row* row : rows) ++counts[row->status];
+    Lines lines;
+    for (const auto& [status, count] : counts) lines.push_back({cell_of(status), cell_of(count)});
+    return small_sheet("statuses", {"status", "rows"}, std::move(lines));
+}
+
+/// Each kernel's each message once, by the place of its first row in `results`.
+Sheet failures_sheet(const Rows& rows) {
+    std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
+    Lines lines;
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        if (!rows[index]->failed()) continue;
+        const auto [place, is_new] =
+            places.try_emplace({rows[index]->kernel, rows[index]->message}, lines.size());
+        if (is_new) lines.push_back({cell_of(index), cell_of(0)});
+        ++std::get<std::int64_t>(lines[place->second].back());
+    }
+    return small_sheet("failures", {"row", "rows"}, std::move(lines));
+}
+
+/// A flag's finding also has its figures, which the page shows before the words.
+Sheet findings_sheet(const Analysis& analysis) {
+    using F = Finding;
+    using A = Attribution;
+    std::vector<Finding> findings = findings_of(analysis);
+    std::unordered_map<const Row*, std::size_t> places;
+    for (const Finding& finding : findings) places[finding.row] = 0;
+    for (std::size_t index = 0; index < analysis.rows.size(); ++index) {
+        if (const auto found = places.find(analysis.rows[index]); found != places.end())
+            found->second = index;
+    }
+    const auto is_serious = [](const Row& row) {
+        return row.status != Status::ok || std::ranges::any_of(row.diagnoses, &Diagnosis::is_bug);
+    };
+    const auto error = [](const Row& row) { return shown_error(row); };
+    return sheet_owning<F>(
+        "findings",
+        {{{"row"}, [places](const F& finding) { return places.at(finding.row); }},
+         {{"cause"}, &F::cause},
+         {{"meaning"},
+          [](const F& finding) {
+              return finding.change || !finding.row->diagnoses.empty() ? meaning_of(finding.cause) : "";
+          }},
+         {{"detail"}, [](const F& finding) { return fmt::to_string(fmt::join(finding.details, " ")); }},
+         {{"is_serious"}, &F::row, is_serious},
+         {{"only_with"}, &F::change, &A::only_with},
+         {{"error_before"}, &F::change, &A::from, error},
+         {{"error_after"}, &F::change, &A::to, error},
+         {{"diff_max_ulp"}, &F::change, &A::diff_max_ulp},
+         {{"speed"}, &F::change, &A::speed},
+         {{"speedup"}, &F::change, &A::speedup, &Speedup::ratio}},
+        std::move(findings));
+}
+
+/// What follows the variant's label in choice_text.
+std::string choice_reason(const Choice& choice) {
+    std::string text = choice_text(choice);
+    if (choice.variant == nullptr) return text;
+    return text.substr(text.find_first_not_of(":, ", choice.variant->variant.size()));
+}
+
+/// All kernels together come first.
+Sheet choices_sheet(const Analysis& analysis) {
+    std::unordered_set<std::string_view> buggy;
+    for (const auto& [row, diagnosis] : analysis.diagnoses) {
+        if (diagnosis->is_bug()) buggy.insert({row->kernel, ""});
+    }
+    Lines lines;
+    for (const Choice& choice : analysis.choices) {
+        lines.insert(choice.kernel.empty() ? lines.begin() : lines.end(),
+                     {choice.kernel, cell_of(choice.variant, &Row::variant), choice_reason(choice),
+                      cell_of(choice.speed), cell_of(choice.speedup, &Speedup::ratio),
+                      cell_of(choice.variant, &Row::compile_with), buggy.contains(choice.kernel)});
+    }
+    return small_sheet("choices",
+                       {"kernel", "variant", "reason", "speed", "speedup", "compile_with", "has_bug"},
+                       std::move(lines));
+}
+
+Sheet limits_sheet(const Analysis& analysis) {
+    Lines lines;
+    for (std::string& text : limits_of(analysis)) lines.push_back({std::move(text)});
+    return small_sheet("limits", {"text"}, std::move(lines));
+}
+
+Sheet inputs_sheet(const Rows& rows) {
+    std::unordered_set<std::string_view> cases;
+    Lines lines;
+    for (const Row* row : rows) {
+        if (!row->inputs.empty() && cases.insert(row->case_name).second)
+            lines.push_back({row->case_name, row->inputs});
+    }
+    return small_sheet("inputs", {"case", "inputs"}, std::move(lines));
+}
+
+Sheet environment_sheet(const RunRecord& run) {
+    Lines lines;
+    for (const auto& [name, value] : run.environment) lines.push_back({name, value});
+    return small_sheet("environment", {"name", "value"}, std::move(lines));
+}
+
+}  // namespace
+
+std::vector<Sheet> answer_sheets(const Results& results, const Analysis& analysis) {
+    const RunRecord& run = results.run.value();
+    return {run_sheet(run, analysis),      notices_sheet(results, analysis.rows),
+            statuses_sheet(analysis.rows), failures_sheet(analysis.rows),
+            findings_sheet(analysis),      choices_sheet(analysis),
+            limits_sheet(analysis),        inputs_sheet(analysis.rows),
+            environment_sheet(run)};
+}
+
+}  // namespace flagsweep::html

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "analysis/analysis.hpp"
+#include "journal/journal.hpp"
+#include "report/table.hpp"
+
+namespace flagsweep::html {
+
+/// The words at the top and the foot of the page: `run`, `notices`, `statuses`, `failures`, `findings`,
+/// `choices`, `limits`, `inputs` and `environment`.
+std::vector<Sheet> answer_sheets(const Results& results, const Analysis& analysis);
+
+}  // namespace flagsweep::html

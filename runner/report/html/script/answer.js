@@ -1,0 +1,106 @@
+// The top of the page: what changed, why, and the fastest variant within tolerance.
+
+function answerSection() {
+  const run = sheets.run.record(0);
+  const notices = sheets.notices.records();
+  return el(
+    "section",
+    { id: "answer" },
+    el("p.run", el("strong", run.name), el("span", run.setting)),
+    el("h1", run.headline),
+    statusCounts(),
+    notices.map(({ title, text }) => el("p.notice", el("strong", title), " ", text)),
+    failuresCard(),
+    el("div.columns.wide-first", findingsCard(), el("div.stack", choicesCard(), limitsCard())),
+  );
+}
+
+/** Each count leads to its rows in the table. */
+function statusCounts() {
+  const counts = sheets.statuses.records().map(({ status, rows }) =>
+    el(
+      `a.count.${status === "ok" ? "good" : "bad"}`,
+      { href: "#table", onclick: () => filterResults(`status=${status}`) },
+      el("strong", formatNumber(rows)),
+      ` ${rows === 1 ? "row" : "rows"} ${status === "ok" ? "ok" : inWords(status)}`,
+    ),
+  );
+  return el("p.counts", counts);
+}
+
+function failuresCard() {
+  const failure = (index) => {
+    const { row, rows } = sheets.failures.record(index);
+    const { status, variant, message, ...result } = results.record(row);
+    const others = rows > 1 && el("span.caption", ` and ${countOf(rows - 1, "more row")}`);
+    return el("li", el("h4", statusPill(status), ` ${result.case}, ${variant}`, others), el("p", el("code", message)));
+  };
+  const failures = range(sheets.failures.rows);
+  return failures.length > 0 && card("What failed", null, paged(el("ul.findings"), failures, 3, "failure", failure));
+}
+
+function speedPill({ speed, speedup }) {
+  const tone = { faster: "good", slower: "bad" }[speed];
+  return speed && pill(tone ? `${formatNearOne(speedup)}× speed` : speed === "tie" ? "speeds tie" : "suspect timing", tone ?? "plain");
+}
+
+/** The figures at a glance; it opens to the words that `explain` has for it. */
+function findingItem(index) {
+  const finding = sheets.findings.record(index);
+  const { cause, meaning, only_with: onlyWith, error_before: before, error_after: after, diff_max_ulp: ulps } = finding;
+  const output = outputs[marks.at(finding.row, "output_index")];
+  const change =
+    before !== null && after !== null
+      ? [el("span.caption", "error "), `${formatNumber(before)} → `, el("strong", formatNumber(after))]
+      : ulps !== null && [el("span.caption", "moves by "), el("strong", `${formatNumber(ulps)} ulp`)];
+  const summary = el(
+    `summary.${finding.is_serious ? "bad" : "plain"}`,
+    el("span.what", el("code.name", cause), el("span.caption", " in "), output.name),
+    el("span.why.caption", [meaning, onlyWith && `only with ${onlyWith}`].filter(Boolean).join("; ")),
+    el("span.change", change),
+    el("span.verdicts", missesTolerance(finding.row) && statusPill("out_of_tolerance"), speedPill(finding)),
+  );
+  const charts = el("a.onward", { href: "#output", onclick: () => showOutput(output.index) }, "See its charts");
+  return el("li", el("details", { open: index === 0 }, summary, el("p", el("span", finding.detail), " ", charts)));
+}
+
+function findingsCard() {
+  const findings = range(sheets.findings.rows);
+  const list = paged(el("ol", { id: "findings" }), findings, 6, "finding", findingItem);
+  return card("What changed, and why", null, findings.length > 0 ? list : absence(sheets.run.at(0, "without_findings")));
+}
+
+function choicePills(choice) {
+  return [speedPill(choice), choice.has_bug && pill("fix the bugs first", "bad")];
+}
+
+/** A kernel's own choice repeats no reason that the leading one gives. */
+function choicesCard() {
+  const title = "Fastest variant within tolerance";
+  const [leading, ...others] = sheets.choices.records();
+  if (!leading) return card(title, null, absence("No variant has run."));
+  const own = (choice) =>
+    el(
+      "li",
+      el("p.choice", el("span.kernel", choice.kernel), el("code.name", choice.variant ?? "none"), choicePills(choice)),
+      choice.reason !== leading.reason && el("p.caption", choice.reason),
+    );
+  return card(
+    title,
+    `For ${leading.kernel ?? "all kernels together"}`,
+    el(
+      "div",
+      { id: "choice" },
+      el("p.choice", el("code.name", leading.variant ?? "none"), choicePills(leading)),
+      el("p.reason", leading.reason),
+      leading.compile_with && copyable(leading.compile_with),
+    ),
+    paged(el("ul", { id: "choices" }), others, 5, "kernel", own),
+  );
+}
+
+function limitsCard() {
+  const limits = sheets.limits.records();
+  const list = paged(el("ul.limits"), limits, 3, "remark", ({ text }) => el("li", text));
+  return limits.length > 0 && card("Not shown by this sweep", null, list);
+}

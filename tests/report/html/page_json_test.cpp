@@ -1,0 +1,42 @@
+#include "report/html/page_json.hpp"
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "report/cell_text.hpp"
+#include "report/html/small_sheet.hpp"
+
+namespace flagsweep::html {
+namespace {
+
+std::string json_of(const std::vector<Cell>& cells) {
+    Lines lines;
+    for (const Cell& cell : cells) lines.push_back({cell});
+    std::string json;
+    append_json(json, {small_sheet("s", {"c"}, lines)});
+    return json;
+}
+
+TEST(PageJson, HoldsEachValueOnce) {
+    const double infinity = std::numeric_limits<double>::infinity();
+    EXPECT_EQ(
+        json_of({0.1, Cell{}, 0.1, std::string(), infinity, -infinity, infinity - infinity, true}),
+        "{\"s\":{\"rows\":8,\"columns\":[\n"
+        R"({"key":"c","meaning":"","values":[0.1,null,1e999,-1e999,"nan",true],"places":"01012345"}]}})");
+}
+
+TEST(PageJson, AnyBytesComeBackAsTextAndNeverCloseTheScript) {
+    EXPECT_TRUE(rc::check([](const std::string& bytes) {
+        const std::string text = bytes + "</script>" + bytes;
+        const std::string json = json_of({text});
+        RC_ASSERT(json.find('<') == std::string::npos);
+        RC_ASSERT(nlohmann::json::parse(json)["s"]["columns"][0]["values"][0].get<std::string>() ==
+                  well_formed(text));
+    }));
+}
+
+}  // namespace
+}  // namespace flagsweep::html
