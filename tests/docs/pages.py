@@ -24,7 +24,7 @@ class Block:
         parts = re.split(r"^\$ ((?:.*\\\n)*.*)\n", self.text, flags=re.MULTILINE)
         if parts[0].strip():
             raise AssertionError("a console block starts with '$ '; use a text block for output alone")
-        return [(script, shown.splitlines()) for script, shown in zip(parts[1::2], parts[2::2])]
+        return [(script, shown.splitlines()) for script, shown in zip(parts[1::2], parts[2::2], strict=True)]
 
 
 class Page:

@@ -1,6 +1,7 @@
 """Does what a page says, as its reader would. A fault is an AssertionError."""
 
 import functools
+import itertools
 import json
 import os
 import pathlib
@@ -156,7 +157,7 @@ class Reader:
                 self.plan_config_among(arguments, files_exist)
 
     def plan_config_among(self, arguments, files_exist):
-        choices = [word for pair in zip(arguments, arguments[1:]) if pair[0] in ("--kernel", "--set") for word in pair]
+        choices = [word for pair in itertools.pairwise(arguments) if pair[0] in ("--kernel", "--set") for word in pair]
         for config in (word for word in arguments if word.endswith(".toml")):
             if files_exist or (self.folder / config).exists():
                 self.plan(config, *choices)

@@ -16,7 +16,7 @@
 namespace flagsweep {
 namespace {
 
-constexpr std::size_t text_chunk_bytes = std::size_t{1} << 18;
+constexpr std::size_t text_chunk_bytes = std::size_t{1} << 15;
 constexpr std::size_t max_cell_bytes = std::size_t{1} << 20;
 constexpr std::size_t head_lines = 1000;
 constexpr std::size_t head_line_bytes = 4096;
