@@ -1,9 +1,9 @@
+#include "compile/arguments.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "compile/compiler.hpp"
-#include "compile/signature.hpp"
 #include "compile/words.hpp"
 #include "model/status.hpp"
 #include "model/text.hpp"
@@ -62,18 +62,29 @@ void check_launch(const Launch& launch, const std::vector<CppType>& signature) {
     }
 }
 
+std::size_t index_of_entry(const CompileRequest& request, const Launch& launch) {
+    return std::find(request.entries.begin(), request.entries.end(), launch.entry) - request.entries.begin();
+}
+
 }  // namespace
 
-void check_arguments(const CompileRequest& request, const std::vector<Launch>& launches) {
-    CompileRequest asked = request;
-    const auto index_of = [&](const Launch& launch) {
-        return static_cast<std::size_t>(std::find(asked.entries.begin(), asked.entries.end(), launch.entry) -
-                                        asked.entries.begin());
-    };
+CompileRequest signature_request(CompileRequest request, const std::vector<Launch>& launches) {
     for (const auto& launch : launches)
-        if (index_of(launch) == asked.entries.size()) asked.entries.push_back(launch.entry);
-    const Signatures signatures = read_signatures(asked);
-    for (const auto& launch : launches) check_launch(launch, signatures.entries[index_of(launch)]);
+        if (index_of_entry(request, launch) == request.entries.size())
+            request.entries.push_back(launch.entry);
+    request.ptx_only = true;
+    return request;
+}
+
+void check_signatures(const CompileRequest& asked, const Signatures& signatures,
+                      const std::vector<Launch>& launches) {
+    for (const auto& launch : launches)
+        check_launch(launch, signatures.entries[index_of_entry(asked, launch)]);
+}
+
+void check_arguments(const CompileRequest& request, const std::vector<Launch>& launches) {
+    const CompileRequest asked = signature_request(request, launches);
+    check_signatures(asked, read_signatures(asked), launches);
 }
 
 }  // namespace flagsweep

@@ -38,6 +38,22 @@ std::vector<std::string> nvrtc_options(const CompileRequest& request, const Name
     return options;
 }
 
+/// The directives up to the last header that comes before any code, and the rest.
+std::pair<std::string, std::string> source_text(const Unit& unit, TokenSpan tokens, const Prelude& prelude) {
+    // Macros that configure the toolkit must come before any header that the prelude includes.
+    std::size_t own = 0;
+    while (own < tokens.size() && tokens[own].file == 1) ++own;
+    std::size_t code = own;
+    for (std::size_t i = own; i < tokens.size(); ++i) {
+        if (tokens[i].kind != Token::Kind::directive || tokens[i].text.starts_with("#pragma")) break;
+        if (tokens[i].text.starts_with("#include")) code = i + 1;
+    }
+    const std::string in_prelude = fmt::format("#line 1 \"{}\"\n", prelude_file);
+    return {render(unit, tokens.first(own)) + in_prelude + prelude.includes +
+                render(unit, TokenRange{own, code}.in(tokens)),
+            in_prelude + prelude.declarations + render(unit, tokens.subspan(code))};
+}
+
 /// The name in `identifier "name" is undefined` and its like.
 std::string quoted_name(const std::string& message) {
     const std::size_t close = message.rfind('"');
@@ -72,8 +88,8 @@ const CompilerError& most_telling(const std::vector<CompilerError>& errors) {
 /// declaration that was kept for its name alone turns out to be host code.
 class SourceBuild {
 public:
-    SourceBuild(const CompileRequest& request, const TypeProbes& probes)
-        : request_(request), probes_(probes) {}
+    SourceBuild(const CompileRequest& request, const BuildHooks& hooks, const TypeProbes& probes)
+        : request_(request), hooks_(hooks), probes_(probes) {}
 
     NvrtcOutput run() {
         for (;;) {
@@ -87,7 +103,7 @@ public:
     Unit settle() {
         for (;;) {
             unit_ = preprocess(request_, reversed_);
-            const NvrtcOutput output = run_nvrtc(directives_only());
+            const NvrtcOutput output = hooks_.run_nvrtc(directives_only());
             if (output.succeeded) return std::move(unit_);
             const auto errors = parse_errors(output.log);
             if (!reverse_branch(errors))
@@ -99,16 +115,17 @@ private:
     NvrtcOutput attempt() {
         if (unit_.files.empty()) {
             unit_ = preprocess(request_, reversed_);
+            hooks_.preprocessed(unit_);
             outline_ = outline_of(unit_.tokens);
         }
         selection_ = {};
         try {
             const NvrtcJob job = prepare();
             if (auto failed = early_failure(job)) return *failed;
-            return run_nvrtc(job);
+            return hooks_.run_nvrtc(job);
         } catch (const VariantFailure&) {
             // The failure may be that of a misjudged branch, or follow from an #error.
-            NvrtcOutput output = run_nvrtc(directives_only());
+            NvrtcOutput output = hooks_.run_nvrtc(directives_only());
             if (output.succeeded) throw;
             return output;
         }
@@ -124,7 +141,7 @@ private:
             return std::nullopt;
         // The typedef keeps the parser from looking ahead to the #error while it reads the last kernel.
         constexpr std::string_view end_mark = "flagsweep_parsed";
-        NvrtcOutput output = run_nvrtc(
+        NvrtcOutput output = hooks_.run_nvrtc(
             {job.name, fmt::format("{}typedef int __flagsweep_end;\n#error {}\n", job.text, end_mark),
              job.options});
         if (parse_errors(output.log).front().message.find(end_mark) != std::string::npos) return std::nullopt;
@@ -158,17 +175,14 @@ private:
         if (request_.promote) wanted.left_out = unused_f64_twins(unit_, selection_, expressions);
         if (!wanted.left_out.empty()) selection_ = select_device_code(unit_, outline_, wanted);
 
-        std::string prelude = supply_standard_library(unit_, selection_) + probes_.declarations;
-        if (!request_.fast_calls.empty()) prelude += use_fast_calls(unit_, selection_, request_.fast_calls);
-        if (request_.promote) prelude += promote_to_double(unit_, selection_, expressions);
-        // Macros that configure the toolkit must come before any header that the prelude includes.
-        const auto own = std::find_if(selection_.tokens.begin(), selection_.tokens.end(),
-                                      [](const Token& token) { return token.file != 1; });
-        const std::string text =
-            fmt::format("{}#line 1 \"{}\"\n{}{}", render(unit_, {selection_.tokens.begin(), own}),
-                        prelude_file, prelude, render(unit_, {own, selection_.tokens.end()}));
-        return {unit_.files[0], text, nvrtc_options(request_, selection_.names),
-                name_expressions(expressions)};
+        Prelude prelude = supply_standard_library(unit_, selection_);
+        prelude.declarations += probes_.declarations;
+        if (!request_.fast_calls.empty())
+            prelude.declarations += use_fast_calls(unit_, selection_, request_.fast_calls);
+        if (request_.promote) prelude.declarations += promote_to_double(unit_, selection_, expressions);
+        const auto [head, body] = source_text(unit_, selection_.tokens, prelude);
+        return {unit_.files[0], head + body, nvrtc_options(request_, selection_.names),
+                name_expressions(expressions), head.size()};
     }
 
     std::vector<std::string> name_expressions(const std::vector<Tokens>& expressions) const {
@@ -275,6 +289,7 @@ private:
     }
 
     const CompileRequest& request_;
+    const BuildHooks& hooks_;
     const TypeProbes& probes_;
     std::set<int> reversed_;
     NameSet excluded_;
@@ -286,10 +301,10 @@ private:
 
 }  // namespace
 
-NvrtcOutput build_source(const CompileRequest& request, const TypeProbes& probes) {
-    return SourceBuild(request, probes).run();
+NvrtcOutput build_source(const CompileRequest& request, const BuildHooks& hooks, const TypeProbes& probes) {
+    return SourceBuild(request, hooks, probes).run();
 }
 
-Unit settled_unit(const CompileRequest& request) { return SourceBuild(request, {}).settle(); }
+Unit settled_unit(const CompileRequest& request) { return SourceBuild(request, {}, {}).settle(); }
 
 }  // namespace flagsweep

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -17,9 +18,19 @@ struct TypeProbes {
     std::vector<std::string> further;
 };
 
+/// Lets a worker take shortcuts, and see all that a build reads.
+struct BuildHooks {
+    std::function<NvrtcOutput(const NvrtcJob&)> run_nvrtc = flagsweep::run_nvrtc;
+    std::function<void(const Unit&)> preprocessed = [](const Unit& /*unit*/) {};
+};
+
+/// As `compile`.
+Module compile(const CompileRequest& request, const BuildHooks& hooks);
+
 /// Prepares the source and compiles it. The lowered names are those of the entries, the symbols, the
 /// probes of the entries, and the further probes, in that order. Throws VariantFailure.
-NvrtcOutput build_source(const CompileRequest& request, const TypeProbes& probes = {});
+NvrtcOutput build_source(const CompileRequest& request, const BuildHooks& hooks,
+                         const TypeProbes& probes = {});
 
 /// The preprocessed source, with every branch as NVRTC takes it. Throws VariantFailure.
 Unit settled_unit(const CompileRequest& request);

@@ -36,9 +36,9 @@ bool ptxas_optimises(const std::vector<std::string>& options) {
 
 /// The reference for an f64 output would have the kernel's own rounding. Compiling the source as it is
 /// also reports its own mistakes as such.
-void refuse_f64_outputs(CompileRequest request) {
+void refuse_f64_outputs(CompileRequest request, const BuildHooks& hooks) {
     request.promote = false;
-    const Signatures signatures = read_signatures(request);
+    const Signatures signatures = read_signatures(request, {}, hooks);
     for (std::size_t i = 0; i < request.entries.size(); ++i) {
         for (const auto& parameter : signatures.entries[i]) {
             const auto element = parameter.element();
@@ -75,9 +75,11 @@ Module unassembled(const CompileRequest& request, NvrtcOutput output) {
 
 }  // namespace
 
-Module compile(const CompileRequest& request) {
-    if (request.promote) refuse_f64_outputs(request);
-    NvrtcOutput output = build_source(request);
+Module compile(const CompileRequest& request) { return compile(request, {}); }
+
+Module compile(const CompileRequest& request, const BuildHooks& hooks) {
+    if (request.promote) refuse_f64_outputs(request, hooks);
+    NvrtcOutput output = build_source(request, hooks);
     if (request.ptx_only) return unassembled(request, std::move(output));
     if (output.cubin.empty() || output.ptx.empty())
         throw VariantFailure(

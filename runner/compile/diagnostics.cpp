@@ -25,6 +25,7 @@ std::optional<CompilerError> located_error(const std::string& line) {
 
 /// Reads `ptxas fatal   : text`, `nvrtc: error: text` and their like.
 std::optional<CompilerError> tool_error(const std::string& line) {
+    if (line.find("): warning") != std::string::npos) return std::nullopt;  // whatever the file is called
     for (const std::string_view mark : {"error", "fatal", "Error"}) {
         const std::size_t at = line.find(mark);
         const std::size_t colon = line.find(": ", at);

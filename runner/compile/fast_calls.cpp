@@ -10,16 +10,6 @@
 namespace flagsweep {
 namespace {
 
-/// The intrinsic for a function's name in either precision; empty if there is none.
-std::string intrinsic_for(const std::string& name) {
-    constexpr int first_version_with_tanhf = 12080;
-    if (name == "__flagsweep_pow") return "__powf";  // what supply_standard_library makes of `pow`
-    const std::string stem = name.ends_with('f') ? name.substr(0, name.size() - 1) : name;
-    const bool has_one = is_one_of(stem, "sin cos tan sincos log log2 log10 exp exp10 pow") ||
-                         (stem == "tanh" && nvrtc_version() >= first_version_with_tanhf);
-    return has_one ? "__" + stem + "f" : "";
-}
-
 /// How many tokens before the name at `at` say `::`, `std::` or `cuda::std::`.
 std::size_t library_qualifier_length(TokenSpan tokens, std::size_t at) {
     std::size_t start = at;
@@ -86,6 +76,15 @@ std::string fast_overloads(const std::string& name) {
 }
 
 }  // namespace
+
+std::string intrinsic_for(const std::string& name) {
+    constexpr int first_version_with_tanhf = 12080;
+    if (name == "__flagsweep_pow") return "__powf";  // what supply_standard_library makes of `pow`
+    const std::string stem = name.ends_with('f') ? name.substr(0, name.size() - 1) : name;
+    const bool has_one = is_one_of(stem, "sin cos tan sincos log log2 log10 exp exp10 pow") ||
+                         (stem == "tanh" && nvrtc_version() >= first_version_with_tanhf);
+    return has_one ? "__" + stem + "f" : "";
+}
 
 std::vector<MathCall> find_math_calls(const CompileRequest& request) {
     const Unit unit = preprocess(request);

@@ -14,7 +14,10 @@ struct MathCall {
     std::string intrinsic;  // `__expf`
 };
 
-/// Those in the code that the request's entries reach. Throws VariantFailure.
+/// The intrinsic for a function's name in either precision; empty if there is none.
+std::string intrinsic_for(const std::string& name);
+
+/// The calls in the code that the request's entries reach. Throws VariantFailure.
 std::vector<MathCall> find_math_calls(const CompileRequest& request);
 
 /// Replaces the calls on `lines` as -use_fast_math would. Returns the declarations to put before the code.

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <nvrtc.h>
 
 #include <cstdlib>
@@ -79,27 +80,35 @@ std::vector<std::filesystem::path> find_toolkit_include_dirs() {
     return {};
 }
 
-/// NVRTC opens this library by its bare name, which finds nothing among NVIDIA's wheels unless it is loaded.
-void load_builtins() {
+}  // namespace
+
+std::filesystem::path builtins_library() {
+    // NVRTC opens it by its bare name, which finds nothing among NVIDIA's wheels unless it is loaded.
     const std::string name = "libnvrtc-builtins.so." + nvrtc_info().version;
-    dlopen((loaded_nvrtc_library().parent_path() / name).c_str(), RTLD_LAZY);
+    void* library = dlopen((loaded_nvrtc_library().parent_path() / name).c_str(), RTLD_LAZY);
+    if (library == nullptr) library = dlopen(name.c_str(), RTLD_LAZY);
+    link_map* loaded = nullptr;
+    return library != nullptr && dlinfo(library, RTLD_DI_LINKMAP, &loaded) == 0 ? loaded->l_name : "";
 }
 
-/// NVRTC lets a process's first compilation decide, for good, whether 1 / sqrtf(x) may become rsqrt without
-/// ftz. An empty kernel under default flags goes first, so that no result depends on the order of work.
+bool set_precompiling_heap(std::size_t bytes) {
+    // Older releases of nvrtc.h do not declare it.
+    void* library = dlopen(loaded_nvrtc_library().c_str(), RTLD_LAZY);
+    auto* set = reinterpret_cast<nvrtcResult (*)(std::size_t)>(dlsym(library, "nvrtcSetPCHHeapSize"));
+    return set != nullptr && set(bytes) == NVRTC_SUCCESS;
+}
+
 void settle_nvrtc() {
     thread_local bool settling = false;
     static std::once_flag settled;
     if (std::exchange(settling, true)) return;
     std::call_once(settled, [] {
-        load_builtins();
-        run_nvrtc({.name = "first.cu",
-                   .text = "__global__ void first() {}",
-                   .options = {"--gpu-architecture=compute_90"}});
+        builtins_library();
+        NvrtcJob job{"first.cu", "__global__ void first() {}", {"--gpu-architecture=compute_90"}};
+        if (nvrtc_version() >= first_nvrtc_with_minimal_mode) job.options.emplace_back("--minimal");
+        run_nvrtc(job);
     });
 }
-
-}  // namespace
 
 int nvrtc_version() {
     int major = 0;

@@ -346,4 +346,20 @@ std::vector<std::string> option_values(const std::vector<std::string>& options, 
     return values;
 }
 
+SplitOptions split_math_flags(const std::vector<std::string>& options) {
+    constexpr std::string_view fast_math = "--use_fast_math";
+    SplitOptions split;
+    if (std::find(options.begin(), options.end(), fast_math) != options.end()) split.flags = fast_math_flags;
+    for (const auto& option : options) {
+        const auto* flag = std::find_if(math_flags.begin(), math_flags.end(), [&](const MathFlag& known) {
+            return is_one_of(option, fmt::format("--{0}=true --{0}=false", known.option));
+        });
+        if (flag != math_flags.end())
+            split.flags.*flag->member = option.ends_with("true");
+        else if (option != fast_math)
+            split.others.push_back(option);
+    }
+    return split;
+}
+
 }  // namespace flagsweep

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/errors.hpp"
+#include "model/variant.hpp"
 
 namespace flagsweep {
 
@@ -24,5 +25,12 @@ std::string nvcc_spelling(std::string_view canonical);
 
 /// The values of every `--name=VALUE` among translated options, in order.
 std::vector<std::string> option_values(const std::vector<std::string>& options, std::string_view name);
+
+struct SplitOptions {
+    MathFlags flags;  // in effect: an explicit flag beats --use_fast_math in either order
+    std::vector<std::string> others;
+};
+
+SplitOptions split_math_flags(const std::vector<std::string>& options);
 
 }  // namespace flagsweep

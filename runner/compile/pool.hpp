@@ -1,57 +1,63 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
+#include <functional>
 #include <future>
-#include <mutex>
-#include <thread>
+#include <memory>
 #include <vector>
 
 #include "compile/compiler.hpp"
 
 namespace flagsweep {
 
-class Worker;
-
 /// The hidden command that runs serve_compilations.
 inline constexpr const char* compile_worker_command = "__compile";
 
 void serve_compilations();
 
-/// NVRTC in worker processes: threads stop scaling, and a compiler may crash or hang.
+enum class CacheUse : std::uint8_t {
+    read_and_write,
+    refresh,  // compile again, and replace the entries
+};
+
+/// Each job that has ended, argument checks included, counts once.
+struct CompileStatistics {
+    std::size_t compiled = 0;  // or failed to compile
+    std::size_t from_cache = 0;
+    std::size_t merged = 0;  // took the machine code of another job
+    std::size_t processes_started = 0;
+    double busy_s = 0;  // summed over the processes
+};
+
+/// NVRTC in worker processes, behind the compile cache: threads stop scaling, and a compiler may crash or
+/// hang. Any thread may call it.
 class CompilePool {
 public:
-    CompilePool(unsigned processes, double timeout_s);
+    /// Throws InputError for a bad setting of the cache.
+    CompilePool(unsigned processes, double timeout_s, CacheUse cache = CacheUse::read_and_write);
     ~CompilePool();
-    CompilePool(const CompilePool&) = delete;
-    CompilePool& operator=(const CompilePool&) = delete;
 
-    /// Jobs start in order. The futures throw what `compile` and `check_arguments` do.
+    /// Starts the processes ahead of the first job, unless the cache may make them needless. Returns at once.
+    void warm_up();
+
+    /// Jobs start in order, but for those that wait for an earlier one's result. The futures throw what
+    /// `compile` and `check_arguments` do.
     std::shared_future<Module> compile(const CompileRequest& request, bool keep_ptx);
     std::shared_future<Module> check_arguments(const CompileRequest& request,
                                                const std::vector<Launch>& launches);
 
-    /// Runs `action` while no compilation does, so that it has the processor to itself.
+    /// Runs `action` while no compilation and no other such action does, so that it has the processor to
+    /// itself.
     void while_idle(const std::function<void()>& action);
 
+    CompileStatistics statistics() const;
+
 private:
-    struct Job {
-        std::string request;
-        std::promise<Module> result;
-    };
-
-    std::shared_future<Module> submit(std::string request);
-    void work();
-
-    double timeout_s_;
-    std::mutex mutex_;
-    std::condition_variable changed_;
-    std::deque<Job> waiting_;
-    std::vector<Worker*> busy_;
-    bool paused_ = false;
-    bool closing_ = false;
-    std::vector<std::jthread> threads_;
+    class Scheduler;
+    std::unique_ptr<Scheduler> scheduler_;
 };
+
+/// As `compile`, in this process, but through the cache.
+Module compile_cached(const CompileRequest& request);
 
 /// Equal for equal requests.
 Digest digest_of(const CompileRequest& request);

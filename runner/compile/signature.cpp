@@ -1,6 +1,5 @@
 #include "compile/signature.hpp"
 
-#include "compile/build.hpp"
 #include "compile/source/entries.hpp"
 #include "model/status.hpp"
 
@@ -53,11 +52,12 @@ std::vector<CppType> types_in(const std::string& lowered_name) {
 
 }  // namespace
 
-Signatures read_signatures(const CompileRequest& request, const std::vector<std::string>& types) {
+Signatures read_signatures(const CompileRequest& request, const std::vector<std::string>& types,
+                           const BuildHooks& hooks) {
     TypeProbes probes{std::string(signature_probe), "__flagsweep_probe<decltype(__flagsweep_parameters(@))>"};
     for (const auto& type : types)
         probes.further.push_back("__flagsweep_probe<__flagsweep_describe<" + type + " > >");
-    const auto names = build_source(request, probes).lowered_names;
+    const auto names = build_source(request, hooks, probes).lowered_names;
 
     Signatures signatures;
     std::size_t next = request.entries.size() + request.symbols.size();

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "compile/compiler.hpp"
+#include "compile/build.hpp"
 #include "model/element_type.hpp"
 
 namespace flagsweep {
@@ -32,6 +32,7 @@ struct Signatures {
 
 /// The parameters of each of the request's entries, and any further `types`, such as `decltype(taps)`.
 /// Costs one compilation, and throws as `compile` does.
-Signatures read_signatures(const CompileRequest& request, const std::vector<std::string>& types = {});
+Signatures read_signatures(const CompileRequest& request, const std::vector<std::string>& types = {},
+                           const BuildHooks& hooks = {});
 
 }  // namespace flagsweep

@@ -34,8 +34,15 @@ SourceSnapshot read_source(const Config& config, const KernelConfig& kernel,
     for (const Variant& variant : variants)
         std::ranges::copy_if(variant.options, std::back_inserter(options),
                              [&](const auto& option) { return seen.insert(option).second; });
+    Defines values;
+    const auto add_values = [&](const std::vector<Axis>& defines) {
+        for (const Axis& define : defines)
+            for (const Text& value : define.values) values.emplace_back(define.name.value, value.value);
+    };
+    add_values(kernel.defines);
+    for (const LaunchConfig& launch : kernel.launches) add_values(launch.defines);
     return snapshot_source(config.resolve(kernel.source->value), kernel.source->position, include_dirs,
-                           options);
+                           options, values);
 }
 
 /// The compiler would take one of the two values, and the row would be named after the other.

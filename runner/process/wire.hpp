@@ -9,7 +9,8 @@
 #include <type_traits>
 #include <utility>
 
-/// Values as bytes, between processes of one binary. Nothing in this form is ever stored.
+/// Values as bytes, between processes of one binary. Only the compile cache stores this form, and
+/// it keeps the entries of each build apart.
 namespace flagsweep::wire {
 
 /// How many members a struct has. A wrong count does not compile, so no new member can be left behind.

@@ -2,7 +2,18 @@
 
 #include <cstdlib>
 
+#include "support/environment.hpp"
+#include "support/support.hpp"
+
 int main(int argc, char** argv) {
+    if (const auto& commands = flagsweep::test::worker_commands(); argc > 1 && commands.contains(argv[1])) {
+        commands.at(argv[1])();
+        return 0;
+    }
+    // No test, and no program that it starts, sees the user's compile cache.
+    const flagsweep::test::ScratchFolder caches;
+    setenv("XDG_CACHE_HOME", caches.path().c_str(), 1);
+    unsetenv("FLAGSWEEP_CACHE_MB");
     // Property tests are seeded, so that a failure repeats. Set RC_PARAMS to explore further.
     setenv("RC_PARAMS", "seed=1", 0);
     testing::InitGoogleTest(&argc, argv);

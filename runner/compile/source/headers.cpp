@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compile/nvrtc.hpp"
+#include "compile/source/outside.hpp"
+#include "model/files.hpp"
 
 namespace flagsweep {
 namespace {
@@ -38,9 +40,14 @@ constexpr std::string_view host_libraries =
     "gflags/ pybind11/ nanobind/ numpy/ torch/ ATen/ c10/ thrust/ nvtx3/ cublas cudnn cufft curand cusolver "
     "cusparse npp";
 
+constexpr std::string_view cub_host_headers =
+    "cub/device/ cub/grid/ cub/iterator/tex_ cub/util_allocator cub/util_debug cub/util_device "
+    "cub/util_temporary_storage";
+
 }  // namespace
 
 HeaderKind header_kind(std::string_view name) {
+    if (starts_with_one_of(name, cub_host_headers)) return HeaderKind::host;
     if (starts_with_one_of(
             name, "cuda_fp cuda_bf16 cuda_pipeline cuda_awbarrier cooperative_groups cub/ cuda/ nv/") ||
         is_one_of(
@@ -54,6 +61,19 @@ HeaderKind header_kind(std::string_view name) {
     for (const auto& dir : toolkit_include_dirs())
         if (is_regular_file(dir / name, ignored)) return HeaderKind::host;
     return HeaderKind::unknown;
+}
+
+std::string include_directives(const std::string& device_header) {
+    std::vector<std::string> directives;
+    std::error_code ignored;
+    for (const auto& dir : toolkit_include_dirs()) {
+        if (device_header != "cub/cub.cuh" || !is_regular_file(dir / device_header, ignored)) continue;
+        for (const HeaderName& part : includes_in(read_file(dir / device_header)))
+            if (header_kind(part.name) == HeaderKind::device)
+                directives.push_back("#include <" + part.name + ">");
+        break;
+    }
+    return directives.empty() ? "#include <" + device_header + ">" : join(directives, "\n");
 }
 
 bool brings_cccl(std::string_view name) {

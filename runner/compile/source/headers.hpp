@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "compile/words.hpp"
@@ -15,6 +16,9 @@ enum class HeaderKind : std::uint8_t {
 };
 
 HeaderKind header_kind(std::string_view name);
+
+/// What includes a device header. `cub/cub.cuh` becomes those of its parts that NVRTC can compile.
+std::string include_directives(const std::string& device_header);
 
 /// Whether a toolkit header is CCCL's or includes CCCL.
 bool brings_cccl(std::string_view name);

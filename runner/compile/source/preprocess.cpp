@@ -70,7 +70,10 @@ public:
         }
     }
 
-    Unit take() { return std::move(unit_); }
+    Unit take() {
+        unit_.lookups = std::move(files_.lookups);
+        return std::move(unit_);
+    }
 
 private:
     struct OpenConditional {
@@ -232,7 +235,7 @@ private:
     void include_foreign(const HeaderName& header, const Token& place) {
         const HeaderKind kind = header_kind(header.name);
         if (kind == HeaderKind::device)
-            return forward(place, "#include <" + header.name + ">", Directive::Kind::include, header.name);
+            return forward(place, include_directives(header.name), Directive::Kind::include, header.name);
         if (place.file == 1) throw PreprocessingError{place, fmt::format("cannot find '{}'", header.name)};
         unit_.skipped_headers.push_back({header.name, unit_.position(place), kind == HeaderKind::unknown});
     }

@@ -134,17 +134,18 @@ public:
         }
     }
 
-    std::string supply() {
+    Prelude supply() {
         if (uses_namespace_) add_unqualified_names();
         for (const auto& name : selection_.names) add_mixed_overloads(name);
         for (const auto& name : from_std_) add_to_std(name);
         add_typedefs();
         add_implied_headers();
         replace_macros();
+        std::string includes;
         std::string text(nonfinite_constants);
-        for (const auto& header : headers_) text += "#include <" + header + ">\n";
+        for (const auto& header : headers_) includes += "#include <" + header + ">\n";
         if (!overloads_.empty()) text += std::string(mixed_argument_traits) + integer_traits() + overloads_;
-        return text + global_ + (in_std_.empty() ? "" : "namespace std {\n" + in_std_ + "}\n");
+        return {includes, text + global_ + (in_std_.empty() ? "" : "namespace std {\n" + in_std_ + "}\n")};
     }
 
 private:
@@ -315,7 +316,7 @@ private:
 
 }  // namespace
 
-std::string supply_standard_library(const Unit& unit, Selection& selection) {
+Prelude supply_standard_library(const Unit& unit, Selection& selection) {
     return LibrarySupplier(unit, selection).supply();
 }
 

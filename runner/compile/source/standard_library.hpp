@@ -6,9 +6,14 @@
 
 namespace flagsweep {
 
+struct Prelude {
+    std::string includes;
+    std::string declarations;
+};
+
 /// Gives the selected code the part of the C and C++ libraries that it names, as nvcc would have:
-/// replaces the standard macros in its tokens, and returns the declarations to put before them.
-std::string supply_standard_library(const Unit& unit, Selection& selection);
+/// replaces the standard macros in its tokens, and returns what to put before them.
+Prelude supply_standard_library(const Unit& unit, Selection& selection);
 
 /// The functions of C's and CUDA's math libraries that come in both precisions, by their `double` names.
 inline constexpr std::string_view unary_math_functions =

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compile/compiler.hpp"
+#include "compile/source/files.hpp"
 #include "compile/source/macros.hpp"
 #include "compile/source/tokens.hpp"
 
@@ -49,6 +50,7 @@ struct Unit {
     /// The macros that made the tokens from each index up to the next key.
     std::map<std::size_t, NameSet> macros_used;
     Macros macros;  // as at the end of the file
+    std::vector<HeaderLookup> lookups;
 
     SourcePosition position(const Token& token) const { return {files.at(token.file), token.line}; }
 };

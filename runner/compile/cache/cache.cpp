@@ -1,0 +1,72 @@
+#include "compile/cache/cache.hpp"
+
+#include <unistd.h>
+
+#include "compile/cache/toolchain.hpp"
+#include "compile/options.hpp"
+#include "compile/source/outside.hpp"
+#include "model/files.hpp"
+
+namespace flagsweep {
+namespace {
+
+/// An option that goes to NVRTC unread may name a file of further options or controls.
+Digest digest_of_named_files(const std::vector<std::string>& options) {
+    Digest digest;
+    for (const auto& option : split_math_flags(options).others) {
+        if (starts_with_one_of(option, "--define-macro= --include-path= --pre-include=")) continue;
+        const std::string value = option.substr(option.rfind('=') + 1);
+        std::error_code ignored;
+        if (std::filesystem::is_regular_file(value, ignored) && access(value.c_str(), R_OK) == 0)
+            digest = chain(digest, file_digest(value, {}));
+    }
+    return digest;
+}
+
+bool finds_the_same(const Dependencies& dependencies, const CompileRequest& request) {
+    SourceFiles files = SourceFiles::unpack(request.source, request.options);
+    try {
+        for (const HeaderLookup& lookup : dependencies.lookups) files.find(lookup.header, lookup.includer);
+    } catch (const InputError&) {
+        return false;
+    }
+    return files.lookups == dependencies.lookups &&
+           scan_outside_headers(dependencies.outside_headers, files.include_dirs).digest ==
+               dependencies.outside_digest;
+}
+
+}  // namespace
+
+CompileCache::CompileCache() : store_(store_settings(), toolchain_digest()) {}
+
+Digest CompileCache::key_of(const Order& order) {
+    // Line information holds absolute paths.
+    std::error_code ignored;
+    const bool is_relative = std::filesystem::path(SourceFiles::main_of(order.request.source)).is_relative();
+    const std::string folder = is_relative ? std::filesystem::current_path(ignored).string() : "";
+    return digest_of(
+        wire::pack(order.task, order.request, folder, digest_of_named_files(order.request.options)));
+}
+
+std::optional<Delivery> CompileCache::find(Digest key, const CompileRequest& request) {
+    auto bytes = store_.load(key);
+    if (!bytes) return std::nullopt;
+    auto delivery = wire::Reader(std::move(*bytes)).get<Delivery>();
+    if (!are_unchanged(delivery.dependencies, request)) return std::nullopt;
+    return delivery;
+}
+
+void CompileCache::keep(Digest key, const Delivery& delivery) {
+    if (delivery.dependencies.complete) store_.save(key, wire::pack(delivery));
+}
+
+bool CompileCache::are_unchanged(const Dependencies& dependencies, const CompileRequest& request) {
+    if (dependencies.lookups.empty() && dependencies.outside_headers.empty()) return true;
+    const Digest question =
+        digest_of(wire::pack(dependencies, request.source, option_values(request.options, "include-path")));
+    const std::lock_guard lock(mutex_);
+    if (!verdicts_.contains(question)) verdicts_.emplace(question, finds_the_same(dependencies, request));
+    return verdicts_.at(question);
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,45 @@
+#include "compile/compiler_process.hpp"
+
+#include "compile/pool.hpp"
+
+namespace flagsweep {
+
+void CompilerProcess::start() {
+    const std::lock_guard lock(mutex_);
+    if (closed_) throw MachineError("the compilers have been stopped");
+    if (worker_ && worker_->alive()) return;
+    worker_.emplace(std::vector<std::string>{compile_worker_command}, "compiler", Status::compile_error);
+    ++starts_;
+}
+
+Delivery CompilerProcess::ask(const Order& order, double timeout_s) {
+    start();
+    worker_->ask(wire::pack(order));
+    return worker_->answer(timeout_s).get<Delivery>();
+}
+
+Delivery CompilerProcess::fulfil(Order order, double timeout_s) {
+    const auto began = Clock::now();
+    try {
+        return ask(order, timeout_s);
+    } catch (const VariantFailure& failure) {
+        if (worker_->alive() || failure.status() == Status::timeout || seconds_since(began) > timeout_s / 2)
+            throw;
+    }
+    // The cause may have been a shortcut, an earlier order or a lack of memory. Only a second death counts.
+    order.shortcuts = Shortcuts::none;
+    return ask(order, timeout_s);
+}
+
+void CompilerProcess::close() {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    if (worker_) worker_->cancel();
+}
+
+std::size_t CompilerProcess::starts() const {
+    const std::lock_guard lock(mutex_);
+    return starts_;
+}
+
+}  // namespace flagsweep

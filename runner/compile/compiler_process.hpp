@@ -1,0 +1,35 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "compile/order.hpp"
+#include "process/worker.hpp"
+
+namespace flagsweep {
+
+/// One worker process of the pool, started when it is needed and again when it has died. It belongs to one
+/// thread, but any may call `close` and `starts`.
+class CompilerProcess {
+public:
+    /// Throws MachineError.
+    void start();
+
+    /// Throws as `compile` does, and VariantFailure if the compiler dies or takes too long.
+    Delivery fulfil(Order order, double timeout_s);
+
+    /// Makes the order in progress, and all later ones, fail at once.
+    void close();
+
+    std::size_t starts() const;
+
+private:
+    Delivery ask(const Order& order, double timeout_s);
+
+    mutable std::mutex mutex_;
+    std::optional<Worker> worker_;
+    std::size_t starts_ = 0;
+    bool closed_ = false;
+};
+
+}  // namespace flagsweep

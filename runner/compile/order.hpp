@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "compile/shortcuts/reach.hpp"
+#include "compile/signature.hpp"
+#include "compile/source/files.hpp"
+#include "model/variant.hpp"
+#include "process/wire_model.hpp"
+
+namespace flagsweep {
+
+enum class CompileTask : std::uint8_t { module, signatures };
+
+/// How far a worker may depart from the plain path. The code is the same with each.
+enum class Shortcuts : std::uint8_t { none, usual, precompile_headers };
+
+/// What the pool asks of a worker.
+struct Order {
+    CompileTask task = CompileTask::module;
+    CompileRequest request;
+    Shortcuts shortcuts = Shortcuts::usual;
+};
+
+/// What a compilation read that its request does not hold.
+struct Dependencies {
+    std::vector<HeaderLookup> lookups;
+    std::vector<HeaderName> outside_headers;
+    Digest outside_digest;
+    /// False if the same request may give another result though all of these are unchanged.
+    bool complete = true;
+};
+
+/// The worker's answer, and what the cache keeps.
+struct Delivery {
+    Module module;
+    Signatures signatures;
+    Dependencies dependencies;
+    FlagReach reach;
+};
+
+// clang-format off
+template <> inline constexpr int wire::member_count<CompileRequest> = 10;
+template <> inline constexpr int wire::member_count<CppType> = 6;
+template <> inline constexpr int wire::member_count<Delivery> = 4;
+template <> inline constexpr int wire::member_count<Dependencies> = 4;
+template <> inline constexpr int wire::member_count<HeaderLookup> = 3;
+template <> inline constexpr int wire::member_count<HeaderName> = 2;
+template <> inline constexpr int wire::member_count<Order> = 3;
+template <> inline constexpr int wire::member_count<Signatures> = 2;
+template <> inline constexpr int wire::member_count<SourcePosition> = 3;
+template <> inline constexpr int wire::member_count<SourceSnapshot> = 2;
+// clang-format on
+
+/// Does the order's work in this process. Throws as `compile` does.
+Delivery fulfil(const Order& order);
+
+}  // namespace flagsweep

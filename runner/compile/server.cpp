@@ -1,0 +1,60 @@
+#include <fmt/core.h>
+#include <malloc.h>
+#include <sys/resource.h>
+
+#include <fstream>
+
+#include "compile/order.hpp"
+#include "compile/pool.hpp"
+#include "model/text.hpp"
+#include "process/worker.hpp"
+
+namespace flagsweep {
+namespace {
+
+/// A source that explodes then costs its own rows, and not the machine. Returns the limit in force.
+double limit_compiler_memory() {
+    std::ofstream("/proc/self/oom_score_adj") << 1000;  // the first to go when memory runs out
+    rlimit limit{};
+    getrlimit(RLIMIT_DATA, &limit);
+#ifndef __SANITIZE_ADDRESS__  // whose shadow memory counts as terabytes
+    constexpr rlim_t most_bytes = rlim_t{8} << 30;
+    limit.rlim_cur = std::min(limit.rlim_cur, most_bytes);
+    setrlimit(RLIMIT_DATA, &limit);
+#endif
+    return static_cast<double>(limit.rlim_cur);
+}
+
+/// By default `ptxas` hands its memory back after each kernel, and faulting it in again takes a tenth of
+/// the time.
+void keep_freed_memory() {
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TOP_PAD, 4 << 20);
+}
+
+}  // namespace
+
+void serve_compilations() {
+    // Compilers fill every core; whatever feeds the device must not queue behind them.
+    [[maybe_unused]] const int priority = nice(5);
+    const rlimit no_core_file{};
+    setrlimit(RLIMIT_CORE, &no_core_file);
+    const double memory_bytes = limit_compiler_memory();
+    keep_freed_memory();
+    settle_nvrtc();
+    serve_requests([&](wire::Reader& message, Descriptor /*attachment*/) {
+        try {
+            return wire::pack(fulfil(message.get<Order>()));
+        } catch (const InputError& error) {  // a header that cannot be read
+            throw VariantFailure(Status::compile_error, error.cause());
+        } catch (const std::bad_alloc&) {
+            throw VariantFailure(
+                Status::compile_error,
+                fmt::format("the compiler ran out of memory; its limit is {}", format_bytes(memory_bytes)),
+                Fault::machine);
+        }
+    });
+}
+
+}  // namespace flagsweep
