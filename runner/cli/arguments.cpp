@@ -14,10 +14,11 @@ constexpr const char* help_footer = R"(Examples:
   flagsweep run configs/quickstart.toml
   flagsweep run configs/blas.toml --kernel gemm_tiled --set n=1024,2048
   flagsweep report results/quickstart --metric max_ulp
+  flagsweep compare results/yesterday results/today --max-slowdown 5%
 
 Exit status:
   0  all is well
-  1  finished, but a row failed or a gated row missed its tolerance
+  1  finished, but a row failed, a gated row missed its tolerance, or compare found a regression
   2  bad usage, config or data file
   3  the machine lacks or lost something
   130, 143  interrupted; the same command goes on from there)";
@@ -80,6 +81,26 @@ void add_blame_options(CLI::App& command, CommandLine& line) {
     add_dialect_option(command, line);
 }
 
+void add_compare_options(CLI::App& command, CommandLine& line) {
+    command.add_option("OLD", line.old_run, "A run's output folder, or its results.csv")
+        ->required()
+        ->type_name("");
+    command.add_option("NEW", line.new_run, "The same, of the run to judge")->required()->type_name("");
+    command
+        .add_option("--max-slowdown", line.max_slowdown,
+                    "Fail a row that is slower than this beyond noise: 1.05 or 5%")
+        ->type_name("RATIO");
+    command
+        .add_option("--max-error-ratio", line.max_error_ratio,
+                    "Fail a row whose error grew more than this many times")
+        ->type_name("RATIO");
+    command
+        .add_option("--out", line.folder, "A .csv file, or a folder for compare.csv (default: NEW's folder)")
+        ->type_name("PATH");
+    add_report_options(command, line);
+    command.get_option("--metric")->description("The column that holds the error (default: rel_l2_err)");
+}
+
 void refuse_unknown_command(const CLI::App& app, const std::string& word) {
     std::vector<std::string> names;
     for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
@@ -133,9 +154,14 @@ int dispatch(int argc, char** argv) {
     add_blame_options(add_command("blame", "Find the source lines behind a variant's error", blame_command),
                       line);
 
-    CLI::App& report = add_command("report", "Write a run's tables again from its journal", report_command);
+    CLI::App& report =
+        add_command("report", "Write a run's tables and reports again from its journal", report_command);
     report.add_option("DIR", line.folder, "A run's output folder")->required()->type_name("");
     add_report_options(report, line);
+
+    add_compare_options(add_command("compare", "Say what changed between two runs, and fail on a regression",
+                                    compare_command),
+                        line);
 
     add_command("doctor", "Show the driver, GPUs and libraries found, and how to get what is missing",
                 [](const CommandLine&) { return doctor_command(); });

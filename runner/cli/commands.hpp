@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,10 @@ struct CommandLine {
     std::string variant;
     std::vector<std::string> settings;
     ReportOptions report;
+    std::string old_run;
+    std::string new_run;
+    std::optional<std::string> max_slowdown;
+    std::optional<std::string> max_error_ratio;
     std::vector<std::string> folders;
     std::string shard;
     std::vector<int> devices;
@@ -39,6 +44,7 @@ ExitStatus plan_command(const CommandLine& line);
 ExitStatus init_command(const CommandLine& line);
 ExitStatus blame_command(const CommandLine& line);
 ExitStatus report_command(const CommandLine& line);
+ExitStatus compare_command(const CommandLine& line);
 ExitStatus explain_command(const CommandLine& line);
 ExitStatus doctor_command();
 

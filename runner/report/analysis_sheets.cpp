@@ -111,7 +111,10 @@ Sheet diagnoses_sheet(const Analysis& analysis) {
         {{"advice", prose, "What to do about it."}, &D::diagnosis, &Diagnosis::advice},
         {{"variant", name, "The variant that it was found in."}, &D::row, &Row::variant},
     };
-    return sheet_of("diagnoses", 3, after_output_columns(&D::row, std::move(columns)), analysis.diagnoses);
+    Sheet sheet =
+        sheet_of("diagnoses", 3, after_output_columns(&D::row, std::move(columns)), analysis.diagnoses);
+    sheet.is_for_reading = true;
+    return sheet;
 }
 
 }  // namespace flagsweep

@@ -81,12 +81,10 @@ std::string well_formed(std::string text) {
     return mended;
 }
 
-std::optional<double> finite_number_in(std::string_view text) {
+bool is_finite_number(std::string_view text) {
     double value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error == std::errc::invalid_argument || end != text.data() + text.size() || !std::isfinite(value))
-        return std::nullopt;
-    return value;
+    return error != std::errc::invalid_argument && end == text.data() + text.size() && std::isfinite(value);
 }
 
 bool looks_like_formula(std::string_view text) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,8 +12,8 @@ bool is_ascii(std::string_view text);
 /// ends stay.
 std::string well_formed(std::string text);
 
-/// The finite number that the whole text spells as C does.
-std::optional<double> finite_number_in(std::string_view text);
+/// Whether the whole text spells a finite number as C does.
+bool is_finite_number(std::string_view text);
 
 bool looks_like_formula(std::string_view text);
 

@@ -52,7 +52,7 @@ private:
 
     void add_text(const std::string& text, ColumnKind kind) {
         const bool may_be_value = kind == ColumnKind::digits || kind == ColumnKind::setting;
-        if (may_be_value && (finite_number_in(text) || text == "true" || text == "false" || text == "inf"))
+        if (may_be_value && (is_finite_number(text) || text == "true" || text == "false" || text == "inf"))
             return add_digits(text);
         // Every separator is quoted, in either dialect: a spreadsheet might start an unguarded cell there.
         const bool quoted = std::ranges::any_of(text, [](char letter) {

@@ -1,25 +1,46 @@
 #include "report/files.hpp"
 
+#include <unistd.h>
+
+#include <future>
+
 #include "model/files.hpp"
 #include "report/analysis_sheets.hpp"
 #include "report/folder_lock.hpp"
 #include "report/html/page.hpp"
 #include "report/result_sheets.hpp"
+#include "report/workbook/about_sheets.hpp"
+#include "report/workbook/workbook.hpp"
 
 namespace flagsweep {
 namespace {
 
+/// The workbook takes longer than all the rest, so it is written beside them.
+std::future<void> start_workbook(const std::filesystem::path& path, const Results& results,
+                                 std::vector<Sheet> sheets) {
+    Sheet legend = legend_sheet(sheets);
+    sheets.insert(sheets.end(), {environment_sheet(results), std::move(legend)});
+    return std::async(std::launch::async,
+                      [path, sheets = std::move(sheets)] { write_workbook(path, sheets); });
+}
+
 void write_while_locked(const Results& results, const std::filesystem::path& folder,
-                        const ReportOptions& options, ReportStage /*stage*/) {
+                        const ReportOptions& options, ReportStage stage) {
     const Analysis analysis = analyse(results.rows());
     const std::vector<Sheet> sheets{
         summary_sheet(analysis),          error_matrix(analysis.rows, options.metric),
         throughput_matrix(analysis.rows), attribution_sheet(analysis),
         diagnoses_sheet(analysis),        distinct_results_sheet(analysis),
         results_sheet(analysis.rows)};
+    // First, so that no crash can leave the old workbook beside new tables.
+    const std::filesystem::path workbook_path = folder / "report.xlsx";
+    unlink(workbook_path.c_str());
+    std::future<void> workbook;
+    if (stage == ReportStage::complete) workbook = start_workbook(workbook_path, results, sheets);
     for (const Sheet& sheet : sheets)
         replace_file(folder / (sheet.name + ".csv"), render_csv(sheet, options.dialect));
     replace_file(page_path(folder), html::render_page(results, analysis, folder));
+    if (workbook.valid()) workbook.get();
 }
 
 }  // namespace

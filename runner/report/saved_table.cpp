@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <set>
 
 #include "data/csv/cell.hpp"
 #include "model/files.hpp"
@@ -100,7 +101,7 @@ bool SavedTable::take_headings(const std::vector<std::string>& required) {
     for (auto line = rows_.begin(); line != rows_.end(); ++line) {
         headings_.clear();
         for (std::size_t index = 0; index < line->cells; ++index)
-            headings_.push_back(lower_case(cell(*line, index)));
+            std::ranges::replace(headings_.emplace_back(lower_case(cell(*line, index))), ' ', '_');
         if (!std::ranges::all_of(required, [&](const std::string& key) { return column(key).has_value(); }))
             continue;
         while (headings_.back().empty()) headings_.pop_back();
@@ -129,25 +130,27 @@ void SavedTable::keep_data_rows(const std::vector<std::string>& required) {
 }
 
 void SavedTable::find_decimal_mark(const std::vector<std::string>& number_columns) {
+    std::set<char> marks;
+    std::optional<std::pair<std::size_t, std::size_t>> grouped;
     for (const std::string& key : number_columns) {
         const auto found = column(key);
         for (std::size_t row = 0; found && row < rows(); ++row) {
             std::string_view digits = text(row, *found);
             take_scale(digits);
-            if (digits.find(decimal_mark_ == '.' ? ',' : '.') == std::string_view::npos && decimal_mark_)
-                continue;
             const bool with_point = plain_number(digits, '.', separator_).has_value();
             if (with_point == plain_number(digits, ',', separator_).has_value()) continue;
-            const char mark = with_point ? '.' : ',';
-            if (decimal_mark_.value_or(mark) != mark)
-                throw error_at(
-                    row, *found,
-                    "but other numbers have the other decimal mark; a spreadsheet that expects decimal "
-                    "commas needs tables written with --decimal-comma");
-            decimal_mark_ = mark;
+            marks.insert(with_point ? '.' : ',');
+            if (!grouped && digits.find(with_point ? ',' : '.') != std::string_view::npos)
+                grouped = {row, *found};
         }
     }
-    if (!decimal_mark_ && separator_ == ',') decimal_mark_ = '.';
+    // A spreadsheet that took decimal points for thousands separators has changed the numbers themselves.
+    if (marks.size() > 1 && grouped)
+        throw error_at(grouped->first, grouped->second,
+                       "but other numbers have the other decimal mark; a spreadsheet that expects decimal "
+                       "commas needs tables written with --decimal-comma");
+    if (marks.size() == 1) decimal_mark_ = *marks.begin();
+    if (marks.empty() && separator_ == ',') decimal_mark_ = '.';
 }
 
 std::string_view SavedTable::cell(const Line& line, std::size_t column) const {
@@ -160,6 +163,8 @@ std::string_view SavedTable::cell(const Line& line, std::size_t column) const {
 std::optional<std::size_t> SavedTable::column(std::string_view key) const {
     const auto found = std::ranges::find(headings_, key);
     if (found == headings_.end()) return std::nullopt;
+    if (std::ranges::count(headings_, key) > 1)
+        throw InputError({path_}, fmt::format("two columns are headed '{}'", key));
     return found - headings_.begin();
 }
 
@@ -172,12 +177,15 @@ std::optional<WrittenNumber> SavedTable::number(std::size_t row, std::size_t col
     if (digits.empty()) return std::nullopt;
     const double scale = take_scale(digits);
     auto plain = plain_number(digits, decimal_mark_.value_or('.'), separator_);
+    if (const auto other = decimal_mark_ ? std::nullopt : plain_number(digits, ',', separator_)) {
+        if (plain && plain != other)
+            throw error_at(
+                row, column,
+                "and no number in the file shows which mark is the decimal one; save it with more digits");
+        plain = other;
+    }
     if (!plain && is_missing_mark(digits)) return std::nullopt;
     if (!plain) throw error_at(row, column, "which is no number");
-    if (!decimal_mark_ && plain != plain_number(digits, ',', separator_))
-        throw error_at(
-            row, column,
-            "and no number in the file shows which mark is the decimal one; save it with more digits");
     return written_number(*plain, scale);
 }
 

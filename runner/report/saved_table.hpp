@@ -55,7 +55,7 @@ private:
 
     std::filesystem::path path_;
     char separator_ = ',';
-    std::optional<char> decimal_mark_;
+    std::optional<char> decimal_mark_;  // unknown where the numbers show neither, or both
     std::vector<std::string> headings_;
     std::vector<Line> rows_;
     std::string cells_;

@@ -35,6 +35,9 @@ struct Heading {
     std::optional<double> baseline;  // in a matrix: what the column's cells are measured against
 };
 
+/// How a matrix's cells are coloured.
+enum class Shading : std::uint8_t { none, lower_is_better, higher_is_better };
+
 /// Cells are made on demand, so that a long table is never held twice.
 struct Sheet {
     std::string name;  // the CSV file's, without ".csv"
@@ -44,6 +47,8 @@ struct Sheet {
     std::function<Cell(std::size_t row, std::size_t column)> cell;
     /// Whether a cell comes from a suspect timing. Only the throughput matrix has this; others have a column.
     std::function<bool(std::size_t row, std::size_t column)> is_suspect;
+    Shading shading = Shading::none;
+    bool is_for_reading = false;  // long text wraps, where a table to scan would cut it off
 };
 
 template <typename T>

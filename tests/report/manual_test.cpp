@@ -4,6 +4,7 @@
 
 #include "model/files.hpp"
 #include "report/analysis_sheets.hpp"
+#include "report/compare/comparison_report.hpp"
 #include "report/result_sheets.hpp"
 #include "support/support.hpp"
 
@@ -43,6 +44,7 @@ TEST(Manual, GivesEachColumnItsMeaning) {
          {results_sheet(analysis.rows), summary_sheet(analysis), attribution_sheet(analysis),
           distinct_results_sheet(analysis), diagnoses_sheet(analysis)})
         page.expect_table_of(sheet);
+    ColumnTables("docs/compare.md").expect_table_of(comparison_sheet({}));
 }
 
 }  // namespace
