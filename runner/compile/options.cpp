@@ -352,7 +352,10 @@ SplitOptions split_math_flags(const std::vector<std::string>& options) {
     if (std::find(options.begin(), options.end(), fast_math) != options.end()) split.flags = fast_math_flags;
     for (const auto& option : options) {
         const auto* flag = std::find_if(math_flags.begin(), math_flags.end(), [&](const MathFlag& known) {
-            return is_one_of(option, fmt::format("--{0}=true --{0}=false", known.option));
+            if (!option.starts_with("--")) return false;
+            const std::string_view body = std::string_view(option).substr(2);
+            return body.starts_with(known.option) &&
+                   is_one_of(body.substr(known.option.size()), "=true =false");
         });
         if (flag != math_flags.end())
             split.flags.*flag->member = option.ends_with("true");

@@ -22,27 +22,11 @@ std::pair<std::string, std::string> split_option(std::string_view option) {
     return {std::string(option.substr(0, equals)), std::string(option.substr(equals + 1))};
 }
 
-const MathFlag* math_flag_of(std::string_view option) {
-    const auto* found = std::ranges::find(math_flags, split_option(option).first, &MathFlag::option);
-    return found == math_flags.end() ? nullptr : found;
-}
-
-/// An explicit flag beats -use_fast_math in either order.
-MathFlags flags_in_effect(const Options& options) {
-    MathFlags flags = std::ranges::count(options, "--use_fast_math") > 0 ? fast_math_flags : MathFlags{};
-    for (const std::string& option : options) {
-        if (const MathFlag* flag = math_flag_of(option))
-            flags.*flag->member = split_option(option).second == "true";
-    }
-    return flags;
-}
-
 /// Puts the fewest options for the variant's flags in front of the other `options`.
 void set_options(Variant& variant, const Options& options) {
     Options all;
     for (const std::string& option : shortest_options(variant.flags)) all.push_back("--" + option);
-    std::ranges::copy_if(options, std::back_inserter(all),
-                         [](const std::string& option) { return !math_flag_of(option); });
+    std::ranges::move(split_math_flags(options).others, std::back_inserter(all));
     variant.options = std::move(all);
 }
 
@@ -69,11 +53,10 @@ Variant make_variant(const Options& fixed, const Options& own) {
                           [&](const std::string& earlier) { return split_option(earlier).first == name; });
         all.push_back(option);
     }
-    Variant variant{.flags = flags_in_effect(all)};
+    Variant variant{.flags = split_math_flags(all).flags};
     set_options(variant, all);
     Options words = shortest_options(variant.flags);
-    for (const std::string& option : own) {
-        if (math_flag_of(option) != nullptr) continue;
+    for (const std::string& option : split_math_flags(own).others) {
         std::string spelling = nvcc_spelling(option);
         const std::size_t dashes = spelling.find('-');  // after a shell's quote, if there is one
         words.push_back(spelling.erase(dashes, spelling.find_first_not_of('-', dashes) - dashes));

@@ -1,1 +1,1 @@
-flagsweep_tests(compile USES compile)
+flagsweep_tests(compile USES compile plan)

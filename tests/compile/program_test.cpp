@@ -179,7 +179,7 @@ TEST(Programs, ToolkitHeadersWork) {
     EXPECT_EQ(outcome_of(request_for("#include <cublas_v2.h>\n__global__ void k(half* x, cuComplex* z) { *x "
                                      "= __float2half(cuCabsf(*z)); }")),
               "ok");
-    EXPECT_EQ(outcome_of(request_for(R"(#include <cub/block/block_reduce.cuh>
+    EXPECT_EQ(outcome_of(request_for(R"(#include <cub/cub.cuh>
         #include <cstdint>
         __global__ void k(float* x, int64_t n) {
             __shared__ cub::BlockReduce<float, 64>::TempStorage storage;

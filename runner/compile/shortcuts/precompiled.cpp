@@ -25,7 +25,7 @@ namespace {
 constexpr std::string_view end_of_head = "#pragma nv_hdrstop\n";
 constexpr std::string_view end_of_label = "flagsweep_label_end";
 
-/// Only in this combination does the front end get an option beyond the macros.
+/// Only in this combination does the front end get an option beyond the macros: one of two, by --ftz.
 bool divides_fast(const MathFlags& flags) { return flags.fast_intrinsics && !flags.prec_div; }
 
 /// A macro that marks the end of the label. Where that option is absent, the macro takes up its room, so
@@ -117,7 +117,8 @@ private:
     };
 
     const std::string& label_for(const NvrtcJob& job, Digest setting, const MathFlags& flags) {
-        const auto [entry, is_new] = labels_.try_emplace({setting, divides_fast(flags)});
+        const auto [entry, is_new] =
+            labels_.try_emplace({setting, divides_fast(flags), divides_fast(flags) && flags.ftz});
         if (is_new) entry->second = read_label(job);
         return entry->second;
     }
@@ -145,7 +146,7 @@ private:
         return output;
     }
 
-    std::map<std::pair<Digest, bool>, std::string> labels_;
+    std::map<std::tuple<Digest, bool, bool>, std::string> labels_;
     std::deque<File> files_;
 };
 

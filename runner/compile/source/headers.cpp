@@ -68,9 +68,11 @@ std::string include_directives(const std::string& device_header) {
     std::error_code ignored;
     for (const auto& dir : toolkit_include_dirs()) {
         if (device_header != "cub/cub.cuh" || !is_regular_file(dir / device_header, ignored)) continue;
-        for (const HeaderName& part : includes_in(read_file(dir / device_header)))
-            if (header_kind(part.name) == HeaderKind::device)
-                directives.push_back("#include <" + part.name + ">");
+        for (const auto& line : split_at(read_file(dir / device_header), "\n")) {
+            const auto parts = includes_in(line.substr(0, line.find("//")));
+            if (!parts.empty() && header_kind(parts[0].name) == HeaderKind::device)
+                directives.push_back("#include <" + parts[0].name + ">");
+        }
         break;
     }
     return directives.empty() ? "#include <" + device_header + ">" : join(directives, "\n");

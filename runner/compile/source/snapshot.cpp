@@ -23,6 +23,8 @@ public:
         digest_ = chain(digest_, text);
         const Tokens tokens = tokenize(text);
         for (std::size_t i = 0; i + 2 < tokens.size(); ++i) {
+            if (tokens[i] == "__has_include")
+                add_tested_header(TokenSpan(tokens).subspan(i + 2), {path, tokens[i].line});
             if (tokens[i] != "#" || !tokens[i].starts_line) continue;
             const bool includes = tokens[i + 1] == "include";
             if (!includes && tokens[i + 1] != "define") continue;
@@ -84,6 +86,12 @@ private:
         for (const auto& entry : std::filesystem::directory_iterator(folder.empty() ? "." : folder, ignored))
             if (looks_like_source(entry.path())) names.insert(entry.path().filename());
         for (const auto& name : names) add_header({name, true}, named_at);
+    }
+
+    void add_tested_header(TokenSpan operand, const SourcePosition& named_at) {
+        const auto header = header_name(operand);
+        if (header) add_header(*header, named_at);
+        computes_includes_ |= !header;
     }
 
     void add_headers_of(const CompileRequest& request) {
