@@ -92,7 +92,8 @@ private:
         Measurement measurement = meter_.measure(program, is_baseline);
         if (measurement.status != Status::ok)
             throw VariantFailure(measurement.status,
-                                 fmt::format("running {}: {}", what, measurement.notes.front()));
+                                 fmt::format("running {}: {}", what, measurement.notes.front()),
+                                 measurement.fault);
         return measurement;
     }
 

@@ -19,8 +19,8 @@ public:
         : output_(output), name_(std::move(name)), runs_(baseline_runs), goal_(goal) {}
 
     void add(const Tolerance& tolerance, const Judge& judge) {
-        if (!judge.missing_truth.empty())
-            goal_.notes.push_back(fmt::format("{} has no reference: {}", name_, judge.missing_truth));
+        if (judge.missing_truth)
+            goal_.notes.push_back(fmt::format("{} has no reference: {}", name_, judge.missing_truth->what()));
         const std::size_t before = goal_.limits.size();
         for (const auto& [column, most] : tolerance.limits)
             if (judge.truth || column.starts_with("diff_")) add_tolerance(column, most);

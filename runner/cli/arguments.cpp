@@ -62,6 +62,30 @@ void add_machine_options(CLI::App& command, CommandLine& line) {
         ->check(CLI::Range(1, 1024).description(""));
 }
 
+void add_run_options(CLI::App& command, CommandLine& line) {
+    add_config_options(command, line);
+    add_machine_options(command, line);
+    command.add_option("--devices", line.devices, "Run a worker on each of these GPUs (default: 0)")
+        ->type_name("0,1")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::Range(0, 1023).description(""));
+    command.add_option("--shard", line.shard, "Only the I-th of N parts of the cases, counting from 0")
+        ->type_name("I/N");
+    add_report_options(command, line);
+    command.add_flag("--save-outputs", line.save_outputs,
+                     "Keep each distinct result as outputs/<result_id>.npy");
+    command.add_flag("--fresh", line.fresh, "Measure every row again");
+    command.add_flag("--no-cache", line.no_cache, "Compile again, whatever the compile cache holds");
+    command.add_flag("--profile", line.profile, "Show where the time went");
+}
+
+void add_merge_options(CLI::App& command, CommandLine& line) {
+    command.add_option("DIR", line.folders, "The shards' output folders")->required()->type_name("");
+    command.add_option("--out", line.folder, "The folder for the whole")->required()->type_name("DIR");
+    add_report_options(command, line);
+}
+
 void add_init_options(CLI::App& command, CommandLine& line) {
     command.add_option("KERNEL.cu", line.source, "A kernel, or a whole program")->required()->type_name("");
     command.add_option("--kernel", line.entry, "Only this kernel (default: every one in the file)")
@@ -130,13 +154,10 @@ int dispatch(int argc, char** argv) {
 
     CLI::App& run =
         add_command("run", "Run the sweep; rows already measured for the same inputs are kept", run_command);
-    add_config_options(run, line);
-    add_machine_options(run, line);
-    add_report_options(run, line);
-    run.add_flag("--save-outputs", line.save_outputs, "Keep each distinct result as outputs/<result_id>.npy");
-    run.add_flag("--fresh", line.fresh, "Measure every row again");
-    run.add_flag("--no-cache")
-        ->description("Compile again; compiled code is not kept between runs in any case");
+    add_run_options(run, line);
+
+    add_merge_options(
+        add_command("merge", "Join the shards of a sweep, and name what is missing", merge_command), line);
 
     add_config_options(
         add_command("plan", "Check a config; list its cases, variants and memory; launch nothing",

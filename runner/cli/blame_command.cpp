@@ -86,11 +86,13 @@ ExitStatus blame_command(const CommandLine& line) {
     CompilePool pool(thread_count(), config.run.timeout_s);
     Builds builds(pool, device.info());
     SharedCompilations compilations(pool);
-    HostData data(config.seed);
-    Workbench bench{config.run, {}, device, pool, builds, data};
+    HostStore store{config.seed, config.run, pool};
+    Workbench bench{config.run, {}, device, pool, builds, store};
     // A search that took noise for a flag's effect would blame a line at random.
     bench.settings.determinism_runs = std::max(config.run.determinism_runs, RunSettings{}.determinism_runs);
+    std::unique_ptr<CaseData> held;  // so that neighbouring cases share their inputs
     for (const Case* planned : cases) {
+        held = std::make_unique<CaseData>(store, *planned);
         blames.push_back(blame_case(*planned, variant, bench, compilations));
         replace_file(table, blame_csv(blames, config.text, line.report.dialect));
         show(describe_blame(blames.back()) + "\n");

@@ -40,6 +40,7 @@ struct CommandLine {
 };
 
 ExitStatus run_command(const CommandLine& line);
+ExitStatus merge_command(const CommandLine& line);
 ExitStatus plan_command(const CommandLine& line);
 ExitStatus init_command(const CommandLine& line);
 ExitStatus blame_command(const CommandLine& line);

@@ -26,9 +26,9 @@ int start(int argc, char** argv) {
     const std::string_view command = argc > 1 ? argv[1] : "";
     if (command == compile_worker_command) {
         serve_compilations();
-    } else if (command == device_worker_command && argc == 4) {
+    } else if (command == device_worker_command && argc == 5) {
         limit_threads(static_cast<unsigned>(std::stoul(argv[3])));
-        serve_device(argv[2]);
+        serve_device(argv[2], std::stoi(argv[4]));
     } else {
         handle_interrupts();
         allow_many_descriptors();

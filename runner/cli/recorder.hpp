@@ -1,20 +1,28 @@
 #pragma once
 
+#include <condition_variable>
 #include <mutex>
+#include <thread>
 
 #include "cli/progress.hpp"
-#include "journal/journal.hpp"
 #include "report/files.hpp"
+#include "sweep/agenda.hpp"
 #include "sweep/case_rows.hpp"
 
 namespace flagsweep {
 
-/// Keeps a run's journal, tables and progress up to date. Safe to call from two threads.
+/// Keeps a run's journal, tables and progress up to date. Any thread may call it.
 class Recorder {
 public:
-    Recorder(Journal& journal, std::filesystem::path folder, ReportOptions options, std::size_t total);
+    /// Starts the run in the journal.
+    Recorder(Journal& journal, const Agenda& agenda, std::filesystem::path folder, ReportOptions options,
+             std::vector<double> timeouts_s);
 
-    void record(const std::string& key, Outcome outcome);
+    /// Gives the stored rows.
+    const std::vector<Row>& record(const std::string& key, Outcome outcome);
+
+    /// A remark, clear of the progress bar.
+    void say(const std::string& text);
 
     /// Writes the tables for the last time; whatever is recorded later stays in the journal alone.
     void close();
@@ -23,17 +31,19 @@ public:
     std::filesystem::path printed_path() const { return folder_ / "kernel_output.txt"; }
 
 private:
-    void refresh_tables();
+    void keep_printed(const Outcome& outcome);
+    void refresh_now_and_then(const std::stop_token& stop);
 
     std::mutex mutex_;
     Journal& journal_;
     std::filesystem::path folder_;
     ReportOptions options_;
+    std::vector<double> timeouts_s_;
     Progress progress_;
-    Clock::time_point refreshed_ = Clock::now();
-    double refresh_interval_s_ = 0;
     std::size_t printed_bytes_ = 0;
+    bool tables_are_behind_ = false;
     bool closed_ = false;
+    std::jthread refresher_;
 };
 
 }  // namespace flagsweep

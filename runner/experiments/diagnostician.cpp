@@ -7,6 +7,7 @@
 
 #include "experiments/experiments.hpp"
 #include "plan/memory.hpp"
+#include "process/phases.hpp"
 #include "sweep/program_facts.hpp"
 
 namespace flagsweep {
@@ -30,11 +31,6 @@ bool is_small(const Case& planned) {
 bool gained_nonfinite(const Row& row) { return row.difference && std::isinf(row.difference->max_ulp); }
 
 bool varies(const Row& row) { return row.deterministic == false; }
-
-bool points_out_of_bounds(std::string_view message) {
-    return message.starts_with("out of bounds") ||
-           message.find("CUDA_ERROR_ILLEGAL_ADDRESS") != std::string_view::npos;
-}
 
 void add_findings(const Findings& findings, std::vector<Row>& rows) {
     for (const auto& [output, diagnosis] : findings)
@@ -83,10 +79,10 @@ Diagnosis diagnosis_of(const std::string& name, std::string evidence) {
     return {name, std::move(evidence), advice.at(name)};
 }
 
-void Diagnostician::examine_crash(const Subject& subject) {
-    const std::string& message = subject.rows.front().message;
-    if (!points_out_of_bounds(message) || std::exchange(examined_.crash, true)) return;
-    std::string evidence = message;
+namespace {
+
+void examine_crash(const Subject& subject) {
+    std::string evidence = subject.rows.front().message;
     if (!subject.bench.device.is_emulated()) {
         for (const Diagnosis& located : ask_the_emulator(subject)) {
             if (located.cause == cause::out_of_bounds) evidence += "; on the emulator, " + located.evidence;
@@ -95,7 +91,7 @@ void Diagnostician::examine_crash(const Subject& subject) {
     subject.rows.front().diagnoses.push_back(diagnosis_of(cause::out_of_bounds, evidence));
 }
 
-void Diagnostician::examine_first_result(const Subject& subject) {
+void examine_first_result(const Subject& subject) {
     add_findings(vary_leftovers(subject), subject.rows);
     const std::vector<std::size_t> outputs = subject.planned.outputs();
     std::optional<std::vector<Diagnosis>> opinion;
@@ -105,7 +101,8 @@ void Diagnostician::examine_first_result(const Subject& subject) {
         // A promoted kernel shares every bug, and so can disagree about none.
         const ReferencePlan* reference = subject.planned.reference_for(outputs[index]);
         const bool is_judged = reference != nullptr && !reference->is_promote();
-        const bool is_wrong = is_judged && is_gross(*row.error, subject.planned.buffers[outputs[index]].type);
+        const bool is_wrong =
+            is_judged && row.error && is_gross(*row.error, subject.planned.buffers[outputs[index]].type);
         if (is_wrong) add_findings(vary_layouts(subject, row.output), subject.rows);
         if (!row.diagnoses.empty() || !(is_wrong || (!is_judged && is_small(subject.planned)))) continue;
         // A race or a stray read can give the same wrong bits every time. The order of atomics cannot.
@@ -114,7 +111,7 @@ void Diagnostician::examine_first_result(const Subject& subject) {
     }
 }
 
-void Diagnostician::examine_variation(const Subject& subject) {
+void examine_variation(const Subject& subject) {
     std::vector<Diagnosis> opinion = ask_the_emulator(subject);
     if (opinion.empty()) opinion.push_back(from_instructions(*subject.program));
     for (Row& row : subject.rows) {
@@ -125,31 +122,41 @@ void Diagnostician::examine_variation(const Subject& subject) {
     }
 }
 
-void Diagnostician::operator()(const Subject& subject) {
-    if (examined_.planned != &subject.planned) examined_ = {&subject.planned};
+}  // namespace
+
+Diagnostician::Symptoms Diagnostician::new_symptoms_in(const std::vector<Row>& rows) {
+    const Row& first = rows.front();
+    const auto is_new = [&](bool Symptoms::*symptom, bool shows) {
+        return shows && !first.is_library() && !std::exchange(seen_.*symptom, true);
+    };
+    Symptoms found{.stray_access = is_new(&Symptoms::stray_access, first.status == Status::crash &&
+                                                                       first.fault == Fault::out_of_bounds),
+                   .first_result = is_new(&Symptoms::first_result, !first.result_id.empty()),
+                   .variation = is_new(&Symptoms::variation, std::ranges::any_of(rows, varies))};
+    found.later_nonfinite = is_new(&Symptoms::later_nonfinite,
+                                   !found.first_result && std::ranges::any_of(rows, gained_nonfinite));
+    return found;
+}
+
+void Diagnostician::recall(const std::vector<Row>& rows) { new_symptoms_in(rows); }
+
+void Diagnostician::examine(const Subject& subject) {
+    const PhaseTimer timer(Phase::diagnosing);
+    const Symptoms symptoms = new_symptoms_in(subject.rows);
     Row& first = subject.rows.front();
     try {
-        if (first.is_library()) {
-            const auto found = first.variant == "serial" && !examined_.variation
-                                   ? compare_with_serial(subject)
-                                   : std::nullopt;
-            if (found) first.diagnoses.push_back(*found);
-        } else if (first.status == Status::crash) {
-            examine_crash(subject);
-        } else if (!first.result_id.empty()) {
-            if (!std::exchange(examined_.first_result, true))
-                examine_first_result(subject);
-            else if (std::ranges::any_of(subject.rows, gained_nonfinite) &&
-                     !std::exchange(examined_.later_nonfinite, true))
-                add_findings(vary_leftovers(subject), subject.rows);
-            if (std::ranges::any_of(subject.rows, varies) && !std::exchange(examined_.variation, true))
-                examine_variation(subject);
+        if (first.is_library() && first.variant == "serial" && !seen_.variation) {
+            if (const auto found = compare_with_serial(subject)) first.diagnoses.push_back(*found);
         }
+        if (symptoms.stray_access) examine_crash(subject);
+        if (symptoms.first_result) examine_first_result(subject);
+        if (symptoms.later_nonfinite) add_findings(vary_leftovers(subject), subject.rows);
+        if (symptoms.variation) examine_variation(subject);
     } catch (const VariantFailure& failure) {
         // The measured runs ended well, so this one failed because of what the experiment changed.
-        if (failure.status() == Status::crash && !first.is_library()) {
-            const bool wrote_outside = std::string_view(failure.what()).starts_with("out of bounds") &&
-                                       !subject.bench.device.is_emulated();
+        if (failure.status() == Status::crash && failure.fault() != Fault::machine && !first.is_library()) {
+            const bool wrote_outside =
+                failure.fault() == Fault::out_of_bounds && !subject.bench.device.is_emulated();
             first.diagnoses.push_back(diagnosis_of(
                 wrote_outside ? cause::out_of_bounds : cause::reads_uninitialised,
                 fmt::format("with other leftovers in memory, the kernel fails: {}", failure.what())));

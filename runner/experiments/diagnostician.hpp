@@ -6,23 +6,23 @@ namespace flagsweep {
 
 /// Chooses experiments by the symptoms in fresh rows, and adds what they find to those rows. Each
 /// experiment runs at most once in a case, on the first program that calls for it.
-class Diagnostician {
+class Diagnostician final : public Examiner {
 public:
-    void operator()(const Subject& subject);
+    void examine(const Subject& subject) override;
+    void recall(const std::vector<Row>& rows) override;
 
 private:
-    void examine_crash(const Subject& subject);
-    void examine_first_result(const Subject& subject);
-    void examine_variation(const Subject& subject);
-
-    struct Examined {
-        const Case* planned = nullptr;
-        bool crash = false;
+    struct Symptoms {
+        bool stray_access = false;
         bool first_result = false;
-        bool later_nonfinite = false;
         bool variation = false;
+        bool later_nonfinite = false;
     };
-    Examined examined_;
+
+    /// Those that no earlier rows of the case showed.
+    Symptoms new_symptoms_in(const std::vector<Row>& rows);
+
+    Symptoms seen_;
 };
 
 }  // namespace flagsweep

@@ -42,7 +42,7 @@ std::optional<ErrorStatistics> error_in(const Case& trial, const Subject& subjec
     Device& device = subject.bench.device;
     const BufferPlan& output = trial.buffers[buffer];
     try {
-        device.use(subject.bench.data.setup(trial, false));
+        device.use(subject.meter.data().setup(trial, false));
         Device::Loaded(device, *subject.program).run({});
         return measure_error(from_storage(device.read(buffer), output.type, output.shape, output.layout),
                              *subject.meter.judge_of(buffer).truth, std::nullopt);
@@ -98,7 +98,7 @@ Findings vary_layouts(const Subject& subject, const std::string& output) {
         findings.emplace(output, layout_diagnosis(*trial, flipped, before, *error->rel_l2_err));
         break;
     }
-    if (!subsets.empty()) subject.bench.device.use(subject.bench.data.setup(planned, false));
+    if (!subsets.empty()) subject.bench.device.use(subject.meter.data().setup(planned, false));
     return findings;
 }
 

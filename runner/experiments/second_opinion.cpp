@@ -20,7 +20,7 @@ std::vector<Diagnosis> ask_the_emulator(const Subject& subject, double budget_s)
         Device::Loaded program(emulator, subject.bench.device.is_emulated() && subject.program != nullptr
                                              ? *subject.program
                                              : with_lines.take({&subject.planned, subject.variant}));
-        emulator.use(subject.bench.data.setup(subject.planned, false));
+        emulator.use(subject.meter.data().setup(subject.planned, false));
         const RunReport report = program.run({.find_hazards = true});
         for (const Hazard& hazard : report.hazards) {
             if (std::ranges::count(opinion, cause_of(hazard.kind), &Diagnosis::cause) == 0)
@@ -32,7 +32,7 @@ std::vector<Diagnosis> ask_the_emulator(const Subject& subject, double budget_s)
                              : " (in the first part of the run, which is all that was searched)")));
         }
     } catch (const VariantFailure& failure) {
-        if (std::string_view(failure.what()).starts_with("out of bounds"))
+        if (failure.fault() == Fault::out_of_bounds)
             opinion.push_back(diagnosis_of(cause::out_of_bounds, failure.what()));
     }
     return opinion;

@@ -28,7 +28,7 @@ std::optional<Array> rounding_bounds(const Subject& subject, const ReferencePlan
     BlasProblem problem = reference.blas->problem;
     problem.alpha = std::fabs(problem.alpha);
     problem.beta = std::fabs(problem.beta);
-    BlasOperands operands = subject.bench.data.operands(subject.planned, reference);
+    BlasOperands operands = subject.meter.data().operands(reference);
     std::deque<Array> magnitudes;
     for (const Array** operand : {&operands.first, &operands.second, &operands.initial}) {
         if (*operand != nullptr) *operand = &magnitudes.emplace_back(magnitudes_of(**operand));
@@ -66,14 +66,12 @@ std::optional<Diagnosis> compare_with_serial(const Subject& subject) {
     const Row& serial = subject.rows.front();
     const bool is_plain_sum = problem.op != BlasOp::axpy && problem.op != BlasOp::trsv;
     const std::size_t terms = problem.op == BlasOp::gemm ? problem.k : problem.n;
-    if (!is_plain_sum || terms < 3 || !serial.difference || serial.difference->count == 0)
+    if (!is_plain_sum || terms < 3 || !judge.truth || !serial.difference || serial.difference->count == 0)
         return std::nullopt;
     if (matches_when_precise_and_unfused(subject, reference.output, serial.result_id)) return std::nullopt;
 
     const auto bounds = rounding_bounds(subject, reference, terms);
-    const Array& loop =
-        subject.bench.data.library_result(subject.planned, "serial", subject.bench.settings.determinism_runs)
-            .output;
+    const Array& loop = subject.meter.data().library_result("serial").output;
     if (!bounds || !lies_within(*judge.baseline, *judge.truth, *bounds) ||
         !lies_within(loop, *judge.truth, *bounds))
         return std::nullopt;

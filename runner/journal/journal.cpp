@@ -6,36 +6,25 @@
 
 #include <algorithm>
 #include <cstring>
-#include <fstream>
 
+#include "journal/index.hpp"
 #include "model/files.hpp"
 
 namespace flagsweep {
 namespace {
 
-/// Returns whether the last line lacks its newline, as after a kill or a full disk.
-bool read_journal(const std::filesystem::path& path, Results& results) {
-    std::ifstream file(path, std::ios::binary);
-    bool torn = false;
-    int number = 0;
-    for (std::string line; std::getline(file, line);) {
-        torn = file.eof();
-        auto record = decode_record(line, {path, ++number});
-        if (!record)
-            results.damaged_lines.push_back(number);
-        else if (auto* rows = std::get_if<RowsRecord>(&*record))
-            results.rows_by_key[rows->key] = std::move(rows->rows);
-        else
-            results.run = std::get<RunRecord>(std::move(*record));
-    }
-    return torn;
+/// Some file systems cannot sync; that is no lost row.
+int sync_failure(int file) { return fdatasync(file) != 0 && errno != EINVAL && errno != ENOSYS ? errno : 0; }
+
+[[noreturn]] void fail_to_write(const std::filesystem::path& path, int cause) {
+    throw MachineError(fmt::format("cannot write '{}': {}", path.string(), std::strerror(cause)));
 }
 
 }  // namespace
 
-Rows Results::rows() const {
+Rows Results::rows_under(const std::vector<std::string>& keys) const {
     Rows all;
-    for (const std::string& key : run.value().keys) {
+    for (const std::string& key : keys) {
         const auto found = rows_by_key.find(key);
         if (found == rows_by_key.end()) continue;
         for (const Row& row : found->second) all.push_back(&row);
@@ -50,11 +39,18 @@ std::size_t Results::pending() const {
 
 std::filesystem::path journal_path(const std::filesystem::path& folder) { return folder / "journal.jsonl"; }
 
+bool has_run(const std::filesystem::path& folder) {
+    return std::filesystem::exists(journal_path(folder)) && JournalIndex(journal_path(folder)).latest_run();
+}
+
 Results read_results(const std::filesystem::path& folder) {
     require_file(journal_path(folder), {});
-    Results results;
-    read_journal(journal_path(folder), results);
-    if (!results.run) throw InputError({journal_path(folder)}, "this journal records no run");
+    JournalIndex index(journal_path(folder));
+    if (!index.latest_run()) throw InputError({journal_path(folder)}, "this journal records no run");
+    Results results{.run = index.latest_run()};
+    for (JournalIndex::Found& found : index.read(results.run->keys))
+        results.rows_by_key.emplace(std::move(found.record.key), std::move(found.record.rows));
+    results.damaged_lines = index.damaged_lines();
     return results;
 }
 
@@ -70,7 +66,22 @@ Journal::Journal(const std::filesystem::path& folder) : path_(journal_path(folde
         throw InputError(fmt::format(
             "another flagsweep is writing to '{}'; wait for it, or choose another folder with --out",
             folder.string()));
-    ends_torn_ = read_journal(path_, results_);
+    index_ = std::make_unique<JournalIndex>(path_);
+    results_.run = index_->latest_run();
+    lines_at_opening_ = index_->lines();
+    ends_torn_ = index_->ends_torn();
+    syncer_ = std::jthread([this](const std::stop_token& stop) { sync_in_background(stop); });
+}
+
+Journal::~Journal() = default;
+
+void Journal::recall(const std::vector<std::string>& keys) {
+    for (JournalIndex::Found& found : index_->read(keys)) {
+        provenance_[found.record.key] = {found.line, std::move(found.record.timeouts_s)};
+        results_.rows_by_key[found.record.key] = std::move(found.record.rows);
+    }
+    results_.damaged_lines = index_->damaged_lines();
+    index_.reset();
 }
 
 void Journal::append(RunRecord record) {
@@ -78,23 +89,44 @@ void Journal::append(RunRecord record) {
     results_.run = std::move(record);
 }
 
-void Journal::append(RowsRecord record) {
+const std::vector<Row>& Journal::append(RowsRecord record) {
     write_line(encode_record(record));
-    results_.rows_by_key[record.key] = std::move(record.rows);
+    return results_.rows_by_key[record.key] = std::move(record.rows);
 }
 
 void Journal::write_line(std::string line) {
-    if (std::exchange(ends_torn_, false)) line.insert(0, 1, '\n');
+    if (ends_torn_) line.insert(0, 1, '\n');
     for (std::string_view rest = line; !rest.empty();) {
         const ssize_t written = write(file_.get(), rest.data(), rest.size());
-        if (written < 0)
-            throw MachineError(fmt::format("cannot write '{}': {}", path_.string(), std::strerror(errno)));
+        if (written < 0) fail_to_write(path_, errno);
+        ends_torn_ = rest[written - 1] != '\n';
         rest.remove_prefix(written);
     }
-    // A written line survives the process. Surviving the machine costs milliseconds, so it is done seldom.
-    if (seconds_since(synced_) < 1) return;
-    fdatasync(file_.get());
-    synced_ = Clock::now();
+    const std::lock_guard lock(sync_mutex_);
+    if (sync_error_ != 0) fail_to_write(path_, sync_error_);
+    unsynced_ = true;
+    written_.notify_one();
+}
+
+/// A written line survives the process. Surviving the machine takes milliseconds more, which no device
+/// should wait for.
+void Journal::sync_in_background(const std::stop_token& stop) {
+    const Descriptor folder(open(path_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    fsync(folder.get());  // the journal's own name
+    std::unique_lock lock(sync_mutex_);
+    while (written_.wait(lock, stop, [&] { return unsynced_; })) {
+        unsynced_ = false;
+        lock.unlock();
+        const int error = sync_failure(file_.get());
+        lock.lock();
+        if (error != 0) sync_error_ = error;
+    }
+}
+
+void Journal::sync() {
+    const int error = sync_failure(file_.get());
+    const std::lock_guard lock(sync_mutex_);
+    if (error != 0 || sync_error_ != 0) fail_to_write(path_, error != 0 ? error : sync_error_);
 }
 
 }  // namespace flagsweep

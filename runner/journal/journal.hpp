@@ -1,27 +1,40 @@
 #pragma once
 
+#include <condition_variable>
 #include <filesystem>
+#include <mutex>
+#include <thread>
 #include <unordered_map>
 
 #include "journal/records.hpp"
-#include "process/channel.hpp"
 #include "process/descriptor.hpp"
 
 namespace flagsweep {
 
-/// What a journal says: its latest run, and the latest rows under each key.
+class JournalIndex;
+
+/// What a journal says: its latest run, and the latest rows under each of that run's keys.
 struct Results {
     std::optional<RunRecord> run;
     std::unordered_map<std::string, std::vector<Row>> rows_by_key;
     std::vector<int> damaged_lines;
 
     /// The latest run's rows, in its order.
-    Rows rows() const;
+    Rows rows() const { return rows_under(run.value().keys); }
+    Rows rows_under(const std::vector<std::string>& keys) const;
     /// How many of its variants and libraries have no rows yet.
     std::size_t pending() const;
 };
 
+/// What decides whether rows in a journal still hold.
+struct Provenance {
+    std::size_t line = 0;
+    std::vector<double> timeouts_s;
+};
+
 std::filesystem::path journal_path(const std::filesystem::path& folder);
+
+bool has_run(const std::filesystem::path& folder);
 
 /// Throws InputError where the folder holds no run.
 Results read_results(const std::filesystem::path& folder);
@@ -31,21 +44,42 @@ class Journal {
 public:
     /// Creates the folder if need be. Throws InputError if it cannot be written or is in use.
     explicit Journal(const std::filesystem::path& folder);
+    ~Journal();
+    Journal(const Journal&) = delete;
+    Journal& operator=(const Journal&) = delete;
+
+    /// Brings what earlier runs stored under these keys into `results`. Call it once, before appending.
+    void recall(const std::vector<std::string>& keys);
 
     const Results& results() const { return results_; }
+    /// Of recalled rows.
+    const Provenance& provenance(const std::string& key) const { return provenance_.at(key); }
+    std::size_t lines_at_opening() const { return lines_at_opening_; }
 
-    /// These throw MachineError.
+    /// These throw MachineError. The rows keep their address until their key is appended again.
     void append(RunRecord record);
-    void append(RowsRecord record);
+    const std::vector<Row>& append(RowsRecord record);
+
+    /// Returns once all lines are on the disk.
+    void sync();
 
 private:
     void write_line(std::string line);
+    void sync_in_background(const std::stop_token& stop);
 
     std::filesystem::path path_;
     Descriptor file_;
+    std::unique_ptr<JournalIndex> index_;
     Results results_;
+    std::unordered_map<std::string, Provenance> provenance_;
+    std::size_t lines_at_opening_ = 0;
     bool ends_torn_ = false;
-    Clock::time_point synced_;
+
+    std::mutex sync_mutex_;
+    std::condition_variable_any written_;
+    bool unsynced_ = false;
+    int sync_error_ = 0;
+    std::jthread syncer_;
 };
 
 }  // namespace flagsweep

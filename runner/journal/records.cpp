@@ -92,6 +92,12 @@ void visit_stored_fields(T& value, Visit visit) {
     } else if constexpr (std::is_same_v<Plain, RowsRecord>) {
         visit("key", value.key);
         visit("rows", value.rows);
+        visit("timeouts_s", value.timeouts_s);
+    } else if constexpr (std::is_same_v<Plain, CaseRecord>) {
+        visit("name", value.name);
+        visit("inputs", value.inputs);
+        visit("keys", value.keys);
+        visit("selected", value.selected);
     } else {
         visit("started", value.started);
         visit("config_path", value.config_path);
@@ -99,6 +105,10 @@ void visit_stored_fields(T& value, Visit visit) {
         visit("settings", value.settings);
         visit("environment", value.environment);
         visit("keys", value.keys);
+        visit("cases", value.cases);
+        visit("gates", value.gates);
+        visit("shard", value.shard);
+        visit("fresh_from_line", value.fresh_from_line);
     }
 }
 
@@ -172,10 +182,36 @@ Record decode_as(const Json& object) {
     return record;
 }
 
+bool is_whole(const RowsRecord& record) { return !record.rows.empty(); }
+
+bool is_whole(const RunRecord& record) {
+    std::size_t left = record.keys.size();
+    for (const CaseRecord& listed : record.cases) {
+        if (listed.keys > left) return false;
+        left -= listed.keys;
+    }
+    return record.cases.empty() || left == 0;
+}
+
+template <typename Record>
+std::optional<std::variant<RunRecord, RowsRecord>> if_whole(Record record) {
+    if (!is_whole(record)) return std::nullopt;
+    return record;
+}
+
 }  // namespace
 
 std::string encode_record(const RunRecord& record) { return encode_as("run", record); }
 std::string encode_record(const RowsRecord& record) { return encode_as("rows", record); }
+
+std::string_view key_at_start(std::string_view line) {
+    static const std::string start = fmt::format(R"({{"format":{},"key":")", journal_format);
+    if (!line.starts_with(start)) return {};
+    line.remove_prefix(start.size());
+    const std::size_t end = line.find_first_of("\"\\");
+    if (end == std::string_view::npos || !line.substr(end).starts_with(R"(","record":"rows",)")) return {};
+    return line.substr(0, end);
+}
 
 std::optional<std::variant<RunRecord, RowsRecord>> decode_record(std::string_view line,
                                                                  const SourcePosition& position) {
@@ -186,8 +222,8 @@ std::optional<std::variant<RunRecord, RowsRecord>> decode_record(std::string_vie
                 position,
                 fmt::format("the journal has format {}, and this flagsweep reads up to {}; use a newer one",
                             format, journal_format));
-        if (object.at("record") == "run") return decode_as<RunRecord>(object);
-        if (object.at("record") == "rows") return decode_as<RowsRecord>(object);
+        if (object.at("record") == "run") return if_whole(decode_as<RunRecord>(object));
+        if (object.at("record") == "rows") return if_whole(decode_as<RowsRecord>(object));
         return std::nullopt;
     } catch (const InputError&) {
         throw;

@@ -13,6 +13,14 @@ namespace flagsweep {
 
 inline constexpr int journal_format = 1;
 
+struct CaseRecord {
+    std::string name;
+    /// Of all that its rows depend on, but for the environment: equal in every shard of one sweep.
+    std::string inputs;
+    std::size_t keys = 0;  // how many of the run's are this case's
+    bool selected = true;  // false where --kernel left it out
+};
+
 /// Written when a run starts. The latest one says which rows the tables show.
 struct RunRecord {
     std::string started;  // UTC, ISO 8601
@@ -23,17 +31,27 @@ struct RunRecord {
     /// One for each case and variant or library, in the config's order. A key is a digest of all that
     /// its rows depend on.
     std::vector<std::string> keys;
+    std::vector<CaseRecord> cases;
+    NamedTexts gates;   // kernel and label, of the rows whose missed tolerance fails the run
+    std::string shard;  // "0/4"; empty for a whole sweep
+    /// Under --fresh: rows on lines before this one are being measured again.
+    std::optional<std::size_t> fresh_from_line;
 };
 
 /// One variant or library in one case: a row for each output.
 struct RowsRecord {
     std::string key;
     std::vector<Row> rows;
+    /// Where a row failed: the deadlines in force. Under others it is tried again.
+    std::vector<double> timeouts_s;
 };
 
 /// One line of JSON, with its newline.
 std::string encode_record(const RunRecord& record);
 std::string encode_record(const RowsRecord& record);
+
+/// The key of a line that starts as encode_record's do, found without parsing it. Empty for any other.
+std::string_view key_at_start(std::string_view line);
 
 /// Nothing for a damaged line. Throws InputError at `position` for a format newer than this program's.
 std::optional<std::variant<RunRecord, RowsRecord>> decode_record(std::string_view line,

@@ -43,6 +43,14 @@ Timing summarise_times(std::span<const double> times_us) {
     return timing;
 }
 
+double median_uncertainty(std::span<const double> samples) {
+    const auto sorted = in_order(samples);
+    const auto interval = median_interval(sorted, 0.05);
+    if (!interval) return HUGE_VAL;
+    const double median = quantile(sorted, 0.5);
+    return std::max(median - interval->first, interval->second - median);
+}
+
 Speedup paired_speedup(std::span<const double> baseline_us, std::span<const double> variant_us,
                        double resolution_us) {
     std::vector<double> ratios(variant_us.size());

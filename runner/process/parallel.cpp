@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <exception>
 #include <mutex>
 #include <thread>
 #include <vector>
+
+#include "process/time_limit.hpp"
 
 namespace flagsweep {
 namespace {
@@ -31,10 +34,13 @@ void parallel_for(std::size_t count, std::size_t piece,
     std::atomic<std::size_t> next{0};
     std::exception_ptr failure;
     std::mutex failure_mutex;
-    const auto work = [&] {
+    const auto work = [&, limit = TimeLimit::current()] {
+        TimeLimit::adopt(limit);
         try {
-            for (std::size_t index = next++; index < pieces; index = next++)
+            for (std::size_t index = next++; index < pieces; index = next++) {
+                check_time_limit();
                 body(index * piece, std::min(count, (index + 1) * piece));
+            }
         } catch (...) {
             next = pieces;
             const std::lock_guard lock(failure_mutex);
@@ -48,6 +54,13 @@ void parallel_for(std::size_t count, std::size_t piece,
         work();
     }
     if (failure) std::rethrow_exception(failure);
+}
+
+void parallel_copy(std::span<const std::byte> from, std::byte* to) {
+    constexpr std::size_t huge_page = std::size_t{2} << 20;
+    parallel_for(from.size(), huge_page, [&](std::size_t begin, std::size_t end) {
+        std::memcpy(to + begin, &from[begin], end - begin);
+    });
 }
 
 }  // namespace flagsweep

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <span>
 
 namespace flagsweep {
 
@@ -15,5 +16,7 @@ void limit_threads(unsigned count);
 /// Pieces start at multiples of `piece` whatever the thread count, so results combined piece by piece repeat.
 void parallel_for(std::size_t count, std::size_t piece,
                   const std::function<void(std::size_t, std::size_t)>& body);
+
+void parallel_copy(std::span<const std::byte> from, std::byte* to);
 
 }  // namespace flagsweep

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -11,6 +12,7 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <fstream>
 
 #include "model/errors.hpp"
 
@@ -18,11 +20,28 @@ namespace flagsweep {
 namespace {
 
 constexpr int supervisor_socket = 3;
+constexpr off_t most_output_bytes = 1 << 20;
 
 enum class Reply : std::uint8_t { answer, variant_failure, machine_error };
 
 [[noreturn]] void fail_to_start(const std::string& role, int cause) {
     throw MachineError(fmt::format("cannot start the {}: {}", role, std::strerror(cause)));
+}
+
+/// A file that cannot grow, so that a flood of printf fills no memory.
+Descriptor make_output_file() {
+    Descriptor file(memfd_create("flagsweep-output", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+    if (!file || ftruncate(file.get(), most_output_bytes) != 0 ||
+        fcntl(file.get(), F_ADD_SEALS, F_SEAL_GROW) != 0)
+        return {};
+    return file;
+}
+
+/// The supervisor may have died before the signal was asked for, leaving a request behind.
+void die_with_supervisor() {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    pollfd socket{.fd = supervisor_socket};
+    if (poll(&socket, 1, 0) > 0) _exit(0);
 }
 
 /// Returns 0 or an error number.
@@ -57,10 +76,9 @@ int spawn_self(pid_t& process, std::vector<std::string> arguments, int socket, i
 }  // namespace
 
 Worker::Worker(const std::vector<std::string>& arguments, std::string role, Status death)
-    : role_(std::move(role)), death_(death), output_(memfd_create("flagsweep-output", MFD_CLOEXEC)) {
+    : role_(std::move(role)), death_(death), output_(make_output_file()) {
     std::array<int, 2> ends{};
-    if (!output_ || fcntl(output_.get(), F_SETFL, O_APPEND) != 0 ||
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    if (!output_ || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
         fail_to_start(role_, errno);
     channel_ = Channel(Descriptor(ends[0]));
     const Descriptor far_end(ends[1]);
@@ -72,14 +90,23 @@ Worker::~Worker() {
     if (alive()) stop();
 }
 
-std::string Worker::stop() {
+int Worker::stop() {
     kill(process_, SIGKILL);
     int status = 0;
     while (waitpid(process_, &status, 0) < 0 && errno == EINTR) continue;
     process_ = 0;
-    if (WIFSIGNALED(status))
-        return fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
-    return fmt::format("exited with status {}", WEXITSTATUS(status));
+    return status;
+}
+
+VariantFailure Worker::death() {
+    const int status = stop();
+    if (!WIFSIGNALED(status))
+        return {death_, fmt::format("the {} exited with status {}", role_, WEXITSTATUS(status))};
+    const int signal = WTERMSIG(status);
+    // These come from outside: from a person, a scheduler, or a machine that is out of memory.
+    const bool was_sent = signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
+    return {death_, fmt::format("the {} was killed by signal {} ({})", role_, signal, strsignal(signal)),
+            was_sent ? Fault::machine : Fault::other};
 }
 
 void Worker::ask(std::string_view request, int attachment) {
@@ -87,14 +114,14 @@ void Worker::ask(std::string_view request, int attachment) {
 }
 
 wire::Reader Worker::answer(double timeout_s) {
-    if (!alive()) throw VariantFailure(death_, fmt::format("the {} has stopped", role_));
+    if (!alive()) throw VariantFailure(death_, fmt::format("the {} has stopped", role_), Fault::machine);
     if (!channel_.wait(timeout_s)) {
         stop();
         throw VariantFailure(Status::timeout,
                              fmt::format("the {} did not finish within {:g} s", role_, timeout_s));
     }
     auto message = channel_.receive();
-    if (!message) throw VariantFailure(death_, fmt::format("the {} {}", role_, stop()));
+    if (!message) throw death();
     wire::Reader reader(std::move(message->bytes));
     const auto reply = reader.get<Reply>();
     if (reply == Reply::answer) return reader;
@@ -105,17 +132,19 @@ wire::Reader Worker::answer(double timeout_s) {
 }
 
 std::string Worker::take_output() {
-    constexpr std::size_t kept_bytes = 8192;
-    std::string text(kept_bytes, '\0');
+    constexpr off_t kept_bytes = 8192;
+    // The worker shares this file's position.
+    std::string text(std::clamp<off_t>(lseek(output_.get(), 0, SEEK_CUR), 0, kept_bytes), '\0');
+    if (text.empty()) return text;
     text.resize(std::max<ssize_t>(0, pread(output_.get(), text.data(), text.size(), 0)));
-    if (!text.empty() && ftruncate(output_.get(), 0) != 0)
-        throw MachineError("cannot clear a worker's output");
+    lseek(output_.get(), 0, SEEK_SET);
     return text;
 }
 
 void serve_requests(const std::function<std::string(wire::Reader&, Descriptor)>& handle) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    die_with_supervisor();
     prctl(PR_SET_NAME, "flagsweep");
+    std::ofstream("/proc/self/oom_score_adj") << 1000;  // short of memory, the system takes a worker first
     Channel supervisor{Descriptor(supervisor_socket)};
     while (auto message = supervisor.receive()) {
         wire::Reader request(std::move(message->bytes));

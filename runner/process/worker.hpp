@@ -34,12 +34,13 @@ public:
     /// The first of what the worker has printed since the last call.
     std::string take_output();
 
-    /// Makes another thread's `answer` fail at once.
+    /// Makes another thread's `answer` fail at once, and an idle worker exit.
     void cancel() { channel_.shut_down(); }
 
 private:
-    /// Kills and reaps the process, and says how it ended.
-    std::string stop();
+    /// Kills and reaps the process, and gives its wait status.
+    int stop();
+    VariantFailure death();
 
     std::string role_;
     Status death_;

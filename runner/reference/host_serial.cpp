@@ -2,6 +2,7 @@
 #include <cmath>
 #include <vector>
 
+#include "process/time_limit.hpp"
 #include "reference/blis_calls.hpp"
 #include "reference/host_operation.hpp"
 
@@ -23,6 +24,7 @@ template <typename T>
 void serial_gemm(T alpha, const StridedMatrix<T>& a, const StridedMatrix<T>& b, T beta, T* c) {
     std::vector<T> sums(b.columns);
     for (std::size_t i = 0; i < a.rows; ++i, c += b.columns) {
+        if (i % 16 == 15) check_time_limit();
         if (b.row_stride == 1) {
             for (std::size_t j = 0; j < b.columns; ++j)
                 sums[j] = serial_sum<T>(a.columns, [&](std::size_t k) { return a(i, k) * b(k, j); });

@@ -1,14 +1,13 @@
 #include "sweep/builds.hpp"
 
 #include "plan/variants.hpp"
+#include "process/phases.hpp"
 #include "process/wire.hpp"
 
 namespace flagsweep {
 namespace {
 
-/// Enough to keep every compiler busy, and few enough that memory does not grow with the sweep.
-constexpr std::size_t builds_ahead = 512;
-constexpr std::size_t jobs_remembered = 4 * builds_ahead;
+constexpr std::size_t jobs_remembered = 4 * most_builds_ahead;
 
 }  // namespace
 
@@ -30,6 +29,7 @@ CompileRequest Builds::request_for(const Build& build, std::size_t module) const
 
 std::shared_future<Module> Builds::once(Digest key,
                                         const std::function<std::shared_future<Module>()>& start) {
+    const std::lock_guard lock(mutex_);
     if (const auto found = jobs_.find(key); found != jobs_.end()) return found->second;
     if (oldest_first_.size() == jobs_remembered) {
         jobs_.erase(oldest_first_.front());
@@ -63,22 +63,14 @@ std::shared_future<Module> Builds::argument_check(const Build& build, std::size_
 }
 
 void Builds::expect(const Build& build) {
-    expected_.push_back(build);
-    start_ahead();
-}
-
-void Builds::start_ahead() {
-    for (; started_ahead_ < builds_ahead && !expected_.empty(); ++started_ahead_, expected_.pop_front()) {
-        for (std::size_t module = 0; module < expected_.front().planned->modules.size(); ++module) {
-            compilation(expected_.front(), module);
-            argument_check(expected_.front(), module);
-        }
+    for (std::size_t module = 0; module < build.planned->modules.size(); ++module) {
+        compilation(build, module);
+        argument_check(build, module);
     }
 }
 
 Program Builds::take(const Build& build) {
-    if (started_ahead_ > 0) --started_ahead_;
-    start_ahead();
+    const PhaseTimer timer(Phase::awaiting_compiler);
     Program program;
     for (std::size_t module = 0; module < build.planned->modules.size(); ++module) {
         program.modules.push_back(compilation(build, module).get());

@@ -2,12 +2,16 @@
 
 #include <deque>
 #include <map>
+#include <mutex>
 
 #include "compile/pool.hpp"
 #include "model/backend.hpp"
 #include "plan/case.hpp"
 
 namespace flagsweep {
+
+/// Enough to keep every compiler busy, and few enough that memory does not grow with the sweep.
+inline constexpr std::size_t most_builds_ahead = 512;
 
 /// One variant of one case; with `promote`, its f64 twin.
 struct Build {
@@ -16,12 +20,12 @@ struct Build {
     bool promote = false;
 };
 
-/// Compiles ahead of the sweep, and once for all cases that need the same code.
+/// Compiles ahead of the sweep, and once for all cases that need the same code. Any thread may call it.
 class Builds {
 public:
     Builds(CompilePool& pool, const DeviceInfo& device) : pool_(pool), device_(device) {}
 
-    /// Announces builds in the order in which they will be taken.
+    /// Starts compiling what will be taken soon.
     void expect(const Build& build);
 
     /// Waits for the program, and checks the case's arguments against it. Throws VariantFailure.
@@ -32,12 +36,10 @@ private:
     std::shared_future<Module> compilation(const Build& build, std::size_t module);
     std::shared_future<Module> argument_check(const Build& build, std::size_t module);
     std::shared_future<Module> once(Digest key, const std::function<std::shared_future<Module>()>& start);
-    void start_ahead();
 
     CompilePool& pool_;
     DeviceInfo device_;
-    std::deque<Build> expected_;
-    std::size_t started_ahead_ = 0;
+    std::mutex mutex_;
     std::map<Digest, std::shared_future<Module>> jobs_;
     std::deque<Digest> oldest_first_;
 };

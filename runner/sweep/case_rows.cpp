@@ -46,24 +46,61 @@ std::string one_line(const std::vector<std::string>& remarks) {
     return line;
 }
 
-void add_output(Row& row, const MeasuredOutput& output, const Judge& judge) {
+std::string bug_in(const Row& row) {
+    const auto bug = std::ranges::find_if(row.diagnoses, &Diagnosis::is_bug);
+    return bug == row.diagnoses.end() ? "" : bug->cause;
+}
+
+/// The rows of another variant with the same program. What was found out about it is said once, there.
+std::vector<Row> shared_rows(std::vector<Row> rows, const Row& own) {
+    for (Row& row : rows) {
+        if (row.measured_as.empty()) row.measured_as = row.variant;
+        row.variant = own.variant;
+        row.flags = own.flags;
+        row.compile_with = own.compile_with;
+        row.axes = own.axes;
+        row.resources = own.resources;
+        row.diagnoses = {};
+        row.operations = {};
+        row.inputs = {};
+        row.subnormals = {};
+    }
+    return rows;
+}
+
+}  // namespace
+
+void CaseRows::add_verdict(Row& row, const MeasuredOutput& output, std::vector<std::string>& remarks) const {
+    const Judge& judge = meter_->judge_of(output.buffer);
     row.result_id = output.judgement.result_id;
     row.deterministic = output.deterministic;
     row.error = output.judgement.error;
     row.difference = output.judgement.difference;
     if (judge.truth) row.reference = judge.truth->description;
+    remarks = missed_limits(row, planned_.tolerance);
+    if (!remarks.empty()) row.status = Status::out_of_tolerance;
+    if (planned_.reference_for(output.buffer) == nullptr && !planned_.references.empty() && row.has_tolerance)
+        remarks.emplace_back("this output has no reference, so no limit on its error applies");
+    if (!lost_baseline_.empty()) {
+        row.fault = Fault::machine;
+        remarks.push_back("not compared with the baseline, which failed on resuming: " + lost_baseline_);
+    }
+    // An unchecked row must not pass for a checked one.
+    if (!judge.missing_truth) return;
+    row.status = judge.missing_truth->status();
+    row.fault = judge.missing_truth->fault();
+    remarks.insert(remarks.begin(), fmt::format("no reference: {}", judge.missing_truth->what()));
 }
-
-}  // namespace
 
 std::vector<Row> CaseRows::rows_from(Row row, const Measurement& measurement,
                                      const std::vector<std::size_t>& outputs) const {
     row.kernel = planned_.kernel->name.value;
     row.case_name = planned_.name;
-    row.axes.insert(row.axes.begin(), planned_.axes.begin(), planned_.axes.end());
     row.status = measurement.status;
+    row.fault = measurement.fault;
     row.timing = measurement.timing;
     row.speedup = measurement.speedup;
+    row.conditions = measurement.conditions;
     row.instructions = measurement.instructions;
     row.flops = planned_.flops;
     row.bytes = planned_.bytes;
@@ -74,39 +111,24 @@ std::vector<Row> CaseRows::rows_from(Row row, const Measurement& measurement,
         made.output = planned_.buffers[outputs[index]].name.value;
         made.elements = element_count(planned_.buffers[outputs[index]].shape);
         std::vector<std::string> remarks;
-        if (measurement.status == Status::ok) {
-            const Judge& judge = meter_.judge_of(outputs[index]);
-            add_output(made, measurement.outputs[index], judge);
-            remarks = missed_limits(made, planned_.tolerance);
-            if (!remarks.empty()) made.status = Status::out_of_tolerance;
-            if (planned_.reference_for(outputs[index]) == nullptr && !planned_.references.empty() &&
-                made.has_tolerance)
-                remarks.emplace_back("this output has no reference, so no limit on its error applies");
-            // An unchecked row must not pass for a checked one.
-            if (!judge.missing_truth.empty()) {
-                made.status = Status::unsupported;
-                remarks.insert(remarks.begin(), "no reference: " + judge.missing_truth);
-            }
-        }
+        if (measurement.status == Status::ok) add_verdict(made, measurement.outputs[index], remarks);
         remarks.insert(remarks.end(), measurement.notes.begin(), measurement.notes.end());
-        if (!remarks.empty() && remarks.front().find("too big to emulate") != std::string::npos)
-            remarks.push_back(shrinking_advice(planned_));
+        if (made.fault == Fault::too_big_to_emulate) remarks.push_back(shrinking_advice(planned_));
         made.message = one_line(remarks);
     }
     return rows;
 }
 
-void CaseRows::mark_shared_bugs(std::vector<Row>& rows) {
+void CaseRows::mark_shared_bugs(std::vector<Row>& rows) const {
     const std::vector<std::size_t> outputs = planned_.outputs();
     for (std::size_t index = 0; index < rows.size(); ++index) {
         Row& row = rows[index];
         const ReferencePlan* reference = planned_.reference_for(outputs[index]);
         if (reference == nullptr || !reference->is_promote() || row.failed()) continue;
-        const auto bug = std::ranges::find_if(row.diagnoses, &Diagnosis::is_bug);
-        if (bug != row.diagnoses.end()) shared_bugs_.emplace(row.output, bug->cause);
-        if (!shared_bugs_.contains(row.output)) continue;
+        const std::string bug = shared_bugs_.contains(row.output) ? shared_bugs_.at(row.output) : bug_in(row);
+        if (bug.empty()) continue;
         row.message += fmt::format("{}promote shares the kernel's bug ({}), so the error does not show it",
-                                   row.message.empty() ? "" : "; ", shared_bugs_[row.output]);
+                                   row.message.empty() ? "" : "; ", bug);
         if (row.has_tolerance) row.status = Status::out_of_tolerance;
     }
 }
@@ -114,19 +136,61 @@ void CaseRows::mark_shared_bugs(std::vector<Row>& rows) {
 void CaseRows::describe_inputs(std::vector<Row>& rows) const {
     std::vector<std::string> ranges;
     std::uint64_t subnormals = 0;
-    for (const BufferPlan& buffer : planned_.buffers) {
+    for (std::size_t index = 0; index < planned_.buffers.size(); ++index) {
+        const BufferPlan& buffer = planned_.buffers[index];
         if (!is_input(buffer.role)) continue;
-        const Survey& survey = bench_.data.survey(buffer);
+        const Survey& survey = meter_->data().survey(index);
         ranges.push_back(fmt::format("{} in {}", buffer.name.value, to_string(survey)));
         if (buffer.type == ElementType::f32) subnormals += survey.subnormals;
     }
     const std::vector<std::size_t> outputs = planned_.outputs();
     for (std::size_t index = 0; index < rows.size(); ++index) {
         rows[index].inputs = fmt::to_string(fmt::join(ranges, ", "));
-        if (const auto& output = meter_.judge_of(outputs[index]).baseline)
+        if (const auto& output = meter_->judge_of(outputs[index]).baseline)
             rows[index].subnormals =
                 subnormals + (output->type() == ElementType::f32 ? survey_of(*output).subnormals : 0);
     }
+}
+
+CaseMeter& CaseRows::meter() {
+    if (meter_) return *meter_;
+    meter_.emplace(planned_, bench_);
+    if (!has_kept_baseline_) return *meter_;
+    // It runs again, for the others to be compared with.
+    try {
+        const Program baseline = bench_.builds.take({&planned_, &planned_.kernel->variants.front()});
+        const Measurement again = meter_->measure(baseline, true);
+        if (again.status != Status::ok) lost_baseline_ = again.notes.front();
+    } catch (const VariantFailure& failure) {
+        lost_baseline_ = failure.what();
+    }
+    return *meter_;
+}
+
+void CaseRows::note_stored(const std::vector<Row>& rows, bool kept) {
+    const Row& first = rows.front();
+    if (first.is_library()) return;
+    if (kept && first.variant == planned_.kernel->variants.front().label)
+        has_kept_baseline_ = !first.result_id.empty();
+    if (first.code_id.empty() || !measured_.try_emplace(first.code_id, &rows).second) return;
+    if (kept) examiner_.recall(rows);
+    for (const Row& row : rows) {
+        if (const std::string bug = bug_in(row); !bug.empty() && !row.failed())
+            shared_bugs_.emplace(row.output, bug);
+    }
+}
+
+Outcome CaseRows::of_new_program(const Row& row, const Variant& variant, const Program& program) {
+    const bool is_baseline = &variant == &planned_.kernel->variants.front();
+    Measurement measurement = meter().measure(program, is_baseline);
+    ProgramFacts facts = facts_of(program);
+    if (facts.inverts_a_root) measurement.notes.emplace_back(inverse_root_note);
+    Outcome outcome{rows_from(row, measurement, planned_.outputs()), std::move(measurement.printed)};
+    outcome.rows.front().operations = std::move(facts.operations);
+    if (is_baseline) describe_inputs(outcome.rows);
+    examiner_.examine({planned_, bench_, meter(), &variant, &program, outcome.rows});
+    mark_shared_bugs(outcome.rows);
+    return outcome;
 }
 
 Outcome CaseRows::of_variant(const Variant& variant) {
@@ -135,43 +199,30 @@ Outcome CaseRows::of_variant(const Variant& variant) {
             .flags = variant.flags,
             .compile_with = compile_command(variant, planned_.modules.front().defines, device.architecture),
             .backend = device.backend,
-            .device = device.name};
+            .device = device.name,
+            .axes = planned_.axes};
     for (const auto& [name, value] : variant.other_flags) row.axes.emplace_back("flag." + name, value);
     Program program;
     try {
         program = bench_.builds.take({&planned_, &variant});
     } catch (const VariantFailure& failure) {
-        return {rows_from(row, {.status = failure.status(), .notes = {failure.what()}}, planned_.outputs())};
+        return {rows_from(row, failed_measurement(failure), planned_.outputs())};
     }
     row.code_id = code_id(program);
     row.resources = resources_of(program);
-    const auto [entry, is_new] = measured_.try_emplace(row.code_id, variant.label, Measurement{});
-    auto& [label, measurement] = entry->second;
-    if (!is_new) {
-        row.measured_as = label;
-        Outcome shared{rows_from(row, measurement, planned_.outputs())};
-        mark_shared_bugs(shared.rows);
-        return shared;
-    }
-    const bool is_baseline = &variant == &planned_.kernel->variants.front();
-    measurement = meter_.measure(program, is_baseline);
-    ProgramFacts facts = facts_of(program);
-    if (facts.inverts_a_root) measurement.notes.emplace_back(inverse_root_note);
-    Outcome outcome{rows_from(row, measurement, planned_.outputs()), std::exchange(measurement.printed, {})};
-    outcome.rows.front().operations = std::move(facts.operations);
-    if (is_baseline) describe_inputs(outcome.rows);
-    examine_({planned_, bench_, meter_, &variant, &program, outcome.rows});
-    mark_shared_bugs(outcome.rows);
-    return outcome;
+    if (const auto same = measured_.find(row.code_id); same != measured_.end())
+        return {shared_rows(*same->second, row)};
+    return of_new_program(row, variant, program);
 }
 
 Outcome CaseRows::of_library(const std::string& library) {
     const bool on_host = runs_on_host(library);
     const Row row{.variant = library,
                   .backend = on_host ? "host" : bench_.device.info().backend,
-                  .device = on_host ? processor_name() : bench_.device.info().name};
-    Outcome outcome{rows_from(row, meter_.measure_library(library), {planned_.blas_reference()->output})};
-    examine_({planned_, bench_, meter_, nullptr, nullptr, outcome.rows});
+                  .device = on_host ? processor_name() : bench_.device.info().name,
+                  .axes = planned_.axes};
+    Outcome outcome{rows_from(row, meter().measure_library(library), {planned_.blas_reference()->output})};
+    examiner_.examine({planned_, bench_, meter(), nullptr, nullptr, outcome.rows});
     return outcome;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "sweep/measurement.hpp"
 
 namespace flagsweep {
@@ -19,32 +21,48 @@ struct Subject {
     std::vector<Row>& rows;
 };
 
-/// Sees the rows of each distinct program and library, and may add diagnoses to them.
-using Examiner = std::function<void(const Subject&)>;
+/// Sees the rows of each distinct program and library of one case, in their order.
+class Examiner {
+public:
+    virtual ~Examiner() = default;
+    /// May add diagnoses to the rows.
+    virtual void examine(const Subject& subject) = 0;
+    /// For rows that an earlier run examined.
+    virtual void recall(const std::vector<Row>& rows) = 0;
+};
 
-/// Makes the rows of one case, running each distinct program once. The baseline must come first.
+/// Makes the rows of one case, running each distinct program once. The baseline must come first. A case
+/// that is resumed gets the rows that it would have had in one go.
 class CaseRows {
 public:
-    CaseRows(const Case& planned, Workbench& bench, const Examiner& examine)
-        : planned_(planned), bench_(bench), examine_(examine), meter_(planned, bench) {}
+    CaseRows(const Case& planned, Workbench& bench, Examiner& examiner)
+        : planned_(planned), bench_(bench), examiner_(examiner) {}
 
     Outcome of_variant(const Variant& variant);
     Outcome of_library(const std::string& library);
 
+    /// Must follow for all rows, fresh or kept from an earlier run. They must outlive the object.
+    void note_stored(const std::vector<Row>& rows, bool kept);
+
 private:
-    void mark_shared_bugs(std::vector<Row>& rows);
+    CaseMeter& meter();
+    Outcome of_new_program(const Row& row, const Variant& variant, const Program& program);
+    void mark_shared_bugs(std::vector<Row>& rows) const;
     void describe_inputs(std::vector<Row>& rows) const;
+    void add_verdict(Row& row, const MeasuredOutput& output, std::vector<std::string>& remarks) const;
     std::vector<Row> rows_from(Row row, const Measurement& measurement,
                                const std::vector<std::size_t>& outputs) const;
 
     const Case& planned_;
     Workbench& bench_;
-    const Examiner& examine_;
-    CaseMeter meter_;
+    Examiner& examiner_;
+    std::optional<CaseMeter> meter_;  // made when something must run
+    bool has_kept_baseline_ = false;
+    std::string lost_baseline_;  // why a kept baseline did not run again
     /// By output: a bug found in the kernel, which a `promote` reference has too.
     std::map<std::string, std::string> shared_bugs_;
-    /// By code_id: the label that was run, and what it gave.
-    std::map<std::string, std::pair<std::string, Measurement>> measured_;
+    /// By code_id.
+    std::unordered_map<std::string_view, const std::vector<Row>*> measured_;
 };
 
 }  // namespace flagsweep

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/backend.hpp"
+#include "model/errors.hpp"
 #include "process/mapped_memory.hpp"
 #include "process/worker.hpp"
 
@@ -17,8 +18,14 @@ struct DeviceSetup {
     std::vector<std::shared_ptr<const MappedMemory>> inputs;
 };
 
-/// A back end in a worker process. After a crash or a timeout, the next call starts another worker and
-/// gives it the setup and the program again. Calls throw VariantFailure and MachineError.
+/// The device cannot be opened, or fails its check. Others may still work.
+class DeviceLost : public MachineError {
+public:
+    using MachineError::MachineError;
+};
+
+/// A back end in a worker process. After a crash or a timeout another worker checks the device, and gets
+/// the setup and the program again. Calls throw VariantFailure and MachineError.
 class Device {
 public:
     /// A program for the current setup. It reaches the worker when it is first used.
@@ -42,11 +49,14 @@ public:
         std::uint64_t upload_ = 0;
     };
 
-    /// Returns once the device is identified; its context is made meanwhile.
-    Device(std::string backend, double timeout_s);
+    /// Returns at once; the device is opened meanwhile.
+    Device(std::string backend, double timeout_s, int ordinal = 0);
 
-    const DeviceInfo& info() const { return info_; }
-    bool is_emulated() const { return info_.backend == "emulator"; }
+    /// These wait, and throw DeviceLost.
+    const DeviceInfo& info();
+    void await_opening();
+
+    bool is_emulated() const { return backend_ == "emulator"; }
 
     /// Uploaded by the next call that needs it.
     void use(DeviceSetup setup);
@@ -56,19 +66,30 @@ public:
     Digest fingerprint(std::size_t buffer);
     MappedMemory read(std::size_t buffer);
 
+    /// While it was timed, since the last call.
+    Conditions conditions();
+
+    /// Lets the worker exit, which takes a GPU a tenth of a second, while the caller goes on.
+    void close();
+
     /// The first of what kernels have printed since the last call.
     std::string take_output();
 
 private:
     void start_worker();
+    void replace_worker(const VariantFailure& cause);
+    void provide_staging();
     wire::Reader call(const std::string& request, int attachment = -1);
 
     std::string backend_;
     double timeout_s_;
-    DeviceInfo info_;
+    int ordinal_;
+    std::optional<DeviceInfo> info_;
     DeviceSetup setup_;
     std::optional<Worker> worker_;
-    bool opening_ = false;
+    MappedMemory staging_;  // outputs pass through it, a piece at a time
+    bool described_ = false;
+    bool opened_ = false;
     bool uploaded_ = false;
     std::uint64_t uploads_ = 0;
     std::vector<ProgramId> unused_;

@@ -11,13 +11,15 @@ namespace {
 
 class DeviceServer {
 public:
-    explicit DeviceServer(bool on_gpu) : on_gpu_(on_gpu) {}
+    DeviceServer(bool on_gpu, int ordinal) : on_gpu_(on_gpu), ordinal_(ordinal) {}
 
     std::string handle(wire::Reader& message, Descriptor attachment) {
         switch (message.get<DeviceRequest>()) {
             case DeviceRequest::describe:
-                return wire::pack(on_gpu_ ? list_gpus().front() : emulator_device());
-            case DeviceRequest::open: backend_ = on_gpu_ ? make_gpu_backend() : make_emulator(); break;
+                return wire::pack(on_gpu_ ? describe_gpu(ordinal_) : emulator_device());
+            case DeviceRequest::open:
+                backend_ = on_gpu_ ? make_gpu_backend(ordinal_) : make_emulator();
+                break;
             case DeviceRequest::attach_input: attached_.emplace_back(std::move(attachment)); break;
             case DeviceRequest::load_workload: load(message.get<Workload>()); break;
             case DeviceRequest::load_program:
@@ -31,20 +33,28 @@ public:
             }
             case DeviceRequest::time: {
                 const auto program = message.get<ProgramId>();
-                return wire::pack(backend_->time(program, {.cold_l2 = message.get<bool>()}));
+                return wire::pack(backend_->time(program, message.get<TimeOptions>()));
             }
+            case DeviceRequest::conditions: return wire::pack(backend_->conditions());
             case DeviceRequest::fingerprint:
                 return wire::pack(backend_->fingerprint(message.get<std::size_t>()));
+            case DeviceRequest::use_staging: use_staging(MappedMemory(std::move(attachment))); break;
             case DeviceRequest::read: {
-                MappedMemory into(std::move(attachment));
-                into.populate();
-                backend_->read(message.get<std::size_t>(), 0, into.bytes());
+                const auto buffer = message.get<std::size_t>();
+                const auto offset = message.get<std::size_t>();
+                backend_->read(buffer, offset, staging_.bytes().first(message.get<std::size_t>()));
             }
         }
         return {};
     }
 
 private:
+    void use_staging(MappedMemory memory) {
+        memory.populate();
+        backend_->use_staging(memory.bytes());
+        staging_ = std::move(memory);
+    }
+
     void load(Workload workload) {
         const auto previous_inputs = std::exchange(inputs_, std::exchange(attached_, {}));
         std::size_t next = 0;
@@ -55,6 +65,8 @@ private:
     }
 
     bool on_gpu_;
+    int ordinal_;
+    MappedMemory staging_;
     std::vector<MappedMemory> attached_;
     std::vector<MappedMemory> inputs_;
     std::unique_ptr<Backend> backend_;
@@ -62,8 +74,8 @@ private:
 
 }  // namespace
 
-void serve_device(std::string_view backend) {
-    DeviceServer server(backend == "gpu");
+void serve_device(std::string_view backend, int ordinal) {
+    DeviceServer server(backend == "gpu", ordinal);
     serve_requests([&](wire::Reader& message, Descriptor attachment) {
         return server.handle(message, std::move(attachment));
     });

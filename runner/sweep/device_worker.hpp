@@ -5,7 +5,8 @@
 
 namespace flagsweep {
 
-/// The hidden command that runs serve_device; the back end's name and a thread count follow it.
+/// The hidden command that runs serve_device; the back end, a thread count and the device's
+/// number follow it.
 inline constexpr const char* device_worker_command = "__device";
 
 /// Beyond the first three, these are Backend's methods.
@@ -19,11 +20,13 @@ enum class DeviceRequest : std::uint8_t {
     unload,
     run,
     time,
+    conditions,
     fingerprint,
+    use_staging,
     read,
 };
 
 /// Drives a back end for the supervisor. A fault in a kernel ruins only this process.
-void serve_device(std::string_view backend);
+void serve_device(std::string_view backend, int ordinal);
 
 }  // namespace flagsweep

@@ -59,13 +59,21 @@ NamedTexts describe_environment(const DeviceInfo& device) {
     return environment;
 }
 
-Digest case_identity(const Case& planned, const RunSettings& settings, const NamedTexts& environment) {
+Digest environment_identity(NamedTexts environment, bool on_host) {
+    std::erase_if(environment, [&](const auto& fact) {
+        return !on_host && (fact.first == "processor" || fact.first == "threads");
+    });
+    return digest_of(wire::pack(environment));
+}
+
+Digest case_identity(const Case& planned, const RunSettings& settings) {
     const KernelPlan& kernel = *planned.kernel;
     const Tolerance& tolerance = planned.tolerance;
-    std::string bytes = wire::pack(
-        environment, settings.determinism_runs, settings.cold_l2, planned.name, planned.axes,
-        planned.flops.value_or(0), planned.bytes.value_or(0), tolerance.limits, tolerance.deterministic,
-        tolerance.element.value_or(ElementTolerance{-1, -1}), describe_workload(planned.workload));
+    std::string bytes =
+        wire::pack(settings.determinism_runs, settings.cold_l2, settings.timing_precision,
+                   settings.timing_budget_s, planned.name, planned.axes, planned.flops.value_or(0),
+                   planned.bytes.value_or(0), tolerance.limits, tolerance.deterministic,
+                   tolerance.element.value_or(ElementTolerance{-1, -1}), describe_workload(planned.workload));
     if (kernel.source) bytes += wire::pack(kernel.source->digest, kernel.variants.front().options);
     for (const ModulePlan& module : planned.modules) bytes += wire::pack(module.defines);
     for (const BufferPlan& buffer : planned.buffers)

@@ -8,6 +8,7 @@
 #include "data/generator.hpp"
 #include "model/files.hpp"
 #include "process/parallel.hpp"
+#include "process/phases.hpp"
 
 namespace flagsweep {
 namespace {
@@ -45,33 +46,56 @@ Array widened_to_f64(const Array& narrow, Sharing sharing) {
 
 }  // namespace
 
-void HostData::prepare(const Case& planned) {
-    const auto is_used = [&](Digest identity) {
-        return std::ranges::count(planned.references, identity, &ReferencePlan::identity) > 0;
-    };
-    std::erase_if(references_, [&](const auto& entry) { return !is_used(entry.first); });
-    std::erase_if(library_results_, [&](const auto& entry) { return !is_used(entry.first.first); });
-    std::erase_if(inputs_, [&](const auto& entry) {
-        return std::ranges::count(planned.buffers, entry.first, &BufferPlan::contents) == 0;
-    });
+CaseData::CaseData(HostStore& store, const Case& planned) : store_(store), planned_(planned) {
     for (const BufferPlan& buffer : planned.buffers) {
-        if (is_input(buffer.role) && !inputs_.contains(buffer.contents))
-            inputs_.emplace(buffer.contents,
-                            std::make_shared<const Array>(make_input(buffer, planned.scope, seed_)));
+        Input& input = inputs_.emplace_back();
+        if (!is_input(buffer.role)) continue;
+        input.logical = store.arrays.find(buffer.contents);
+        input.survey = store.surveys.find(buffer.contents);
+        if (buffer.type == ElementType::f32 && planned.needs_promotion())
+            input.promoted = store.arrays.find(chain(buffer.contents, "promoted"));
+    }
+    for (const ReferencePlan& plan : planned.references) {
+        if (!plan.is_promote()) references_[plan.output] = store.references.find(plan.identity);
+    }
+    for (const std::string& library : planned.libraries) {
+        if (runs_on_host(library))
+            libraries_[library] = store.libraries.find(chain(planned.blas_reference()->identity, library));
     }
 }
 
-const Array* HostData::input(const Case& planned, std::size_t buffer) const {
-    return inputs_.at(planned.buffers[buffer].contents).get();
+void CaseData::make_all(const std::stop_token& abandon) const {
+    for (std::size_t buffer = 0; buffer < inputs_.size() && !abandon.stop_requested(); ++buffer) {
+        if (inputs_[buffer].logical) survey(buffer);
+        if (inputs_[buffer].promoted) input(buffer, true);
+    }
+    for (const ReferencePlan& plan : planned_.references) {
+        if (!plan.is_promote()) reference(plan, abandon);
+    }
 }
 
-DeviceSetup HostData::setup(const Case& planned, bool promote) const {
-    DeviceSetup setup{.workload = promote ? planned.promoted : planned.workload};
-    for (const BufferPlan& buffer : planned.buffers) {
+std::shared_ptr<const Array> CaseData::input(std::size_t buffer, bool promote) const {
+    const Input& held = inputs_[buffer];
+    auto logical = held.logical->get([&] {
+        const std::shared_lock busy(store_.processor);
+        const PhaseTimer timer(Phase::inputs);
+        return make_input(planned_.buffers[buffer], planned_.scope, store_.seed);
+    });
+    if (!promote || !held.promoted) return logical;
+    return held.promoted->get([&] {
+        const std::shared_lock busy(store_.processor);
+        const PhaseTimer timer(Phase::inputs);
+        return widened_to_f64(*logical, Sharing::with_workers);
+    });
+}
+
+DeviceSetup CaseData::setup(const Case& stored_as, bool promote) const {
+    const PhaseTimer timer(Phase::awaiting_inputs);
+    DeviceSetup setup{.workload = promote ? stored_as.promoted : stored_as.workload};
+    for (std::size_t index = 0; index < stored_as.buffers.size(); ++index) {
+        const BufferPlan& buffer = stored_as.buffers[index];
         if (!is_input(buffer.role)) continue;
-        std::shared_ptr<const Array> logical = inputs_.at(buffer.contents);
-        if (promote && buffer.type == ElementType::f32)
-            logical = std::make_shared<const Array>(widened_to_f64(*logical, Sharing::with_workers));
+        const std::shared_ptr<const Array> logical = input(index, promote);
         if (is_plain(buffer.shape, buffer.layout))
             setup.inputs.emplace_back(logical, &logical->memory());
         else
@@ -80,52 +104,56 @@ DeviceSetup HostData::setup(const Case& planned, bool promote) const {
     return setup;
 }
 
-BlasOperands HostData::operands(const Case& planned, const ReferencePlan& plan) const {
+BlasOperands CaseData::operands(const ReferencePlan& plan) const {
     const BlasPlan& blas = *plan.blas;
-    return {.first = input(planned, blas.first),
-            .second = blas.second ? input(planned, *blas.second) : nullptr,
-            .initial = blas.reads_output ? input(planned, plan.output) : nullptr,
-            .output_type = planned.buffers[plan.output].type,
-            .output_shape = planned.buffers[plan.output].shape};
+    return {.first = input(blas.first).get(),
+            .second = blas.second ? input(*blas.second).get() : nullptr,
+            .initial = blas.reads_output ? input(plan.output).get() : nullptr,
+            .output_type = planned_.buffers[plan.output].type,
+            .output_shape = planned_.buffers[plan.output].shape};
 }
 
-std::shared_ptr<const TrueValues> HostData::reference(const Case& planned, const ReferencePlan& plan) {
-    const auto compute = [&] {
-        if (plan.blas) return blas_reference(plan.blas->problem, operands(planned, plan));
-        if (plan.file) {
-            require_unchanged(*plan.file);
-            return read_true_values(plan.file->file);
-        }
+TimeLimit CaseData::time_limit(const std::string& what, const std::stop_token& abandon) const {
+    const double limit_s = store_.settings.reference_timeout_s;
+    return {limit_s,
+            fmt::format("{} did not finish within {:g} s; raise reference_timeout_s in [run]", what, limit_s),
+            abandon};
+}
+
+std::shared_ptr<const TrueValues> CaseData::reference(const ReferencePlan& plan,
+                                                      const std::stop_token& abandon) const {
+    return references_.at(plan.output)->get([&] {
         std::map<std::string, const Array*> named;
-        for (std::size_t index = 0; index < planned.buffers.size(); ++index) {
-            if (is_input(planned.buffers[index].role))
-                named[planned.buffers[index].name.value] = input(planned, index);
+        for (std::size_t index = 0; index < inputs_.size(); ++index) {
+            if (inputs_[index].logical) named[planned_.buffers[index].name.value] = input(index).get();
         }
-        return formula_reference(*plan.formula, named);
-    };
-    if (!references_.contains(plan.identity))
-        references_.emplace(plan.identity, std::make_shared<const TrueValues>(compute()));
-    return references_.at(plan.identity);
+        const std::shared_lock busy(store_.processor);
+        const PhaseTimer timer(Phase::references);
+        const TimeLimit limit = time_limit("its computation", abandon);
+        if (plan.blas) return blas_reference(plan.blas->problem, operands(plan));
+        if (plan.formula) return formula_reference(*plan.formula, named);
+        require_unchanged(*plan.file);
+        return read_true_values(plan.file->file);
+    });
 }
 
-const Survey& HostData::survey(const BufferPlan& input) {
-    if (!surveys_.contains(input.contents)) surveys_[input.contents] = survey_of(*inputs_.at(input.contents));
-    return surveys_[input.contents];
+const Survey& CaseData::survey(std::size_t buffer) const {
+    return *inputs_[buffer].survey->get([&] { return survey_of(*input(buffer)); });
 }
 
-bool HostData::has_library_result(const Case& planned, const std::string& library) const {
-    return library_results_.contains({planned.blas_reference()->identity, library});
-}
-
-const HostResult& HostData::library_result(const Case& planned, const std::string& library,
-                                           int determinism_runs) {
-    const ReferencePlan& plan = *planned.blas_reference();
-    if (!has_library_result(planned, library))
-        library_results_.emplace(
-            std::pair(plan.identity, library),
-            run_host_library(library == "blis" ? HostLibrary::blis : HostLibrary::serial, plan.blas->problem,
-                             operands(planned, plan), determinism_runs));
-    return library_results_.at({plan.identity, library});
+const HostResult& CaseData::library_result(const std::string& library) const {
+    return *libraries_.at(library)->get([&] {
+        const ReferencePlan& plan = *planned_.blas_reference();
+        const BlasOperands given = operands(plan);
+        std::optional<HostResult> result;
+        store_.pool.while_idle([&] {
+            const std::unique_lock alone(store_.processor);
+            const TimeLimit limit = time_limit(library, {});
+            result = run_host_library(library == "blis" ? HostLibrary::blis : HostLibrary::serial,
+                                      plan.blas->problem, given, store_.settings.determinism_runs);
+        });
+        return std::move(*result);
+    });
 }
 
 Digest inputs_identity(const Case& planned) {

@@ -2,38 +2,66 @@
 
 #include <map>
 #include <memory>
+#include <shared_mutex>
 
+#include "compile/pool.hpp"
 #include "data/survey.hpp"
 #include "plan/case.hpp"
+#include "process/time_limit.hpp"
 #include "reference/blas.hpp"
 #include "sweep/device.hpp"
+#include "sweep/shared_value.hpp"
 
 namespace flagsweep {
 
-/// Inputs, true results and the host's library results. What the next case needs too is not made again.
-class HostData {
+/// What the cases of a sweep share on the host.
+struct HostStore {
+    std::uint64_t seed;
+    RunSettings settings;
+    CompilePool& pool;
+    /// Heavy work shares it. A library that is timed on the host takes it alone.
+    std::shared_mutex processor;
+    SharedValues<Array> arrays;
+    SharedValues<Survey> surveys;
+    SharedValues<TrueValues> references;
+    SharedValues<HostResult> libraries;
+};
+
+/// One case's inputs, true results and host library results. Each is made when it is first asked for, by
+/// any thread, and lives while a CaseData that needs it does.
+class CaseData {
 public:
-    explicit HostData(std::uint64_t seed) : seed_(seed) {}
+    /// Makes nothing yet.
+    CaseData(HostStore& store, const Case& planned);
 
-    /// Frees what the case does not need, and makes its inputs.
-    void prepare(const Case& planned);
+    /// The inputs and references, ahead of their use.
+    void make_all(const std::stop_token& abandon) const;
 
-    /// The rest is for the case last prepared.
-    DeviceSetup setup(const Case& planned, bool promote) const;
-    std::shared_ptr<const TrueValues> reference(const Case& planned, const ReferencePlan& plan);
-    BlasOperands operands(const Case& planned, const ReferencePlan& plan) const;
-    const Survey& survey(const BufferPlan& input);
-    bool has_library_result(const Case& planned, const std::string& library) const;
-    const HostResult& library_result(const Case& planned, const std::string& library, int determinism_runs);
+    /// `stored_as` is the case, or a copy with other layouts.
+    DeviceSetup setup(const Case& stored_as, bool promote) const;
+    BlasOperands operands(const ReferencePlan& plan) const;
+    const Survey& survey(std::size_t buffer) const;
+
+    /// These throw VariantFailure past `reference_timeout_s`.
+    std::shared_ptr<const TrueValues> reference(const ReferencePlan& plan,
+                                                const std::stop_token& abandon = {}) const;
+    const HostResult& library_result(const std::string& library) const;
 
 private:
-    const Array* input(const Case& planned, std::size_t buffer) const;
+    struct Input {
+        std::shared_ptr<SharedValue<Array>> logical;
+        std::shared_ptr<SharedValue<Array>> promoted;
+        std::shared_ptr<SharedValue<Survey>> survey;
+    };
 
-    std::uint64_t seed_;
-    std::map<Digest, std::shared_ptr<const Array>> inputs_;
-    std::map<Digest, Survey> surveys_;
-    std::map<Digest, std::shared_ptr<const TrueValues>> references_;
-    std::map<std::pair<Digest, std::string>, HostResult> library_results_;
+    std::shared_ptr<const Array> input(std::size_t buffer, bool promote = false) const;
+    TimeLimit time_limit(const std::string& what, const std::stop_token& abandon) const;
+
+    HostStore& store_;
+    const Case& planned_;
+    std::vector<Input> inputs_;  // by buffer; empty for one that is no input
+    std::map<std::size_t, std::shared_ptr<SharedValue<TrueValues>>> references_;
+    std::map<std::string, std::shared_ptr<SharedValue<HostResult>>> libraries_;
 };
 
 /// Equal for cases with the same inputs, which are best run one after another.

@@ -20,7 +20,7 @@ struct Judgement {
 struct Judge {
     std::shared_ptr<const TrueValues> truth;
     /// Why there is no truth, where the config asks for one.
-    std::string missing_truth;
+    std::optional<VariantFailure> missing_truth;
     std::optional<ElementTolerance> tolerance;
     std::optional<Array> baseline;
     /// Where outputs are saved; empty if they are not.

@@ -1,8 +1,10 @@
 #include "sweep/measurement.hpp"
 
-#include <future>
+#include <fmt/core.h>
 
+#include "metrics/error.hpp"
 #include "metrics/timing.hpp"
+#include "process/phases.hpp"
 
 namespace flagsweep {
 namespace {
@@ -26,38 +28,57 @@ DeviceBlasCall cublas_call(const Case& planned, const std::string& library) {
 
 }  // namespace
 
-CaseMeter::CaseMeter(const Case& planned, Workbench& bench) : planned_(planned), bench_(bench) {
-    bench.device.use({});
-    bench.data.prepare(planned);
+Measurement failed_measurement(const VariantFailure& failure) {
+    return {.status = failure.status(), .fault = failure.fault(), .notes = {failure.what()}};
+}
+
+CaseMeter::CaseMeter(const Case& planned, Workbench& bench)
+    : planned_(planned), bench_(bench), data_(bench.store, planned) {
     for (const std::size_t buffer : planned.outputs())
         judges_[buffer] = {.tolerance = planned.tolerance.element, .outputs_folder = bench.outputs_folder};
-    auto host_references = std::async(std::launch::async, [&] {
-        for (const ReferencePlan& plan : planned.references) {
-            if (!plan.is_promote()) judges_.at(plan.output).truth = bench.data.reference(planned, plan);
-        }
-    });
-    if (planned.needs_promotion()) run_promoted();
-    bench.device.use(bench.data.setup(planned, false));
+    references_ = std::async(std::launch::async, [this] { fetch_references(); });
     try {
-        bench.device.upload();
+        bench.device.use({});
     } catch (const VariantFailure&) {
-        // Each variant tries again, and gets the cause in its row.
+        // The old worker is gone, and its memory with it.
     }
-    host_references.get();
+    if (planned.needs_promotion()) run_promoted();
+    bench.device.use(data_.setup(planned, false));
+}
+
+void CaseMeter::fetch_references() {
+    for (const ReferencePlan& plan : planned_.references) {
+        try {
+            if (!plan.is_promote()) judges_.at(plan.output).truth = data_.reference(plan);
+        } catch (const VariantFailure& failure) {
+            judges_.at(plan.output).missing_truth = failure;
+        }
+    }
+}
+
+const Judge& CaseMeter::judge_of(std::size_t buffer) const {
+    const PhaseTimer timer(Phase::awaiting_errors);
+    references_.get();
+    return judges_.at(buffer);
 }
 
 void CaseMeter::run_promoted() {
+    const PhaseTimer timer(Phase::running);
+    const auto give_up = [&](std::size_t output, const std::string& cause, Fault fault) {
+        judges_.at(output).missing_truth.emplace(Status::unsupported, cause, fault);
+    };
     try {
         Device::Loaded program(bench_.device,
                                bench_.builds.take({&planned_, &planned_.kernel->variants.front(), true}));
-        bench_.device.use(bench_.data.setup(planned_, true));
+        bench_.device.use(data_.setup(planned_, true));
         program.run({});
         for (const ReferencePlan& plan : planned_.references) {
             if (!plan.is_promote()) continue;
             const ElementType type = planned_.buffers[plan.output].type;
             if (traits(type).is_float && type != ElementType::f32) {
-                judges_.at(plan.output).missing_truth =
-                    "promote cannot judge an output of type " + std::string(traits(type).name);
+                give_up(plan.output,
+                        fmt::format("promote cannot judge an output of type {}", traits(type).name),
+                        Fault::other);
                 continue;
             }
             Array output = read_output(plan.output, planned_.promoted.buffers[plan.output].type);
@@ -66,7 +87,7 @@ void CaseMeter::run_promoted() {
         }
     } catch (const VariantFailure& failure) {
         for (const ReferencePlan& plan : planned_.references) {
-            if (plan.is_promote()) judges_.at(plan.output).missing_truth = failure.what();
+            if (plan.is_promote()) give_up(plan.output, failure.what(), failure.fault());
         }
     }
     bench_.device.take_output();
@@ -77,48 +98,82 @@ Array CaseMeter::read_output(std::size_t buffer, ElementType type) {
                         planned_.buffers[buffer].layout);
 }
 
-const Judgement& CaseMeter::judge_output(std::size_t buffer, bool is_baseline) {
-    const std::pair key(buffer, bench_.device.fingerprint(buffer));
-    if (const auto found = judged_.find(key); found != judged_.end()) return found->second;
-    Judge& judge = judges_.at(buffer);
-    Array output = read_output(buffer, planned_.buffers[buffer].type);
-    return judged_[key] = judge.judge(is_baseline ? judge.baseline.emplace(std::move(output)) : output);
+CaseMeter::Pending CaseMeter::start_judging(std::size_t buffer, bool is_baseline) {
+    const Digest fingerprint = bench_.device.fingerprint(buffer);
+    if (const auto found = judged_.find({buffer, fingerprint}); found != judged_.end())
+        return {fingerprint, std::async(std::launch::deferred, [found] { return found->second; })};
+    auto judge_it = [this, buffer, is_baseline, references = references_](Array output) {
+        references.get();
+        const std::shared_lock busy(bench_.store.processor);
+        const PhaseTimer timer(Phase::errors);
+        Judge& judge = judges_.at(buffer);
+        return judge.judge(is_baseline ? judge.baseline.emplace(std::move(output)) : output);
+    };
+    return {fingerprint,
+            std::async(std::launch::async, judge_it, read_output(buffer, planned_.buffers[buffer].type))};
 }
 
-void CaseMeter::run_and_judge(Device::Loaded& program, bool is_baseline, Measurement& measurement) {
-    RunReport report = program.run({});
-    measurement.printed = bench_.device.take_output();
-    measurement.notes = std::move(report.notes);
-    measurement.instructions = report.instructions;
-    for (MeasuredOutput& output : measurement.outputs)
-        output.judgement = judge_output(output.buffer, is_baseline);
+void CaseMeter::check_determinism(Device::Loaded& program, std::vector<Pending>& pending,
+                                  Measurement& measurement) {
     for (int repeat = 1; repeat < bench_.settings.determinism_runs; ++repeat) {
         program.run({.order_seed = static_cast<std::uint64_t>(repeat)});
-        for (MeasuredOutput& output : measurement.outputs) {
-            if (output.deterministic != false)
-                output.deterministic =
-                    judge_output(output.buffer, false).result_id == output.judgement.result_id;
+        for (std::size_t index = 0; index < pending.size(); ++index) {
+            MeasuredOutput& output = measurement.outputs[index];
+            if (output.deterministic == false) continue;
+            output.deterministic = bench_.device.fingerprint(output.buffer) == pending[index].fingerprint;
+            if (*output.deterministic) continue;
+            // Other bytes may still be the same result: NaNs count as one, and padding not at all.
+            const std::string first_id = pending[index].judgement.get().result_id;
+            output.deterministic =
+                result_id(read_output(output.buffer, planned_.buffers[output.buffer].type)) == first_id;
         }
     }
 }
 
+void CaseMeter::add_timing(Device::Loaded& program, bool is_baseline, Measurement& measurement) {
+    const PhaseTimer timer(Phase::timing);
+    TimeSamples samples =
+        sample_times(program, baseline_ && !is_baseline ? &*baseline_ : nullptr, bench_.settings);
+    if (samples.times_us.empty()) return;
+    measurement.timing = summarise_times(samples.times_us);
+    measurement.speedup = is_baseline ? Speedup{1, 1, 1} : samples.speedup;
+    measurement.conditions = bench_.device.conditions();
+    if (!samples.baseline_failure.empty()) {
+        measurement.notes.push_back(
+            "no speed-ups from here on, since the baseline failed while it was timed: " +
+            samples.baseline_failure);
+        baseline_.reset();
+    }
+    if (is_baseline) baseline_times_us_ = std::move(samples.times_us);
+}
+
 Measurement CaseMeter::measure_on_device(Device::Loaded& program, const std::vector<std::size_t>& outputs,
                                          bool is_baseline) {
+    const PhaseTimer timer(Phase::running);
     Measurement measurement;
-    for (const std::size_t buffer : outputs) measurement.outputs.push_back({buffer});
+    std::vector<Pending> pending;
     try {
-        run_and_judge(program, is_baseline, measurement);
-        TimeSamples samples =
-            sample_times(program, baseline_ && !is_baseline ? &*baseline_ : nullptr, bench_.settings.cold_l2);
-        if (!samples.times_us.empty()) {
-            measurement.timing = summarise_times(samples.times_us);
-            measurement.speedup = is_baseline ? Speedup{1, 1, 1} : samples.speedup;
+        RunReport report = program.run({});
+        measurement.printed = bench_.device.take_output();
+        measurement.notes = std::move(report.notes);
+        measurement.instructions = report.instructions;
+        for (const std::size_t buffer : outputs) {
+            measurement.outputs.push_back({buffer});
+            pending.push_back(start_judging(buffer, is_baseline));
         }
-        if (is_baseline) baseline_times_us_ = std::move(samples.times_us);
+        check_determinism(program, pending, measurement);
+        add_timing(program, is_baseline, measurement);
         bench_.device.take_output();
     } catch (const VariantFailure& failure) {
-        return {
-            .status = failure.status(), .notes = {failure.what()}, .printed = bench_.device.take_output()};
+        measurement = failed_measurement(failure);
+        measurement.printed = bench_.device.take_output();
+        return measurement;
+    }
+    const PhaseTimer waiting(Phase::awaiting_errors);
+    for (std::size_t index = 0; index < outputs.size(); ++index) {
+        measurement.outputs[index].judgement = pending[index].judgement.get();
+        judged_.try_emplace({outputs[index], pending[index].fingerprint},
+                            measurement.outputs[index].judgement);
     }
     return measurement;
 }
@@ -130,27 +185,31 @@ Measurement CaseMeter::measure(const Program& program, bool is_baseline) {
     }
     Measurement measurement =
         measure_on_device(baseline_.emplace(bench_.device, program), planned_.outputs(), true);
-    if (measurement.status != Status::ok) baseline_.reset();
+    if (measurement.status == Status::ok) return measurement;
+    baseline_.reset();
+    for (auto& [buffer, judge] : judges_) judge.baseline.reset();
     return measurement;
 }
 
 Measurement CaseMeter::measure_on_host(const std::string& library) {
-    const auto result = [&]() -> const HostResult& {
-        return bench_.data.library_result(planned_, library, bench_.settings.determinism_runs);
-    };
-    if (!bench_.data.has_library_result(planned_, library)) bench_.pool.while_idle(result);
+    const PhaseTimer timer(Phase::host_libraries);
+    const HostResult& result = data_.library_result(library);
     const std::size_t buffer = planned_.blas_reference()->output;
-    Measurement measurement{.outputs = {{buffer, judges_.at(buffer).judge(result().output)}},
-                            .timing = summarise_times(result().times_us)};
+    Measurement measurement{.outputs = {{buffer, judge_of(buffer).judge(result.output)}},
+                            .timing = summarise_times(result.times_us)};
     if (bench_.settings.determinism_runs > 1)
-        measurement.outputs.front().deterministic = result().deterministic;
+        measurement.outputs.front().deterministic = result.deterministic;
     if (!baseline_times_us_.empty())
-        measurement.speedup = unpaired_speedup(baseline_times_us_, result().times_us);
+        measurement.speedup = unpaired_speedup(baseline_times_us_, result.times_us);
     return measurement;
 }
 
 Measurement CaseMeter::measure_library(const std::string& library) {
-    if (runs_on_host(library)) return measure_on_host(library);
+    try {
+        if (runs_on_host(library)) return measure_on_host(library);
+    } catch (const VariantFailure& failure) {
+        return failed_measurement(failure);
+    }
     Device::Loaded loaded(bench_.device, cublas_call(planned_, library));
     return measure_on_device(loaded, {planned_.blas_reference()->output}, false);
 }

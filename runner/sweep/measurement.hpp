@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "model/row.hpp"
 #include "sweep/builds.hpp"
 #include "sweep/host_data.hpp"
@@ -8,14 +10,14 @@
 
 namespace flagsweep {
 
-/// What all cases of a sweep share.
+/// What all cases on one device share.
 struct Workbench {
     RunSettings settings;
     std::filesystem::path outputs_folder;  // empty unless outputs are saved
     Device& device;
     CompilePool& pool;
     Builds& builds;
-    HostData& data;
+    HostStore& store;
 };
 
 struct MeasuredOutput {
@@ -27,18 +29,22 @@ struct MeasuredOutput {
 /// What running one program or library gave.
 struct Measurement {
     Status status = Status::ok;
+    Fault fault = Fault::other;
     std::vector<std::string> notes;  // a failure's cause comes first
     std::vector<MeasuredOutput> outputs;
     std::optional<Timing> timing;
     std::optional<Speedup> speedup;
+    Conditions conditions;
     std::optional<std::uint64_t> instructions;
     std::string printed;
 };
 
+Measurement failed_measurement(const VariantFailure& failure);
+
 /// Runs, judges and times the programs of one case. The baseline must come first.
 class CaseMeter {
 public:
-    /// Makes the inputs and the references.
+    /// Uploads the inputs. The references are awaited when a result is first judged.
     CaseMeter(const Case& planned, Workbench& bench);
 
     Measurement measure(const Program& program, bool is_baseline);
@@ -47,19 +53,30 @@ public:
     /// After a run.
     Array read_output(std::size_t buffer, ElementType type);
 
-    const Judge& judge_of(std::size_t buffer) const { return judges_.at(buffer); }
+    const Judge& judge_of(std::size_t buffer) const;
+    const CaseData& data() const { return data_; }
 
 private:
+    /// An output that host threads judge while the device goes on.
+    struct Pending {
+        Digest fingerprint;
+        std::shared_future<Judgement> judgement;
+    };
+
+    void fetch_references();
     void run_promoted();
     Measurement measure_on_device(Device::Loaded& program, const std::vector<std::size_t>& outputs,
                                   bool is_baseline);
     Measurement measure_on_host(const std::string& library);
-    void run_and_judge(Device::Loaded& program, bool is_baseline, Measurement& measurement);
-    const Judgement& judge_output(std::size_t buffer, bool is_baseline);
+    void check_determinism(Device::Loaded& program, std::vector<Pending>& pending, Measurement& measurement);
+    void add_timing(Device::Loaded& program, bool is_baseline, Measurement& measurement);
+    Pending start_judging(std::size_t buffer, bool is_baseline);
 
     const Case& planned_;
     Workbench& bench_;
+    CaseData data_;
     std::map<std::size_t, Judge> judges_;
+    std::shared_future<void> references_;
     /// By buffer and fingerprint: a result that was seen before is neither copied nor judged again.
     std::map<std::pair<std::size_t, Digest>, Judgement> judged_;
     std::optional<Device::Loaded> baseline_;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "config/config.hpp"
 #include "model/row.hpp"
 #include "sweep/device.hpp"
 
@@ -10,9 +11,12 @@ namespace flagsweep {
 struct TimeSamples {
     std::vector<double> times_us;  // empty where the back end does not time
     std::optional<Speedup> speedup;
+    /// Why there is no speed-up, where the baseline's turn ended badly.
+    std::string baseline_failure;
 };
 
-/// Times `program`, in turns with `baseline` if there is one, until the result is tight or time is up.
-TimeSamples sample_times(Device::Loaded& program, Device::Loaded* baseline, bool cold_l2);
+/// Times `program`, in turns with `baseline` if there is one, until the intervals are narrow or the budget
+/// is spent. Throws VariantFailure for the program's own failures.
+TimeSamples sample_times(Device::Loaded& program, Device::Loaded* baseline, const RunSettings& settings);
 
 }  // namespace flagsweep

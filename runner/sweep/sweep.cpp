@@ -1,105 +1,133 @@
 #include "sweep/sweep.hpp"
 
-#include <fmt/chrono.h>
-
 #include <algorithm>
+#include <atomic>
 
-#include "backend/gpu/gpu.hpp"
-#include "process/parallel.hpp"
-#include "sweep/environment.hpp"
+#include "process/phases.hpp"
+#include "sweep/case_queue.hpp"
 
 namespace flagsweep {
+namespace {
 
-Sweep::Sweep(const Config& config, const Plan& plan, SweepOptions options, Device& device,
-             const Results& earlier)
-    : config_(config),
-      options_(std::move(options)),
-      device_(device),
-      record_{.started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
-              .config_path = config.path,
-              .config_text = config.text,
-              .settings = config.settings,
-              .environment = describe_environment(device.info())} {
-    std::map<Digest, std::size_t> first_with_inputs;
-    std::multimap<std::size_t, CaseTasks> by_inputs;
-    for (const Case& planned : plan.cases) {
-        std::vector<Task> tasks = tasks_of(planned);
-        for (const Task& task : tasks) record_.keys.push_back(task.key);
-        if (!is_selected(planned, options_.kernels)) continue;
-        for (Task& task : tasks) {
-            task.wanted = !still_holds(earlier, task.key);
-            ++(task.wanted ? to_measure_ : kept_);
+/// Keeps the compilers some way ahead of each device.
+class BuildsAhead {
+public:
+    BuildsAhead(const std::vector<CaseTasks>& work, Builds& builds, std::size_t devices)
+        : builds_(builds), distance_(std::max<std::size_t>(most_builds_ahead / devices, 1)) {
+        for (const auto& [planned, tasks] : work) {
+            case_starts_.push_back(wanted_.size());
+            if (planned->needs_promotion())
+                wanted_.push_back({planned, &planned->kernel->variants.front(), true});
+            for (const Task& task : tasks) {
+                if (task.variant != nullptr && task.kept == nullptr)
+                    wanted_.push_back({planned, task.variant});
+            }
         }
-        if (std::ranges::none_of(tasks, &Task::wanted)) continue;
-        std::erase_if(tasks, [&](const Task& task) {
-            return !task.wanted &&
-                   (task.variant == nullptr || task.variant != planned.kernel->variants.data());
-        });
-        const std::size_t place =
-            first_with_inputs.try_emplace(inputs_identity(planned), by_inputs.size()).first->second;
-        by_inputs.emplace(place, CaseTasks{&planned, std::move(tasks)});
+        started_.resize(wanted_.size());
     }
-    for (auto& [place, tasks] : by_inputs) work_.push_back(std::move(tasks));
-}
 
-bool Sweep::can_run(const std::string& library, const Case& planned) {
-    if (runs_on_host(library)) return true;
-    // Leaving out a gated row, or all of a case's rows, would pass a run that checked nothing.
-    if (std::ranges::count(planned.kernel->gate, library) > 0 ||
-        (!planned.kernel->source && std::ranges::none_of(planned.libraries, runs_on_host)))
-        return true;
-    // Where it was asked for by name, a missing cuBLAS is a failed row.
-    if (!device_.is_emulated() && (planned.libraries_named || !cublas_library().empty())) return true;
-    if (notes_.empty() && (planned.libraries_named || !device_.is_emulated()))
-        notes_.emplace_back(device_.is_emulated() ? "cuBLAS needs a GPU, so its rows are left out"
-                                                  : "cuBLAS is not installed, so its rows are left out");
-    return false;
-}
-
-std::vector<Sweep::Task> Sweep::tasks_of(const Case& planned) {
-    const Digest identity = case_identity(planned, config_.run, record_.environment);
-    std::vector<Task> tasks;
-    for (const Variant& variant : planned.kernel->variants)
-        tasks.push_back({.key = short_id('k', chain(identity, wire::pack(variant.label, variant.options))),
-                         .variant = &variant});
-    for (const std::string& library : planned.libraries) {
-        if (!can_run(library, planned)) continue;
-        const std::string release = runs_on_host(library) ? "" : cublas_library().string();
-        tasks.push_back({.key = short_id('k', chain(identity, library + release)), .library = library});
-    }
-    return tasks;
-}
-
-bool Sweep::still_holds(const Results& earlier, const std::string& key) const {
-    const auto found = earlier.rows_by_key.find(key);
-    if (options_.fresh || found == earlier.rows_by_key.end()) return false;
-    // A failure may have been the machine's, so it is tried again.
-    return std::ranges::none_of(found->second, [&](const Row& row) {
-        return row.failed() ||
-               (!options_.outputs_folder.empty() &&
-                !std::filesystem::exists(saved_output_path(options_.outputs_folder, row.result_id)));
-    });
-}
-
-void Sweep::run(const Examiner& examine, const std::function<void(const std::string&, Outcome)>& finished) {
-    CompilePool pool(thread_count(), config_.run.timeout_s);
-    Builds builds(pool, device_.info());
-    for (const auto& [planned, tasks] : work_) {
-        if (planned->needs_promotion()) builds.expect({planned, &planned->kernel->variants.front(), true});
-        for (const Task& task : tasks) {
-            if (task.variant != nullptr) builds.expect({planned, task.variant});
+    /// For a device that has taken `done` builds of this case.
+    void advance(std::size_t case_index, std::size_t done) {
+        const PhaseTimer timer(Phase::awaiting_compiler);
+        const std::lock_guard lock(mutex_);
+        const std::size_t first = case_starts_[case_index] + done;
+        for (std::size_t place = first; place < std::min(first + distance_, wanted_.size()); ++place) {
+            if (std::exchange(started_[place], 1) == 0) builds_.expect(wanted_[place]);
         }
     }
-    HostData data(config_.seed);
-    Workbench bench{config_.run, options_.outputs_folder, device_, pool, builds, data};
-    for (const auto& [planned, tasks] : work_) {
-        CaseRows rows(*planned, bench, examine);
-        for (const Task& task : tasks) {
+
+private:
+    Builds& builds_;
+    std::size_t distance_;
+    std::vector<Build> wanted_;
+    std::vector<std::size_t> case_starts_;
+    std::vector<char> started_;
+    std::mutex mutex_;
+};
+
+class Sweep {
+public:
+    Sweep(const Config& config, const Agenda& agenda, const SweepOptions& options,
+          std::deque<Device>& devices, CompilePool& pool, const SweepHooks& hooks)
+        : work_(agenda.work),
+          options_(options),
+          devices_(devices),
+          hooks_(hooks),
+          store_{config.seed, config.run, pool},
+          builds_(pool, devices.front().info()),
+          ahead_(work_, builds_, devices.size()),
+          queue_(work_, store_) {}
+
+    void run() {
+        {
+            std::vector<std::jthread> others;
+            for (std::size_t index = 1; index < devices_.size(); ++index)
+                others.emplace_back([this, index] { serve(devices_[index]); });
+            serve(devices_.front());
+        }
+        if (failure_) std::rethrow_exception(failure_);
+    }
+
+private:
+    void serve(Device& device) {
+        Workbench bench{store_.settings, options_.outputs_folder, device, store_.pool, builds_, store_};
+        std::optional<CaseQueue::Ticket> ticket;
+        try {
+            // Beside others, a device that cannot be opened must not take a case with it.
+            if (devices_.size() > 1) device.await_opening();
+            while (!stopping_ && (ticket = queue_.next(std::exchange(ticket, {}))))
+                measure_case(ticket->index, bench);
+        } catch (const DeviceLost& lost) {
+            if (devices_.size() > 1) hooks_.warn(lost.what());
+            keep_failure();
+        } catch (...) {
+            stopping_ = true;
+            keep_failure();
+        }
+        queue_.give_back(std::move(ticket));
+        device.close();
+    }
+
+    void measure_case(std::size_t index, Workbench& bench) {
+        const std::unique_ptr<Examiner> examiner = hooks_.make_examiner();
+        CaseRows rows(*work_[index].planned, bench, *examiner);
+        std::size_t done = 0;
+        for (const Task& task : work_[index].tasks) {
+            if (stopping_) return;
+            if (task.kept != nullptr) {
+                rows.note_stored(*task.kept, true);
+                continue;
+            }
+            if (task.variant != nullptr) ahead_.advance(index, done++);
             Outcome outcome =
-                task.variant != nullptr ? rows.of_variant(*task.variant) : rows.of_library(task.library);
-            if (task.wanted) finished(task.key, std::move(outcome));
+                task.variant != nullptr ? rows.of_variant(*task.variant) : rows.of_library(*task.library);
+            rows.note_stored(hooks_.store(task.key, std::move(outcome)), false);
         }
     }
+
+    void keep_failure() {
+        const std::lock_guard lock(failure_mutex_);
+        if (!failure_) failure_ = std::current_exception();
+    }
+
+    const std::vector<CaseTasks>& work_;
+    const SweepOptions& options_;
+    std::deque<Device>& devices_;
+    const SweepHooks& hooks_;
+    HostStore store_;
+    Builds builds_;
+    BuildsAhead ahead_;
+    CaseQueue queue_;
+    std::atomic<bool> stopping_{false};
+    std::mutex failure_mutex_;
+    std::exception_ptr failure_;
+};
+
+}  // namespace
+
+void run_sweep(const Config& config, const Agenda& agenda, const SweepOptions& options,
+               std::deque<Device>& devices, CompilePool& pool, const SweepHooks& hooks) {
+    Sweep(config, agenda, options, devices, pool, hooks).run();
 }
 
 }  // namespace flagsweep

@@ -47,6 +47,21 @@ TEST(Journal, ACutAnywhereLosesOnlyTheRecordThatItFallsIn) {
     }
 }
 
+TEST(Journal, TheLatestWholeRecordOfAKeyCountsHoweverItIsSpelled) {
+    const ScratchFolder folder;
+    const auto line = [](const char* key, const char* variant) {
+        return encode_record(RowsRecord{key, {{.variant = variant}}});
+    };
+    EXPECT_EQ(key_at_start(line("a", "")), "a");
+    folder.write("journal.jsonl", line("a", "old") + line("b", "old") + line("unused", "old") +
+                                      encode_record(RunRecord{.keys = {"a", "b"}}) + line("a", "new") +
+                                      line("a", "torn").substr(0, 60) + "\n " + line("b", "new"));
+    const Results results = read_results(folder.path());
+    EXPECT_EQ(results.rows_by_key.size(), 2U);
+    for (const Row* row : results.rows()) EXPECT_EQ(row->variant, "new");
+    EXPECT_THAT(results.damaged_lines, ::testing::ElementsAre(6));
+}
+
 TEST(Journal, ASecondWriterAndANewerFormatAreRefused) {
     const ScratchFolder folder;
     {

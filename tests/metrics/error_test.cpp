@@ -33,6 +33,8 @@ ErrorStatistics errors_of(ElementType type, const Numbers& values, const Numbers
     EXPECT_DOUBLE_EQ(many.max_ulp.value_or(-1), once.max_ulp.value_or(-1));
     EXPECT_DOUBLE_EQ(many.max_rel_err.value_or(-1), once.max_rel_err.value_or(-1));
     EXPECT_DOUBLE_EQ(many.rel_l2_err.value_or(-1), once.rel_l2_err.value_or(-1));
+    for (std::size_t bin = 0; bin < once.ulp_histogram.size(); ++bin)
+        EXPECT_EQ(many.ulp_histogram.at(bin), 4 * once.ulp_histogram[bin]);
     return once;
 }
 
@@ -52,6 +54,10 @@ ErrorStatistics exact_errors(const Array& output, const TrueValues& truth,
         error_squares = error_squares + error * error;
         reference_squares = reference_squares + reference * reference;
         ulp_sum = ulp_sum + ulps;
+        std::size_t bin = Exact(0) < ulps ? 1 : 0;
+        while (bin > 0 && bin + 1 < ulp_bins && Exact(std::ldexp(0.25L, static_cast<int>(bin))) < ulps) ++bin;
+        expected.ulp_histogram.resize(std::max(expected.ulp_histogram.size(), bin + 1));
+        ++expected.ulp_histogram[bin];
         max_abs = std::max(max_abs, error);
         max_rel = std::max(max_rel, error / abs(reference));
         if (max_ulp < ulps) expected.worst->index = i;
@@ -108,6 +114,7 @@ TEST(Error, AgreesWithExactArithmetic) {
         EXPECT_EQ(found.worst.value().index, expected.worst.value().index);
         EXPECT_EQ(found.beyond_element_tolerance, expected.beyond_element_tolerance);
         EXPECT_EQ(found.nonfinite_mismatches, 0);
+        EXPECT_EQ(found.ulp_histogram, expected.ulp_histogram);
     }
 }
 
@@ -133,6 +140,12 @@ TEST(Error, TakesTheUlpFromTheUnroundedReference) {
     EXPECT_EQ(errors_of(ElementType::f64, {-1}, {-1}, {0x1p-55}).max_ulp, 0.25);
     EXPECT_EQ(errors_of(ElementType::f32, {0}, {0x1p-140}).max_ulp, 512);
     EXPECT_EQ(errors_of(ElementType::boolean, {0, 1}, {1, 1}).mean_ulp, 0.5);
+}
+
+TEST(Error, BinsOfUlpsIncludeTheirUpperEnds) {
+    const Numbers truth{1, 1 + 0x1p-24, 1 + 0x1.1p-24, 1 + 0x1p-23, 1 + 0x1p-22, 1 + 0x1.1p-22};
+    EXPECT_THAT(errors_of(ElementType::f32, Numbers(6, 1), truth).ulp_histogram,
+                ::testing::ElementsAre(1, 1, 2, 1, 1));
 }
 
 TEST(Error, HandlesZeroReferences) {

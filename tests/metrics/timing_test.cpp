@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <random>
 
 namespace flagsweep {
@@ -34,6 +35,11 @@ TEST(Timing, IntervalsHoldTheTruthNineteenTimesInTwenty) {
     EXPECT_GE(paired_hits, 0.95 * trials);
     EXPECT_LE(paired_hits, 0.99 * trials);
     EXPECT_GE(unpaired_hits, 0.95 * trials);
+}
+
+TEST(Timing, UncertaintyIsTheWiderSideOfTheInterval) {
+    EXPECT_EQ(median_uncertainty(std::vector<double>{10, 9, 10, 13, 10, 10, 10}), 3);
+    EXPECT_EQ(median_uncertainty(std::vector<double>(5, 10)), HUGE_VAL);
 }
 
 TEST(Timing, OneTickOfTheClockIsNoDifference) {

@@ -12,11 +12,6 @@ namespace {
 
 constexpr std::size_t guard_bytes = 16384;
 
-void upload(CUdeviceptr to, const DeviceBuffer& buffer) {
-    check(driver().cuMemcpyHtoD(to, buffer.initial.data(), buffer.bytes),
-          fmt::format("uploading '{}'", buffer.name));
-}
-
 /// The offset of the first changed byte in a guard zone, which is then made whole again.
 std::optional<std::size_t> damage_in_guard(CUdeviceptr zone, std::uint8_t guard_byte) {
     std::vector<unsigned char> bytes(guard_bytes);
@@ -29,8 +24,8 @@ std::optional<std::size_t> damage_in_guard(CUdeviceptr zone, std::uint8_t guard_
 
 }  // namespace
 
-Buffers::Buffers(const Workload& workload, Instruments& instruments)
-    : workload_(workload), instruments_(instruments) {
+Buffers::Buffers(const Workload& workload, Instruments& instruments, Staging& staging)
+    : workload_(workload), instruments_(instruments), staging_(staging) {
     for (std::size_t index = 0; index < workload.buffers.size(); ++index) {
         const DeviceBuffer& buffer = workload.buffers[index];
         const std::string purpose = fmt::format("'{}'", buffer.name);
@@ -49,6 +44,10 @@ Buffers::Buffers(const Workload& workload, Instruments& instruments)
 
 CUdeviceptr Buffers::home_of(std::size_t buffer) const {
     return allocations_[buffer].memory.address() + guard_bytes;
+}
+
+void Buffers::upload(CUdeviceptr to, const DeviceBuffer& buffer) {
+    staging_.upload(to, buffer.initial.first(buffer.bytes), fmt::format("uploading '{}'", buffer.name));
 }
 
 void Buffers::reset(const RunOptions& options) {
@@ -87,7 +86,7 @@ void Buffers::check_guards() {
         complaint = fmt::format("out of bounds: the kernel wrote element {} of '{}', which has {}", element,
                                 buffer.name, buffer.bytes / size);
     }
-    if (!complaint.empty()) throw VariantFailure(Status::crash, complaint);
+    if (!complaint.empty()) throw VariantFailure(Status::crash, complaint, Fault::out_of_bounds);
 }
 
 std::vector<std::string> Buffers::changed_inputs() {

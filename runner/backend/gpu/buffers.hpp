@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backend/gpu/instruments.hpp"
+#include "backend/gpu/staging.hpp"
 #include "model/backend.hpp"
 
 namespace flagsweep::gpu {
@@ -11,8 +12,8 @@ namespace flagsweep::gpu {
 /// A workload's buffers on the device, each between two guard zones.
 class Buffers {
 public:
-    /// Uploads the inputs. Both arguments must outlive the object.
-    Buffers(const Workload& workload, Instruments& instruments);
+    /// Uploads the inputs. The arguments must outlive the object.
+    Buffers(const Workload& workload, Instruments& instruments, Staging& staging);
 
     /// Queues what puts every buffer in its initial state.
     void reset(const RunOptions& options);
@@ -37,9 +38,11 @@ private:
     };
 
     CUdeviceptr home_of(std::size_t buffer) const;
+    void upload(CUdeviceptr to, const DeviceBuffer& buffer);
 
     const Workload& workload_;
     Instruments& instruments_;
+    Staging& staging_;
     std::vector<Allocation> allocations_;
     std::vector<CUdeviceptr> addresses_;
     std::optional<std::uint8_t> guard_;

@@ -51,7 +51,7 @@ void* cublas_function(std::string_view name) {
 void check_cublas(int status, std::string_view name) {
     if (status == 0) return;
     auto* describe = reinterpret_cast<const char* (*)(int)>(cublas_function("cublasGetStatusString"));
-    throw VariantFailure(Status::launch_error, fmt::format("{}: {}", name, describe(status)));
+    throw VariantFailure(Status::launch_error, fmt::format("{}: {}", name, describe(status)), Fault::machine);
 }
 
 void* cublas_handle() {

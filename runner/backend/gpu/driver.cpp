@@ -4,11 +4,14 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cstdlib>
 #include <filesystem>
+#include <thread>
 
 #include "backend/gpu/gpu.hpp"
 #include "model/errors.hpp"
 #include "model/text.hpp"
+#include "process/channel.hpp"
 
 namespace flagsweep::gpu {
 namespace {
@@ -59,6 +62,8 @@ Driver load_driver() {
     FLAGSWEEP_DRIVER_FUNCTIONS(FLAGSWEEP_RESOLVE)
 #undef FLAGSWEEP_RESOLVE
 #undef FLAGSWEEP_QUOTE
+    // One stream needs one queue, and a context with the usual eight takes twice as long to make.
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     if (const CUresult result = api.cuInit(0); result != CUDA_SUCCESS)
         throw MachineError(
             fmt::format("the NVIDIA driver does not start: {}; check nvidia-smi and CUDA_VISIBLE_DEVICES{}",
@@ -70,6 +75,22 @@ bool is_kernel_fault(CUresult result) {
     return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_ASSERT ||
            result == CUDA_ERROR_LAUNCH_TIMEOUT ||
            (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+Fault fault_behind(CUresult result) {
+    switch (result) {
+        case CUDA_ERROR_ILLEGAL_ADDRESS: return Fault::out_of_bounds;
+        case CUDA_ERROR_INVALID_VALUE:
+        case CUDA_ERROR_INVALID_IMAGE:
+        case CUDA_ERROR_INVALID_PTX:
+        case CUDA_ERROR_INVALID_CLUSTER_SIZE:
+        case CUDA_ERROR_NO_BINARY_FOR_GPU:
+        case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+        case CUDA_ERROR_NOT_FOUND:
+        case CUDA_ERROR_NOT_SUPPORTED:
+        case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES: return Fault::other;
+        default: return is_kernel_fault(result) ? Fault::other : Fault::machine;
+    }
 }
 
 CUdevice device_at(int ordinal) {
@@ -116,7 +137,21 @@ const Driver& driver() {
 void check(CUresult result, std::string_view doing) {
     if (result == CUDA_SUCCESS) return;
     throw VariantFailure(is_kernel_fault(result) ? Status::crash : Status::launch_error,
-                         fmt::format("{}: {}", doing, describe(driver(), result)));
+                         fmt::format("{}: {}", doing, describe(driver(), result)), fault_behind(result));
+}
+
+void wait_for_stream(std::string_view name, double timeout_s) {
+    constexpr double longest_spin_s = 0.01;
+    const auto start = Clock::now();
+    CUresult result = CUDA_SUCCESS;
+    while ((result = driver().cuStreamQuery(the_stream)) == CUDA_ERROR_NOT_READY) {
+        const double waited_s = seconds_since(start);
+        if (waited_s > timeout_s)
+            throw VariantFailure(Status::timeout,
+                                 fmt::format("'{}' did not finish within {:g} s", name, timeout_s));
+        if (waited_s > longest_spin_s) std::this_thread::sleep_for(std::chrono::microseconds(100));
+    }
+    if (result != CUDA_SUCCESS) check(result, fmt::format("running '{}'", name));
 }
 
 void require(CUresult result, std::string_view doing) {
@@ -130,6 +165,12 @@ Context::Context(int ordinal) : device_(device_at(ordinal)) {
 }
 
 int Context::attribute(CUdevice_attribute which) const { return device_attribute(device_, which); }
+
+std::string Context::bus_id() const {
+    std::array<char, 32> id{};
+    driver().cuDeviceGetPCIBusId(id.data(), id.size(), device_);  // without it there are only no readings
+    return id.data();
+}
 
 DeviceMemory::DeviceMemory(std::size_t bytes, std::string_view purpose) {
     CUdeviceptr start = 0;
@@ -166,6 +207,13 @@ std::vector<DeviceInfo> list_gpus() {
     for (int ordinal = 0; ordinal < count; ++ordinal)
         devices[ordinal] = gpu::describe_device(gpu::device_at(ordinal));
     return devices;
+}
+
+DeviceInfo describe_gpu(int ordinal) {
+    const std::vector<DeviceInfo> devices = list_gpus();
+    if (ordinal < std::ssize(devices)) return devices[ordinal];
+    throw MachineError(fmt::format("there is no GPU {}: the driver shows {}, numbered from 0", ordinal,
+                                   count_of(devices.size(), "GPU")));
 }
 
 }  // namespace flagsweep

@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <memory>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -18,8 +19,8 @@ namespace flagsweep::gpu {
     X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuLaunchKernel) X(cuMemAlloc) \
     X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyHtoD) \
     X(cuMemcpyDtoH) X(cuMemcpyDtoDAsync) X(cuMemsetD8Async) X(cuStreamQuery) \
-    X(cuStreamSynchronize) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) \
-    X(cuEventElapsedTime)
+    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) \
+    X(cuEventElapsedTime) X(cuMemHostRegister) X(cuMemHostUnregister) X(cuDeviceGetPCIBusId)
 // clang-format on
 
 /// The driver's functions, found at run time so that the program starts without them.
@@ -32,8 +33,12 @@ struct Driver {
 /// Loads and initialises the driver on first use. Throws MachineError.
 const Driver& driver();
 
-/// Throws VariantFailure: `crash` for a fault in a kernel, and otherwise `launch_error`.
+/// Throws VariantFailure: `crash` for a fault in a kernel, and otherwise `launch_error`. What no program
+/// could have caused is the machine's fault.
 void check(CUresult result, std::string_view doing);
+
+/// Waits for the stream, as `check` throws. After a timeout the kernel goes on until the process ends.
+void wait_for_stream(std::string_view name, double timeout_s);
 
 /// Throws MachineError.
 void require(CUresult result, std::string_view doing);
@@ -58,6 +63,7 @@ public:
     Context& operator=(const Context&) = delete;
 
     int attribute(CUdevice_attribute which) const;
+    std::string bus_id() const;
 
 private:
     CUdevice device_ = 0;

@@ -2,42 +2,28 @@
 
 #include <fmt/core.h>
 
-#include <chrono>
+#include <cmath>
 #include <future>
 #include <map>
-#include <thread>
 
+#include "backend/gpu/monitor.hpp"
 #include "backend/gpu/runnable.hpp"
 #include "model/errors.hpp"
 
 namespace flagsweep::gpu {
 namespace {
 
-/// The kernel goes on running after a timeout; only the end of the process stops it.
-void wait_for_launch(std::string_view name, double timeout_s) {
-    const auto start = std::chrono::steady_clock::now();
-    CUresult result = CUDA_SUCCESS;
-    while ((result = driver().cuStreamQuery(the_stream)) == CUDA_ERROR_NOT_READY) {
-        const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
-        if (waited.count() > timeout_s)
-            throw VariantFailure(Status::timeout,
-                                 fmt::format("'{}' did not finish within {:g} s", name, timeout_s));
-        if (waited > std::chrono::milliseconds(2))
-            std::this_thread::sleep_for(std::chrono::microseconds(100));
-    }
-    if (result != CUDA_SUCCESS) check(result, fmt::format("running '{}'", name));
-}
-
 class GpuBackend final : public Backend {
 public:
     GpuBackend(int ordinal, std::future<Module> instruments)
-        : context_(ordinal), instruments_(instruments.get(), context_) {}
+        : context_(ordinal), monitor_(context_.bus_id()), instruments_(instruments.get(), context_) {}
 
     void load_workload(const Workload& workload) override {
         programs_.clear();
         buffers_.reset();
+        longest_run_s_ = 0;
         workload_ = workload;
-        buffers_.emplace(workload_, instruments_);
+        buffers_.emplace(workload_, instruments_, staging_);
     }
 
     ProgramId load_program(const Program& program) override {
@@ -50,7 +36,9 @@ public:
 
     RunReport run(ProgramId id, const RunOptions& options) override {
         Runnable& program = prepared(id, options);
+        const auto start = Clock::now();
         program.enqueue(*buffers_, [&](std::string_view name) { wait_for_launch(name, options.timeout_s); });
+        longest_run_s_ = std::max(longest_run_s_, seconds_since(start));
         program.finish(*buffers_);
         RunReport report;
         for (const std::string& name : buffers_->changed_inputs())
@@ -62,9 +50,17 @@ public:
 
     std::optional<double> time(ProgramId id, const TimeOptions& options) override {
         Runnable& program = prepared(id, {});
-        return instruments_.time([&] { program.enqueue(*buffers_, [](std::string_view) {}); },
-                                 options.cold_l2);
+        monitor_.glance();
+        // The launches are awaited together, so one that hangs shows only against what they took before.
+        const double timeout_s = options.timeout_s + std::floor(2 * longest_run_s_);
+        return instruments_.time(
+            [&] { program.enqueue(*buffers_, [](std::string_view) {}); }, options.cold_l2,
+            workload_.launches.empty() ? "cuBLAS" : workload_.launches.front().entry, timeout_s);
     }
+
+    Conditions conditions() override { return monitor_.take(); }
+
+    void use_staging(std::span<std::byte> memory) override { staging_.use(memory); }
 
     Digest fingerprint(std::size_t buffer) override {
         return instruments_.fingerprint(buffers_->address(buffer), workload_.buffers[buffer].bytes);
@@ -76,6 +72,19 @@ public:
     }
 
 private:
+    void wait_for_launch(std::string_view name, double timeout_s) {
+        try {
+            wait_for_stream(name, timeout_s);
+        } catch (const VariantFailure& failure) {
+            if (failure.status() != Status::timeout) throw;
+            monitor_.glance();
+            if (!monitor_.take().shared) throw;
+            throw VariantFailure(Status::timeout,
+                                 fmt::format("{}, while another process used the GPU", failure.what()),
+                                 Fault::machine);
+        }
+    }
+
     ProgramId keep(std::unique_ptr<Runnable> program) {
         programs_[next_id_] = std::move(program);
         return next_id_++;
@@ -89,11 +98,14 @@ private:
     }
 
     Context context_;
+    Monitor monitor_;
     Instruments instruments_;
+    Staging staging_;
     Workload workload_;
     std::optional<Buffers> buffers_;
     std::map<ProgramId, std::unique_ptr<Runnable>> programs_;
     ProgramId next_id_ = 1;
+    double longest_run_s_ = 0;
 };
 
 }  // namespace
@@ -102,7 +114,7 @@ private:
 namespace flagsweep {
 
 std::unique_ptr<Backend> make_gpu_backend(int ordinal) {
-    const int architecture = list_gpus().at(ordinal).architecture;
+    const int architecture = describe_gpu(ordinal).architecture;
     try {
         // Compiled while the context is created: each takes a good part of a second.
         return std::make_unique<gpu::GpuBackend>(

@@ -14,6 +14,7 @@ bool gpu_driver_installed();
 
 /// These throw MachineError, with the remedy, where the driver or the device is missing or unusable.
 std::vector<DeviceInfo> list_gpus();
+DeviceInfo describe_gpu(int ordinal);
 std::unique_ptr<Backend> make_gpu_backend(int ordinal = 0);
 
 /// The file that cuBLAS would be loaded from, found without loading it; empty if there is none.

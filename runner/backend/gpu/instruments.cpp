@@ -4,12 +4,14 @@
 #include <array>
 #include <atomic>
 
-#include "compile/compiler.hpp"
+#include "compile/pool.hpp"
+#include "model/status.hpp"
 
 namespace flagsweep::gpu {
 namespace {
 
-constexpr unsigned fingerprint_block = 256;
+constexpr unsigned instrument_block = 256;
+constexpr double instrument_timeout_s = 30;
 
 constexpr const char* instrument_source = R"(
 typedef unsigned long long u64;
@@ -40,6 +42,19 @@ extern "C" __global__ void fingerprint(const unsigned char* bytes, u64 size, u64
     atomicAdd(sums + 1, second);
 }
 
+// Reading leaves the cache clean. After writing, the timed kernel would pay for the write-backs.
+extern "C" __global__ void evict(const uint4* zeros, u64 count, unsigned* never_written) {
+    unsigned any = 0;
+    for (u64 i = blockIdx.x * (u64)blockDim.x + threadIdx.x; i < count; i += gridDim.x * (u64)blockDim.x) {
+        const uint4 words = __ldcg(zeros + i);
+        any |= words.x | words.y | words.z | words.w;
+    }
+    if (any != 0) *never_written = any;
+}
+
+// Adds 1 + 2 + ... + n, which every float on the way holds exactly.
+extern "C" __global__ void count_up(float* sum) { atomicAdd(sum, blockIdx.x * blockDim.x + threadIdx.x + 1.0f); }
+
 // Holds the stream while the host queues the work, so that launch overhead is not timed. It gives up
 // after some 50 ms: a host that fills the launch queue would otherwise wait for it for ever.
 extern "C" __global__ void hold(const volatile unsigned* released) {
@@ -65,17 +80,18 @@ void launch_instrument(CUfunction kernel, unsigned blocks, unsigned threads, Arg
 }  // namespace
 
 Module compile_instruments(int architecture) {
-    return compile({.source = snapshot_text("instruments.cu", instrument_source),
-                    .entries = {"fingerprint", "hold"},
-                    .architecture = architecture});
+    return compile_cached({.source = snapshot_text("instruments.cu", instrument_source),
+                           .entries = {"fingerprint", "evict", "count_up", "hold"},
+                           .architecture = architecture});
 }
 
 Instruments::Instruments(const Module& kernels, const Context& context)
     : started_(make_event()),
       stopped_(make_event()),
       sums_(sizeof(Digest), "fingerprints"),
-      l2_bytes_(context.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
-      l2_filler_(l2_bytes_, "flushing the L2 cache"),
+      // Reading only as much as the cache holds leaves part of a kernel's data in it.
+      filler_bytes_(std::size_t{2} * context.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
+      l2_filler_(filler_bytes_, "flushing the L2 cache"),
       most_blocks_(8 * context.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) {
     constexpr std::string_view doing = "loading flagsweep's own kernels";
     CUmodule module = nullptr;
@@ -83,23 +99,54 @@ Instruments::Instruments(const Module& kernels, const Context& context)
     module_.reset(module);
     require(driver().cuModuleGetFunction(&fingerprint_kernel_, module, "fingerprint"), doing);
     require(driver().cuModuleGetFunction(&hold_kernel_, module, "hold"), doing);
+    require(driver().cuModuleGetFunction(&evict_kernel_, module, "evict"), doing);
     void* flag = nullptr;
     require(driver().cuMemHostAlloc(&flag, sizeof(std::uint32_t), CU_MEMHOSTALLOC_DEVICEMAP), doing);
     released_.reset(static_cast<std::uint32_t*>(flag));
+    fill_on_device(l2_filler_.address(), 0, filler_bytes_);
+    check_health();
+    std::array<double, 9> empty_us{};
+    for (double& sample : empty_us) sample = between_events([] {}, "hold", instrument_timeout_s);
+    events_us_ = *std::ranges::min_element(empty_us);
+}
+
+void Instruments::check_health() {
+    constexpr unsigned blocks = 16;
+    constexpr float count = blocks * instrument_block;
+    CUfunction kernel = nullptr;
+    require(driver().cuModuleGetFunction(&kernel, module_.get(), "count_up"), "checking the GPU");
+    fill_on_device(sums_.address(), 0, sizeof(float));
+    launch_instrument(kernel, blocks, instrument_block, sums_.address());
+    wait_for_stream("count_up", instrument_timeout_s);
+    float sum = 0;
+    require(driver().cuMemcpyDtoH(&sum, sums_.address(), sizeof sum), "checking the GPU");
+    if (sum != count * (count + 1) / 2) throw MachineError("the GPU gives a wrong answer to a known sum");
 }
 
 Digest Instruments::fingerprint(CUdeviceptr start, std::size_t bytes) {
     fill_on_device(sums_.address(), 0, sizeof(Digest));
     const auto blocks =
-        static_cast<unsigned>(std::min<std::size_t>(most_blocks_, bytes / 4 / fingerprint_block + 1));
-    launch_instrument(fingerprint_kernel_, blocks, fingerprint_block, start, bytes, sums_.address());
+        static_cast<unsigned>(std::min<std::size_t>(most_blocks_, bytes / 4 / instrument_block + 1));
+    launch_instrument(fingerprint_kernel_, blocks, instrument_block, start, bytes, sums_.address());
     Digest digest;
     check(driver().cuMemcpyDtoH(&digest, sums_.address(), sizeof digest), "reading a fingerprint");
     return digest;
 }
 
-double Instruments::time(const std::function<void()>& enqueue, bool cold_l2) {
-    if (cold_l2) fill_on_device(l2_filler_.address(), 0, l2_bytes_);
+void Instruments::evict_l2() {
+    constexpr std::size_t bytes_a_read = 16;
+    launch_instrument(evict_kernel_, most_blocks_, instrument_block, l2_filler_.address(),
+                      filler_bytes_ / bytes_a_read, sums_.address());
+}
+
+double Instruments::time(const std::function<void()>& enqueue, bool cold_l2, std::string_view name,
+                         double timeout_s) {
+    if (cold_l2) evict_l2();
+    return between_events(enqueue, name, timeout_s) - events_us_;
+}
+
+double Instruments::between_events(const std::function<void()>& enqueue, std::string_view name,
+                                   double timeout_s) {
     const std::atomic_ref<std::uint32_t> released(*released_);
     released = 0;
     launch_instrument(hold_kernel_, 1, 1, released_.get());
@@ -107,7 +154,7 @@ double Instruments::time(const std::function<void()>& enqueue, bool cold_l2) {
     enqueue();
     check(driver().cuEventRecord(stopped_.get(), the_stream), "timing");
     released = 1;
-    check(driver().cuStreamSynchronize(the_stream), "timing");
+    wait_for_stream(name, timeout_s);
     float milliseconds = 0;
     check(driver().cuEventElapsedTime(&milliseconds, started_.get(), stopped_.get()), "timing");
     return 1000.0 * milliseconds;

@@ -15,29 +15,36 @@ Module compile_instruments(int architecture);
 /// Measures on the device: what memory holds, and how long work takes.
 class Instruments {
 public:
+    /// Throws MachineError unless a small kernel gives its known answer.
     Instruments(const Module& kernels, const Context& context);
 
     /// Identifies 4-byte aligned memory without copying it to the host.
     Digest fingerprint(CUdeviceptr start, std::size_t bytes);
 
     /// The microseconds that the device takes over the work that `enqueue` gives it.
-    double time(const std::function<void()>& enqueue, bool cold_l2);
+    double time(const std::function<void()>& enqueue, bool cold_l2, std::string_view name, double timeout_s);
 
 private:
     struct FreeHost {
         void operator()(void* start) const noexcept { driver().cuMemFreeHost(start); }
     };
 
+    void check_health();
+    void evict_l2();
+    double between_events(const std::function<void()>& enqueue, std::string_view name, double timeout_s);
+
     Owned<CUmodule> module_;
     CUfunction fingerprint_kernel_ = nullptr;
     CUfunction hold_kernel_ = nullptr;
+    CUfunction evict_kernel_ = nullptr;
     Owned<CUevent> started_;
     Owned<CUevent> stopped_;
     std::unique_ptr<std::uint32_t, FreeHost> released_;
     DeviceMemory sums_;
-    std::size_t l2_bytes_;
+    std::size_t filler_bytes_;
     DeviceMemory l2_filler_;
     unsigned most_blocks_;
+    double events_us_ = 0;  // what two events take with nothing between them
 };
 
 }  // namespace flagsweep::gpu

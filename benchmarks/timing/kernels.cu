@@ -1,0 +1,16 @@
+// No kernel reads this, so variants that differ only in TAG run the same machine code as two programs.
+__device__ int tag = TAG;
+
+// Bound by one chain of dependent operations, so its time follows ROUNDS.
+extern "C" __global__ void chain(float* y) {
+    float x = threadIdx.x;
+#pragma unroll 20
+    for (int round = 0; round < ROUNDS; ++round) x = x * 0.999f + 1.0f;
+    y[blockIdx.x * blockDim.x + threadIdx.x] = x;
+}
+
+// Bound by memory.
+extern "C" __global__ void stream(const float* x, float* y) {
+    const size_t i = blockIdx.x * size_t{256} + threadIdx.x;
+    y[i] = 2 * x[i];
+}

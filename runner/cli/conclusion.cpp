@@ -1,0 +1,47 @@
+#include "cli/conclusion.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "model/text.hpp"
+#include "report/explanation.hpp"
+#include "report/terminal.hpp"
+
+namespace flagsweep {
+namespace {
+
+constexpr std::size_t most_gate_lines = 5;
+constexpr std::size_t most_causes = 2;
+
+/// The rows whose missed tolerance fails the run.
+Rows gated_misses(const Rows& rows, const NamedTexts& gates) {
+    const std::set<std::pair<std::string, std::string>> gated(gates.begin(), gates.end());
+    Rows misses;
+    std::ranges::copy_if(rows, std::back_inserter(misses), [&](const Row* row) {
+        return row->status == Status::out_of_tolerance && gated.contains({row->kernel, row->variant});
+    });
+    return misses;
+}
+
+}  // namespace
+
+ExitStatus conclude(const Rows& rows, const RunRecord& run, const CommandLine& line) {
+    if (!rows.empty())
+        show('\n' + closing_table(rows, line.report.metric) + '\n' +
+             explain_causes(analyse(rows), most_causes) + '\n');
+    const Rows misses = gated_misses(rows, run.gates);
+    for (std::size_t index = 0; index < std::min(misses.size(), most_gate_lines); ++index)
+        show(fmt::format("gate missed: {}: {}, {}: {}\n", misses[index]->case_name, misses[index]->output,
+                         misses[index]->variant, misses[index]->message));
+    if (!rows.empty()) show(status_summary(rows));
+    if (const auto retried = std::ranges::count(rows, Fault::machine, &Row::fault); retried > 0)
+        show(fmt::format("The machine, not the kernel, spoiled {}; the next run tries again.\n",
+                         count_of(retried, "row")));
+    show(fmt::format("Tables are in {0}; for more, run: flagsweep explain {0}\n",
+                     output_folder(line).string()));
+    return !misses.empty() || std::ranges::any_of(rows, &Row::failed) ? rows_failed : all_well;
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,176 @@
+#include "sweep/agenda.hpp"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <set>
+
+#include "backend/gpu/gpu.hpp"
+#include "process/phases.hpp"
+#include "process/wire.hpp"
+#include "sweep/environment.hpp"
+#include "sweep/host_data.hpp"
+#include "sweep/judge.hpp"
+
+namespace flagsweep {
+namespace {
+
+class AgendaMaker {
+public:
+    AgendaMaker(const Config& config, const SweepOptions& options, const DeviceInfo& device, Journal& journal)
+        : settings_(config.run),
+          options_(options),
+          emulated_(device.backend == "emulator"),
+          journal_(journal),
+          agenda_{.record = {.started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+                             .config_path = config.path,
+                             .config_text = config.text,
+                             .settings = config.settings,
+                             .environment = describe_environment(device),
+                             .shard = options.shard ? to_string(*options.shard) : ""}},
+          on_device_(environment_identity(agenda_.record.environment, false)),
+          on_host_(environment_identity(agenda_.record.environment, true)) {}
+
+    Agenda make(const Plan& plan) {
+        std::vector<CaseTasks> own = list_cases(plan);
+        journal_.recall(agenda_.record.keys);
+        if (options_.fresh) agenda_.record.fresh_from_line = start_of_fresh_rows();
+        std::map<Digest, std::size_t> first_with_inputs;
+        std::multimap<std::size_t, CaseTasks> by_inputs;
+        for (CaseTasks& listed : own) {
+            if (!keep_what_holds(listed)) continue;
+            const auto first =
+                first_with_inputs.try_emplace(inputs_identity(*listed.planned), by_inputs.size());
+            by_inputs.emplace(first.first->second, std::move(listed));
+        }
+        for (auto& [place, listed] : by_inputs) agenda_.work.push_back(std::move(listed));
+        return std::move(agenda_);
+    }
+
+private:
+    /// Records every case, and gives those that are this run's.
+    std::vector<CaseTasks> list_cases(const Plan& plan) {
+        RunRecord& record = agenda_.record;
+        std::vector<CaseTasks> own;
+        std::set<const KernelPlan*> kernels;
+        std::size_t dealt = 0;
+        for (const Case& planned : plan.cases) {
+            std::vector<Task> tasks = tasks_of(planned);
+            const bool selected = is_selected(planned, options_.kernels);
+            record.cases.push_back({planned.name, inputs_id(planned, settings_), tasks.size(), selected});
+            for (const Task& task : tasks) record.keys.push_back(task.key);
+            if (kernels.insert(planned.kernel.get()).second) {
+                for (const std::string& label : planned.kernel->gate)
+                    record.gates.emplace_back(planned.kernel->name.value, label);
+            }
+            if (!selected || !options_.shard.value_or(Shard{}).has(dealt++)) continue;
+            for (const Task& task : tasks) agenda_.own_keys.push_back(task.key);
+            own.push_back({&planned, std::move(tasks)});
+        }
+        return own;
+    }
+
+    std::vector<Task> tasks_of(const Case& planned) {
+        const Digest identity = case_identity(planned, settings_);
+        const auto key = [&](Digest environment, const std::string& own) {
+            return short_id('k', chain(chain(identity, environment), own));
+        };
+        std::vector<Task> tasks;
+        for (const Variant& variant : planned.kernel->variants)
+            tasks.push_back({key(on_device_, wire::pack(variant.label, variant.options)), &variant});
+        for (const std::string& library : planned.libraries) {
+            if (!can_run(library, planned)) continue;
+            tasks.push_back({.key = runs_on_host(library)
+                                        ? key(on_host_, library)
+                                        : key(on_device_, library + cublas_library().string()),
+                             .library = &library});
+        }
+        return tasks;
+    }
+
+    bool can_run(const std::string& library, const Case& planned) {
+        if (runs_on_host(library)) return true;
+        // Leaving out a gated row, or all of a case's rows, would pass a run that checked nothing.
+        if (std::ranges::count(planned.kernel->gate, library) > 0 ||
+            (!planned.kernel->source && std::ranges::none_of(planned.libraries, runs_on_host)))
+            return true;
+        // Where it was asked for by name, a missing cuBLAS is a failed row.
+        if (!emulated_ && (planned.libraries_named || !cublas_library().empty())) return true;
+        if (agenda_.notes.empty() && (planned.libraries_named || !emulated_))
+            agenda_.notes.emplace_back(emulated_ ? "cuBLAS needs a GPU, so its rows are left out"
+                                                 : "cuBLAS is not installed, so its rows are left out");
+        return false;
+    }
+
+    bool was_stored_from(std::size_t line, const std::string& key) const {
+        return journal_.results().rows_by_key.contains(key) && journal_.provenance(key).line >= line;
+    }
+
+    /// The same command goes on with a --fresh run that was stopped; after a finished one it starts over.
+    std::size_t start_of_fresh_rows() {
+        const auto& last = journal_.results().run;
+        const RunRecord& record = agenda_.record;
+        agenda_.resumes_fresh =
+            last && last->fresh_from_line && last->keys == record.keys && last->shard == record.shard &&
+            std::ranges::equal(last->cases, record.cases, {}, &CaseRecord::selected, &CaseRecord::selected) &&
+            !std::ranges::all_of(agenda_.own_keys, [&](const std::string& key) {
+                return was_stored_from(*last->fresh_from_line, key);
+            });
+        return agenda_.resumes_fresh ? *last->fresh_from_line : journal_.lines_at_opening() + 1;
+    }
+
+    bool still_holds(const Row& row, const std::string& key) const {
+        if (row.fault == Fault::machine) return false;
+        if (row.failed() && journal_.provenance(key).timeouts_s != timeouts_of(settings_)) return false;
+        return options_.outputs_folder.empty() || row.result_id.empty() ||
+               std::filesystem::exists(saved_output_path(options_.outputs_folder, row.result_id));
+    }
+
+    /// Returns whether anything is left to measure.
+    bool keep_what_holds(CaseTasks& listed) {
+        std::size_t oldest_line = agenda_.record.fresh_from_line.value_or(0);
+        std::size_t left = 0;
+        for (Task& task : listed.tasks) {
+            if (was_stored_from(oldest_line, task.key)) {
+                const std::vector<Row>& rows = journal_.results().rows_by_key.at(task.key);
+                if (std::ranges::all_of(rows, [&](const Row& row) { return still_holds(row, task.key); }))
+                    task.kept = &rows;
+            }
+            left += task.kept == nullptr ? 1 : 0;
+            // The others were compared with the baseline, so none may be older than its rows.
+            if (task.variant != nullptr && &task == &listed.tasks.front())
+                oldest_line = task.kept != nullptr ? journal_.provenance(task.key).line : SIZE_MAX;
+        }
+        agenda_.to_measure += left;
+        return left > 0;
+    }
+
+    const RunSettings& settings_;
+    const SweepOptions& options_;
+    bool emulated_;
+    Journal& journal_;
+    Agenda agenda_;
+    Digest on_device_;
+    Digest on_host_;
+};
+
+}  // namespace
+
+Agenda make_agenda(const Config& config, const Plan& plan, const SweepOptions& options,
+                   const DeviceInfo& device, Journal& journal) {
+    const PhaseTimer timer(Phase::reading_journal);
+    return AgendaMaker(config, options, device, journal).make(plan);
+}
+
+std::string inputs_id(const Case& planned, const RunSettings& settings) {
+    Digest identity = chain(case_identity(planned, settings), wire::pack(planned.libraries));
+    for (const Variant& variant : planned.kernel->variants)
+        identity = chain(identity, wire::pack(variant.label, variant.options));
+    return short_id('i', identity);
+}
+
+std::vector<double> timeouts_of(const RunSettings& settings) {
+    return {settings.timeout_s, settings.reference_timeout_s};
+}
+
+}  // namespace flagsweep

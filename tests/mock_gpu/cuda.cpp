@@ -1,0 +1,164 @@
+// Three GPUs, the last of another model. Kernels compute nothing, and act by what their module holds:
+//   "mock:hang" never ends, "mock:tire" does so from its fifth launch, "mock:fault" ruins the context, and
+//   "mock:burn" takes the GPU off the bus unless the state file `repaired` exists.
+// Each launch of a user's kernel is a line in the state file `launches`.
+
+#include <cuda.h>
+
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <map>
+
+#include "state.hpp"
+
+// NOLINTBEGIN(readability-identifier-naming, readability-named-parameter,
+// bugprone-easily-swappable-parameters)
+struct CUfunc_st {
+    std::string name;
+    std::string act;
+    int launches = 0;
+};
+
+struct CUmod_st {
+    std::string act;
+    std::map<std::string, CUfunc_st> functions;
+};
+
+struct CUevent_st {
+    double microseconds = 0;
+};
+
+namespace {
+
+int ordinal = 0;
+double clock_us = 0;
+CUresult stream_state = CUDA_SUCCESS;
+
+template <typename T>
+T argument(void** arguments, int index) {
+    return *static_cast<T*>(arguments[index]);
+}
+
+template <typename T, typename Value>
+CUresult give(T* into, Value value) {
+    *into = value;
+    return CUDA_SUCCESS;
+}
+
+CUresult copy(void* to, const void* from, size_t bytes) {
+    std::memcpy(to, from, bytes);
+    return stream_state;
+}
+
+void* host(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
+
+/// A cubin is an ELF file, whose program headers come last.
+std::string act_in(const char* cubin) {
+    std::uint64_t size = 0;
+    std::memcpy(&size, cubin + 32, sizeof size);
+    const std::string bytes(cubin, size);
+    const std::size_t found = bytes.find("mock:");
+    return found == std::string::npos ? "" : bytes.c_str() + found + 5;
+}
+
+void launch_users_kernel(CUfunc_st& kernel) {
+    std::ofstream(state_path("launches"), std::ios::app) << ordinal << ' ' << kernel.act << '\n';
+    clock_us += 100;
+    if (kernel.act == "hang" || (kernel.act == "tire" && ++kernel.launches >= 5))
+        stream_state = CUDA_ERROR_NOT_READY;
+    if (kernel.act == "fault") stream_state = CUDA_ERROR_MISALIGNED_ADDRESS;
+    if (kernel.act != "burn" || is_set("repaired")) return;
+    std::ofstream(state_path("gone" + std::to_string(ordinal))) << '\n';
+    stream_state = CUDA_ERROR_LAUNCH_FAILED;
+}
+
+}  // namespace
+
+CUresult cuLaunchKernel(CUfunction kernel, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned,
+                        unsigned, unsigned, CUstream, void** arguments, void**) {
+    const auto count = static_cast<float>(blocks * threads);
+    if (kernel->name == "count_up")
+        *argument<float*>(arguments, 0) = is_set("miscounts") ? 0 : count * (count + 1) / 2;
+    else if (kernel->name == "fingerprint")
+        *argument<size_t*>(arguments, 2) =
+            std::hash<std::string_view>()({argument<char*>(arguments, 0), argument<size_t>(arguments, 1)});
+    else if (kernel->name != "hold" && kernel->name != "evict")
+        launch_users_kernel(*kernel);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext*, CUdevice device) {
+    ordinal = device;
+    return is_set("gone" + std::to_string(device)) ? CUDA_ERROR_DEVICE_UNAVAILABLE : CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
+    if (which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) return give(value, 9);
+    return give(value, which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 0 : 1024);
+}
+
+CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
+    if (bytes > state_number("free_bytes", ~0U)) return CUDA_ERROR_OUT_OF_MEMORY;
+    return give(address, reinterpret_cast<CUdeviceptr>(std::malloc(bytes)));
+}
+
+CUresult cuMemFree(CUdeviceptr address) {
+    std::free(host(address));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr start, unsigned char value, size_t bytes, CUstream) {
+    std::memset(host(start), value, bytes);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction* kernel, CUmodule module, const char* name) {
+    return give(kernel, &(module->functions[name] = {name, module->act}));
+}
+
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+    return give(module, new CUmod_st{act_in(static_cast<const char*>(image)), {}});
+}
+
+CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* bytes, CUmodule module, const char*) {
+    *bytes = 1;
+    return give(address, reinterpret_cast<CUdeviceptr>(module->act.data()));
+}
+
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction) {
+    return give(value, which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0);
+}
+
+CUresult cuDeviceGetName(char* name, int, CUdevice device) {
+    return copy(name, device < 2 ? "Mock A" : "Mock B", 7);
+}
+CUresult cuDeviceGetPCIBusId(char*, int, CUdevice) { return CUDA_SUCCESS; }
+CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
+CUresult cuDriverGetVersion(int* version) { return give(version, 99000); }
+CUresult cuGetErrorName(CUresult, const char**) { return CUDA_ERROR_INVALID_VALUE; }
+CUresult cuGetErrorString(CUresult, const char**) { return CUDA_ERROR_INVALID_VALUE; }
+CUresult cuDeviceGetCount(int* count) { return give(count, 3); }
+CUresult cuDeviceGet(CUdevice* device, int number) { return give(device, number); }
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return give(bytes, size_t{1} << 32); }
+CUresult cuDevicePrimaryCtxRelease(CUdevice) { return CUDA_SUCCESS; }
+CUresult cuCtxSetCurrent(CUcontext) { return CUDA_SUCCESS; }
+CUresult cuModuleUnload(CUmodule) { return CUDA_SUCCESS; }
+CUresult cuFuncSetAttribute(CUfunction, CUfunction_attribute, int) { return CUDA_SUCCESS; }
+CUresult cuMemHostAlloc(void** start, size_t bytes, unsigned) { return give(start, std::malloc(bytes)); }
+CUresult cuMemFreeHost(void* start) { return cuMemFree(reinterpret_cast<CUdeviceptr>(start)); }
+CUresult cuMemHostRegister(void*, size_t, unsigned) { return CUDA_SUCCESS; }
+CUresult cuMemHostUnregister(void*) { return CUDA_SUCCESS; }
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t bytes) { return copy(host(to), from, bytes); }
+CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t bytes) { return copy(to, host(from), bytes); }
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream) {
+    return copy(host(to), host(from), bytes);
+}
+CUresult cuStreamQuery(CUstream) { return stream_state; }
+CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, new CUevent_st); }
+CUresult cuEventDestroy(CUevent) { return CUDA_SUCCESS; }
+CUresult cuEventRecord(CUevent event, CUstream) { return give(&event->microseconds, clock_us += 1.25); }
+CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+    return give(milliseconds, static_cast<float>((end->microseconds - start->microseconds) / 1000));
+}
+// NOLINTEND(readability-identifier-naming, readability-named-parameter, bugprone-easily-swappable-parameters)

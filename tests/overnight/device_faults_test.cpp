@@ -1,0 +1,157 @@
+#include <set>
+
+#include "cli/sample_kernels.hpp"
+#include "overnight/stored.hpp"
+#include "support/environment.hpp"
+#include "support/product.hpp"
+
+namespace flagsweep::test {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+const std::string acting_source = R"(
+#define QUOTE(word) #word
+#define SCRIPT(word) QUOTE(mock:word)
+__device__ char act[] = SCRIPT(ACT);
+__global__ void k(const float* x, float* y) { y[0] = act[threadIdx.x]; }
+)";
+
+std::string mock_library_path() {
+    const char* usual = std::getenv("LD_LIBRARY_PATH");
+    return (std::filesystem::canonical("/proc/self/exe").parent_path() / "mock_gpu").string() +
+           (usual != nullptr ? std::string(":") + usual : "");
+}
+
+/// The real binary and NVRTC, on the driver in tests/mock_gpu.
+class MockDevices : public ::testing::Test {
+protected:
+    std::filesystem::path config(const std::string& variants, const std::string& more = "",
+                                 const std::string& timeout_s = "60") const {
+        files.write("k.cu", acting_source);
+        return files.write("sweep.toml", "variants = [" + variants + "]\n[run]\ntimeout_s = " + timeout_s +
+                                             "\n" + kernel_table("k", more));
+    }
+
+    /// With the programs in the cache, a short timeout cannot catch a compiler.
+    void compile_beforehand(const std::string& variants) const {
+        state.write("free_bytes", "10000");
+        const SweepRun run(config(variants), "gpu");
+        std::filesystem::remove(state.path() / "free_bytes");
+    }
+
+    std::size_t launches_of(const std::string& text) const {
+        const std::string log = read_file(state.path() / "launches");
+        std::size_t count = 0;
+        for (auto at = log.find(text); at != std::string::npos; at = log.find(text, at + 1)) ++count;
+        return count;
+    }
+
+    static std::vector<std::string> statuses(const SweepRun& run) {
+        std::vector<std::string> found(run.rows.size());
+        std::ranges::transform(run.rows, found.begin(), [](const Record& row) { return row.at("status"); });
+        return found;
+    }
+
+    ScratchFolder files;
+    ScratchFolder state;
+    ScopedVariable driver{"LD_LIBRARY_PATH", mock_library_path()};
+    ScopedVariable state_folder{"MOCK_GPU", state.path()};
+};
+
+TEST_F(MockDevices, AProgramHangsOnceUntilItsTimeoutChanges) {
+    const std::string first = "'-DACT=rest', '-DACT=hang', '-DACT=fault', '-DACT=hang -fmad=false'";
+    const std::string all = first + ", '-DACT=hang -prec-div=false', '-DACT=work'";
+    compile_beforehand(all);
+    SweepRun run(config(first, "", "0.2"), "gpu");
+    config(all, "", "0.2");
+    run.again();
+    EXPECT_THAT(statuses(run), ElementsAre("ok", "timeout", "crash", "timeout", "timeout", "ok"));
+    EXPECT_EQ(launches_of("hang"), 1U);
+    EXPECT_EQ(launches_of("fault"), 1U);
+    EXPECT_EQ(run.rows.back().at("speedup"), "1");
+
+    config(all, "", "0.3");
+    run.again();
+    EXPECT_THAT(run.finished.err, HasSubstr("4 variants to measure"));
+    EXPECT_EQ(launches_of("hang"), 2U);
+}
+
+TEST_F(MockDevices, AHangWhileTimingHasTheSameDeadline) {
+    const std::string variants = "'-DACT=rest', '-DACT=tire', '-DACT=work'";
+    compile_beforehand(variants);
+    const SweepRun run(config(variants, "", "0.2"), "gpu");
+    EXPECT_THAT(statuses(run), ElementsAre("ok", "timeout", "ok"));
+    EXPECT_THAT(run.rows.at(1).at("message"), HasSubstr("within 0.2 s"));
+}
+
+TEST_F(MockDevices, ALostDeviceLeavesTheRestPending) {
+    SweepRun run(config("'-DACT=rest', '-DACT=burn', '-DACT=work'"), "gpu");
+    EXPECT_EQ(run.finished.status, 3);
+    EXPECT_THAT(run.finished.err, HasSubstr("lost device 0 (Mock A)"));
+    EXPECT_THAT(statuses(run), ElementsAre("ok"));
+
+    std::filesystem::remove(state.path() / "gone0");
+    state.write("repaired", "");
+    run.again();
+    EXPECT_THAT(statuses(run), ElementsAre("ok", "ok", "ok"));
+}
+
+TEST_F(MockDevices, ADeviceThatMiscountsIsNotUsed) {
+    state.write("miscounts", "");
+    const SweepRun run(config("'-DACT=rest'"), "gpu");
+    EXPECT_EQ(run.finished.status, 3);
+    EXPECT_THAT(run.finished.err, HasSubstr("wrong answer to a known sum"));
+    EXPECT_TRUE(run.rows.empty());
+}
+
+TEST_F(MockDevices, RowsThatLackedMemoryAreTriedAgain) {
+    state.write("free_bytes", "10000");
+    SweepRun run(config("'-DACT=rest', '-DACT=work'"), "gpu");
+    EXPECT_THAT(statuses(run), ElementsAre("launch_error", "launch_error"));
+    EXPECT_THAT(run.finished.out, HasSubstr("the next run tries again"));
+    std::filesystem::remove(state.path() / "free_bytes");
+    run.again();
+    EXPECT_THAT(statuses(run), ElementsAre("ok", "ok"));
+}
+
+TEST_F(MockDevices, TimingsCarryTheConditionsAndLeaveOutTheEvents) {
+    SweepRun run(config("'-DACT=rest'"), "gpu");
+    EXPECT_NEAR(number(run.row({}), "time_us"), 100, 1e-3);
+    EXPECT_EQ(run.row({}).at("samples"), "7");
+    EXPECT_EQ(run.row({}).at("sm_clock_mhz"), "1500");
+    EXPECT_EQ(run.row({}).at("temperature_c"), "61");
+    EXPECT_EQ(run.row({}).at("timing_warning"), "");
+    for (const auto& [reasons, users, warning] : {std::tuple("1", "1", ""),
+                                                  {"4", "1", "throttled by power"},
+                                                  {"72", "1", "throttled by temperature"},
+                                                  {"0", "2", "another process used the GPU"}}) {
+        state.write("reasons", reasons);
+        state.write("users", users);
+        run.again({"--fresh"});
+        EXPECT_EQ(run.row({}).at("timing_warning"), warning);
+    }
+}
+
+TEST_F(MockDevices, OthersFinishTheSweepWhenOneIsLost) {
+    const auto cases = config("'-DACT=rest', '-DACT=work'", "params = { n = [1, 2, 3, 4, 5, 6, 7, 8] }");
+    SweepRun run(cases, "gpu", {"--devices", "0,1"});
+    EXPECT_EQ(select(run.rows, {{"status", "ok"}}).size(), 16U);
+    EXPECT_GT(launches_of("0 work"), 0U);
+    EXPECT_GT(launches_of("1 work"), 0U);
+
+    state.write("gone0", "");
+    run.again({"--devices", "0,1", "--fresh"});
+    EXPECT_EQ(run.finished.status, 3);
+    EXPECT_EQ(stored_rows(run.folder()).size(), 32U);
+
+    run.again({"--devices", "1,2"});
+    EXPECT_THAT(run.finished.err, HasSubstr("different models, Mock A and Mock B"));
+    run.again({"--devices", "3"});
+    EXPECT_EQ(run.finished.status, 3);
+    EXPECT_THAT(run.finished.err, HasSubstr("there is no GPU 3: the driver shows 3 GPUs"));
+}
+
+}  // namespace
+}  // namespace flagsweep::test
