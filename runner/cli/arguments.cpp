@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/manual_commands.hpp"
 #include "model/version.hpp"
 #include "process/parallel.hpp"
 #include "report/result_sheets.hpp"
@@ -47,7 +48,7 @@ void add_report_options(CLI::App& command, CommandLine& line) {
         .add_option("--metric", line.report.metric,
                     "The column that error_matrix.csv shows (default: rel_l2_err)")
         ->type_name("COLUMN")
-        ->check(CLI::IsMember(matrix_metrics()).description(""));
+        ->check(one_of(matrix_metrics()));
 }
 
 void add_machine_options(CLI::App& command, CommandLine& line) {
@@ -56,7 +57,7 @@ void add_machine_options(CLI::App& command, CommandLine& line) {
     command
         .add_option("--backend", line.backend, "auto takes the emulator only where no driver is installed")
         ->type_name("auto|gpu|emulator")
-        ->check(CLI::IsMember({"auto", "gpu", "emulator"}).description(""));
+        ->check(one_of({"auto", "gpu", "emulator"}));
     command.add_option("--jobs", line.jobs, "Compiler processes and host threads (default: one a core)")
         ->type_name("N")
         ->check(CLI::Range(1, 1024).description(""));
@@ -186,6 +187,7 @@ int dispatch(int argc, char** argv) {
 
     add_command("doctor", "Show the driver, GPUs and libraries found, and how to get what is missing",
                 [](const CommandLine&) { return doctor_command(); });
+    add_manual_commands(app);
     app.footer(help_footer);
 
     if (argc > 1) refuse_unknown_command(app, argv[1]);

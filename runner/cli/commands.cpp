@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "backend/gpu/gpu.hpp"
+#include "cli/installation.hpp"
 #include "plan/axes.hpp"
 #include "report/terminal.hpp"
 #include "starter/starter.hpp"
@@ -36,7 +37,8 @@ std::filesystem::path output_folder(const CommandLine& line) {
 }
 
 ExitStatus init_command(const CommandLine& line) {
-    show(starter_config(line.source, line.entry, {line.include_dirs.begin(), line.include_dirs.end()}));
+    show(schema_directive() +
+         starter_config(line.source, line.entry, {line.include_dirs.begin(), line.include_dirs.end()}));
     return all_well;
 }
 

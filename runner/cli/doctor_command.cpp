@@ -1,7 +1,11 @@
 #include <fmt/format.h>
 
+#include <sstream>
+#include <utility>
+
 #include "backend/gpu/gpu.hpp"
 #include "cli/commands.hpp"
+#include "cli/installation.hpp"
 #include "compile/compiler.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
@@ -22,7 +26,8 @@ struct Checkup {
         lines.push_back({std::move(name), std::move(finding)});
     }
     void add_fault(std::string name, const std::string& finding) {
-        add(std::move(name), "FAULT: " + finding);
+        std::istringstream text("FAULT: " + finding);
+        for (std::string line; std::getline(text, line);) add(std::exchange(name, ""), line);
         healthy = false;
     }
 };
@@ -68,6 +73,8 @@ void check_nvrtc(Checkup& checkup) {
 }
 
 void check_cublas(Checkup& checkup) {
+    for (const std::string& setting : cublas_overrides())
+        checkup.add("ignored", setting + ", which would change cuBLAS's arithmetic");
     try {
         checkup.add("cuBLAS", fmt::format("{}, {}", cublas_version(), cublas_library().string()));
     } catch (const VariantFailure& failure) {
@@ -85,13 +92,17 @@ ExitStatus doctor_command() {
     Checkup checkup;
     checkup.add("flagsweep", std::string(version()));
     check_gpus(checkup);
-    check_nvrtc(checkup);
-    for (const std::string& setting : cublas_overrides())
-        checkup.add("ignored", setting + ", which would change cuBLAS's arithmetic");
-    check_cublas(checkup);
+    try {
+        check_nvrtc(checkup);
+        check_cublas(checkup);  // which is looked for beside NVRTC
+    } catch (const MachineError& error) {
+        checkup.add_fault("NVRTC", error.what());
+    }
     checkup.add("BLIS", blis_description());
     checkup.add("host", fmt::format("{}, {}, {}", processor_name(), count_of(thread_count(), "thread"),
                                     format_bytes(static_cast<double>(host_memory_bytes()))));
+    if (const auto examples = examples_folder(); !examples.empty())
+        checkup.add("examples", examples.string());
     show(align_columns(checkup.lines));
     return checkup.healthy ? all_well : machine_lacking;
 }
