@@ -16,6 +16,7 @@ include(cmake/dependencies.cmake)
 include(cmake/components.cmake)
 
 add_subdirectory(runner)
+add_subdirectory(packaging)
 if(FLAGSWEEP_TESTS)
   enable_testing()
   add_subdirectory(tests)
