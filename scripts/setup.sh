@@ -6,6 +6,10 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(g++ cmake ninja-build libblis-openmp-dev libcli11-dev libcsv-dev libfmt-dev libmpfr-dev
     librandom123-dev libtomlplusplus-dev libxlsxwriter-dev libxxhash-dev nlohmann-json3-dev)
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev)
+packaging_packages=(dpkg-dev file)
+# Programs that some tests drive. Those tests are skipped without them, unless FLAGSWEEP_REQUIRE_TOOLS is 1.
+test_tools=("${packaging_packages[@]}" chromium fish git groff-base libreoffice-calc-nogui munge python3-jsonschema
+    python3-openpyxl python3-pandas slurm-wlm zsh)
 cuda_release=13.0
 
 say() { printf 'flagsweep: %s\n' "$*" >&2; }
@@ -15,9 +19,10 @@ give_up() {
     exit 3
 }
 
-install_packages() {
+# Installs those that are missing. Fails, saying why, if it cannot.
+try_to_install() {
     if ! command -v dpkg-query >/dev/null; then
-        say "this is not Debian or Ubuntu, so nothing is installed. The build needs the equivalents of: $*"
+        say "this is not Debian or Ubuntu, so nothing is installed. It needs the equivalents of: $*"
         return
     fi
     local package missing=() as_root=()
@@ -25,14 +30,33 @@ install_packages() {
         [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
     done
     ((${#missing[@]})) || return 0
-    if ((EUID != 0)); then
-        command -v sudo >/dev/null || give_up "ask an administrator to run: apt-get install ${missing[*]}"
-        as_root=(sudo)
+    ((EUID == 0)) || as_root=(sudo)
+    if ((EUID == 0)) || command -v sudo >/dev/null; then
+        say "installing with apt-get: ${missing[*]}"
+        "${as_root[@]}" "$root/scripts/apt-install" "${missing[@]}" >&2 && return
     fi
-    say "installing with apt-get: ${missing[*]}"
-    "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying the package lists at hand"
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 ||
-        give_up "could not install: ${missing[*]}"
+    say "could not install these; an administrator can, with: apt-get install ${missing[*]}"
+    return 1
+}
+
+install_packages() { try_to_install "$@" || exit 3; }
+
+install_test_tools() {
+    try_to_install "${test_tools[@]}" && return
+    [[ ${FLAGSWEEP_REQUIRE_TOOLS:-} != 1 ]] || exit 3
+    say "the tests that need them will be skipped"
+}
+
+# The Python linters come from PyPI, into build/linters: Debian 12 has no ruff.
+install_linters() {
+    local environment=$root/build/linters wanted=$root/scripts/lint-requirements.txt
+    install_packages clang-format clang-tidy shellcheck
+    cmp -s "$wanted" "$environment/installed.txt" && return
+    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+    say "installing ruff and mypy into $environment"
+    python3 -m venv --clear "$environment"
+    "$environment/bin/pip" install -q --disable-pip-version-check --no-compile -r "$wanted" >&2
+    cp "$wanted" "$environment/installed.txt"
 }
 
 has_nvrtc() {
@@ -96,4 +120,15 @@ build() {
     cmake -S "$root" --preset release --log-level=WARNING -U 'nvrtc_*' -U 'cuda_headers_*' \
         -DFLAGSWEEP_CUDA_ROOT="$cuda" "${options[@]}" >/dev/null
     cmake --build "$root/build" --target "$target" --parallel "$(nproc)" >&2
+}
+
+# build_tests_during STEP... builds everything while it calls each of those functions in turn.
+build_tests_during() {
+    install_packages "${build_packages[@]}" "${test_packages[@]}"
+    # The steps stay in the foreground, where sudo may ask for a password.
+    build tests -DFLAGSWEEP_WERROR="${FLAGSWEEP_WERROR:-OFF}" &
+    local building=$! step
+    trap wait EXIT
+    for step in "$@"; do "$step"; done
+    wait "$building"
 }
