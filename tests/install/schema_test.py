@@ -81,7 +81,7 @@ class Schema(InScratchFolder):
     def test_both_take_the_short_forms(self):
         text = config(
             top='seed = "2**40"\ngate = "default"\nvariants = ""\nrun = { timeout_s = 0.5e2 }',
-            kernel='cases = { n = 1 }\nlaunch = { args = "y" }\nreference = [{ output = "y", expr = 1 }]',
+            kernel='cases = [{ n = 1 }]\nlaunch = [{ args = "y" }]\nreference = [{ output = "y", expr = 1 }]',
             argument='role = "inout", values = [["0x1p0"]]',
         )
         self.load(text, 0)
