@@ -17,6 +17,9 @@ The CUDA Toolkit, conda environment or Python environment whose NVRTC is used.
 .TP
 .B XDG_CACHE_HOME
 Compiled code is kept in its folder \fIflagsweep\fR. The default is \fI\(ti/.cache\fR.
+.TP
+.B FLAGSWEEP_CACHE_MB
+The most that this cache may hold.
 .SH FILES
 These are under the folder that flagsweep is installed in, such as \fI/usr\fR.
 .TP

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 FLAGSWEEP = Path(os.environ["FLAGSWEEP"])
@@ -33,6 +34,7 @@ class InScratchFolder(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.scratch = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="flagsweep-test-"))).resolve()
+        cls.enterClassContext(mock.patch.dict(os.environ, XDG_CACHE_HOME=str(cls.scratch / ".cache")))
 
     def folder(self, name):
         (self.scratch / name).mkdir()
@@ -40,7 +42,7 @@ class InScratchFolder(unittest.TestCase):
 
     def check_quickstart(self, *command, cwd):
         """Runs it in `cwd`. The emulator must give the bits that a GPU gave in the sample run."""
-        run(*command, "--backend", "emulator", cwd=cwd, env={"XDG_CACHE_HOME": str(self.scratch / "cache")})
+        run(*command, "--backend", "emulator", cwd=cwd)
         results = variant_results(cwd / "results/quickstart")
         self.assertGreater(len(results), 100)
         self.assertEqual(results, variant_results(CHECKOUT / "results/sample"))
