@@ -70,15 +70,20 @@ std::string about_changing_flags(const Analysis& analysis) {
                        all_pass ? ", within tolerance" : "");
 }
 
+std::string about_results(const Analysis& analysis) {
+    for (const auto about : {about_bugs, about_baselines, about_harmful_flags, about_changing_flags}) {
+        if (std::string headline = about(analysis); !headline.empty()) return headline;
+    }
+    return verdict_without_findings(analysis);
+}
+
 }  // namespace
 
 std::string headline_of(const Analysis& analysis) {
     if (analysis.rows.empty()) return "Nothing has been measured yet.";
-    for (const auto about : {about_bugs, about_baselines, about_harmful_flags, about_changing_flags}) {
-        if (std::string headline = about(analysis); !headline.empty()) return headline;
-    }
-    return std::ranges::all_of(analysis.rows, &Row::failed) ? "Every row failed."
-                                                            : verdict_without_findings(analysis);
+    const std::size_t failed = std::ranges::count_if(analysis.rows, &Row::failed);
+    if (failed == analysis.rows.size() && analysis.diagnoses.empty()) return "Every row failed.";
+    return about_results(analysis) + (failed > 0 ? fmt::format(" {} failed.", count_of(failed, "row")) : "");
 }
 
 }  // namespace flagsweep::html

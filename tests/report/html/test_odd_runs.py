@@ -45,10 +45,19 @@ class Verdicts(PageCase):
         self.assertLessEqual({"0", "∞"}, set(self.page.each(".tick")))
         self.assertIn("finite pairs only", self.table()[2]["rel_l2_err"])
         self.assertIn("3 NaN or infinity wrong", self.page.text(".histograms"))
+        self.assertEqual(self.page.text("h1"), "ftz takes k out of tolerance. 1 row failed.")
         self.assertIn("illegal address", self.page.text("#answer"))
         for scale in self.page.each("#maps option"):
             self.page.enter("#maps select", scale)
             self.assert_page_is_sound()
+
+    def test_points_lie_where_the_axes_say(self):
+        self.open_rows([row("default", 1.5e-8), row("ftz=true", 2.5e-8, speedup=1.25)])
+        centres = "[node.textContent, node.x.baseVal[0]?.value, node.y.baseVal[0]?.value]"
+        ticks = {text: place for text, *place in self.page.each(".tick", centres)}
+        x, y = self.page.each("[aria-label='ftz=true'].point", "(({e, f}) => [e, f])(node.transform.baseVal[0].matrix)")[0]
+        self.assertAlmostEqual(x, ticks["80"][0], delta=0.1)
+        self.assertAlmostEqual(y, ticks["2.5e-8"][1], delta=0.1)
 
     def test_without_a_reference_it_shows_differences(self):
         rows = [row("default"), row("fmad=false", 2e-7, speedup=1.5)]

@@ -14,7 +14,7 @@ class SampleRun(PageCase):
 
     def test_opens_with_the_answer_that_explain_gives(self):
         self.assertEqual(self.page.text("h1"), "ftz takes tiny_axpy out of tolerance.")
-        self.assertEqual(self.page.each(".count"), ["147 rows ok", "17 rows out of tolerance"])
+        self.assertEqual(self.page.each(".count"), ["147 ok", "17 out of tolerance"])
         self.assertEqual(self.page.each("#findings .change")[0], "error 2.63e-8 → 0.0411")
         explained = " ".join(flagsweep("explain", self.folder, "--all").split())
         findings = self.page.each("#findings p span")

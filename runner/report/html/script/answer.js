@@ -9,7 +9,7 @@ function answerSection() {
     el("p.run", el("strong", run.name), el("span", run.setting)),
     el("h1", run.headline),
     statusCounts(),
-    notices.map(({ title, text }) => el("p.notice", el("strong", title), " ", text)),
+    notices.length > 0 && el("div.notice", notices.map(({ title, text }) => el("p", el("strong", title), " ", text))),
     failuresCard(),
     el("div.columns.wide-first", findingsCard(), el("div.stack", choicesCard(), limitsCard())),
   );
@@ -22,10 +22,10 @@ function statusCounts() {
       `a.count.${status === "ok" ? "good" : "bad"}`,
       { href: "#table", onclick: () => filterResults(`status=${status}`) },
       el("strong", formatNumber(rows)),
-      ` ${rows === 1 ? "row" : "rows"} ${status === "ok" ? "ok" : inWords(status)}`,
+      ` ${inWords(status)}`,
     ),
   );
-  return el("p.counts", counts);
+  return el("p.counts", el("span", countOf(results.rows, "row")), counts);
 }
 
 function failuresCard() {
@@ -66,7 +66,7 @@ function findingItem(index) {
 
 function findingsCard() {
   const findings = range(sheets.findings.rows);
-  const list = paged(el("ol", { id: "findings" }), findings, 6, "finding", findingItem);
+  const list = paged(el("ol", { id: "findings" }), findings, 8, "finding", findingItem);
   return card("What changed, and why", null, findings.length > 0 ? list : absence(sheets.run.at(0, "without_findings")));
 }
 
@@ -82,7 +82,7 @@ function choicesCard() {
   const own = (choice) =>
     el(
       "li",
-      el("p.choice", el("span.kernel", choice.kernel), el("code.name", choice.variant ?? "none"), choicePills(choice)),
+      el("p.choice", el("span.kernel", choice.kernel), el("code.name", wholeWords(choice.variant ?? "none")), choicePills(choice)),
       choice.reason !== leading.reason && el("p.caption", choice.reason),
     );
   return card(
@@ -91,7 +91,7 @@ function choicesCard() {
     el(
       "div",
       { id: "choice" },
-      el("p.choice", el("code.name", leading.variant ?? "none"), choicePills(leading)),
+      el("p.choice", el("code.name", wholeWords(leading.variant ?? "none")), choicePills(leading)),
       el("p.reason", leading.reason),
       leading.compile_with && copyable(leading.compile_with),
     ),

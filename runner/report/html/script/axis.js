@@ -12,8 +12,8 @@ function powerOfTen(power) {
 }
 
 function formatTick(value) {
-  if (value < 1e-3 || value >= 1e7) return value.toExponential(0).replace("e+", "e");
-  return withSeparators.format(Number(value.toPrecision(3)));
+  const round = Number(value.toPrecision(3));
+  return round < 0.1 || round >= 1e7 ? round.toExponential().replace("e+", "e") : withSeparators.format(round);
 }
 
 /** Up to about `most` round values between two powers of ten. */

@@ -40,7 +40,7 @@ function statusPill(status) {
 
 /** A command that one click or key selects and copies. */
 function copyable(text) {
-  const code = el("code", text);
+  const code = el("code", wholeWords(text));
   const copy = button("Copy", () => {
     getSelection().selectAllChildren(code);
     navigator.clipboard?.writeText(text).then(

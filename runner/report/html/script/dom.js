@@ -44,6 +44,11 @@ function scroller(label, ...children) {
   return el("div.scroller", { tabindex: 0, role: "region", "aria-label": label }, children);
 }
 
+/** For options and commands, where a line that breaks at a hyphen would mislead. */
+function wholeWords(text) {
+  return text.split(/( )/).map((piece) => (piece === " " ? piece : el("span.word", piece)));
+}
+
 /** A column's meaning has its code in backticks. */
 function withCode(text) {
   return text.split("`").map((piece, place) => (place % 2 === 1 ? el("code", piece) : piece));

@@ -20,9 +20,9 @@ function intervalBar({ speedup, speedup_low: low, speedup_high: high, speed }, p
 
 function effectLine(effect, place) {
   const isIdle = effect.verdict === "no_code_change";
-  const pair = !isIdle && effect.to_variant && el("code", `${effect.from_variant} → ${effect.to_variant}`);
+  const pair = !isIdle && effect.to_variant && el("code", wholeWords(`${effect.from_variant} → ${effect.to_variant}`));
   const remarks = [pair, effect.only_with && `only with ${effect.only_with}`, effect.note].filter(Boolean);
-  const figure = (text) => el("td.number", isIdle ? "" : text);
+  const figure = (label, text) => el("td.number", { "data-label": label }, !isIdle && text);
   return el(
     "tr",
     el("th", { scope: "row" }, el("code.name", effect.flag), el("p.caption", effect.meaning)),
@@ -31,14 +31,11 @@ function effectLine(effect, place) {
       pill(inWords(effect.verdict), effect.verdict === "changes_result" ? "bad" : "plain"),
       remarks.map((remark) => el("p.caption", remark)),
     ),
-    figure(formatNumber(effect.diff_max_ulp)),
-    figure(formatRatio(effect.error_ratio)),
+    figure("change, ulp", formatNumber(effect.diff_max_ulp)),
+    figure("error", formatRatio(effect.error_ratio)),
     place && [
-      el("td.drawn", intervalBar(isIdle ? {} : effect, place)),
-      figure([
-        formatSpeedup(effect),
-        el("p.caption", effect.speed),
-      ]),
+      el("td.drawn", !isIdle && intervalBar(effect, place)),
+      figure("speed-up", [formatSpeedup(effect), el("p.caption", effect.speed)]),
     ],
   );
 }
@@ -67,6 +64,6 @@ function effectsCard(output) {
   return card(
     title,
     "From two variants that differ in that flag alone: the largest change of an element, and the ratios of error and speed.",
-    scroller(title, el("table.lined", { id: "effects" }, el("thead", header), el("tbody", lines))),
+    el("div.scroller", el("table.lined", { id: "effects" }, el("thead", header), el("tbody", lines))),
   );
 }

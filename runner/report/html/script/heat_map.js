@@ -1,7 +1,7 @@
 // One heat map: outputs or cases down, variants across.
 
 const mostSettingRows = 10;
-const mostColumnsWithText = 12;
+const mostColumnsWithText = 9;
 
 const heatSigns = [
   { sign: "!", meaning: "failed", holds: (row) => marks.at(row, "failed") },
@@ -21,7 +21,7 @@ function heatMap(label, lines, variants, scale) {
     const byVariant = new Map(rows.map((row) => [results.at(row, "variant"), row]));
     return el(
       "tr",
-      el("th", { scope: "row" }, el("a", { href: "#output", title: name, onclick: () => showOutput(index) }, name)),
+      el("th", { scope: "row" }, el("a", { href: "#output", onclick: () => showOutput(index) }, name)),
       el("td.baseline", isLibrary(rows[0]) ? noValue : scale.baseline(rows[0])),
       variants.map((variant) => heatCell(byVariant.get(results.at(variant, "variant")), scale, hasText)),
     );
@@ -59,7 +59,7 @@ function heatHeader(variants, hasText) {
     .map(([setting]) => setting);
   const named = (row, rowspan) => {
     const variant = results.at(row, "variant");
-    return el("th.variant", { scope: "col", rowspan, title: variant }, el("span", variant));
+    return el("th.variant", { scope: "col", rowspan, title: variant }, el("span", hasText ? wholeWords(variant) : variant));
   };
   if (hasText || settings.length === 0 || settings.length > mostSettingRows)
     return el("tr", el("td"), el("th.baseline", { scope: "col" }, "baseline"), variants.map((row) => named(row, 1)));
@@ -84,7 +84,7 @@ function heatLegend(table, scale) {
   const shows = (selector) => table.querySelector(selector) !== null;
   return legend([
     ...scale.steps
-      .filter(({ shade }) => (shade !== "near" && shade !== worseShades.at(-1)) || shows(`.${shade}`))
+      .filter(({ shade, isRare }) => !isRare || shows(`.${shade}`))
       .map(({ shade, meaning }) => [swatch(shade), meaning]),
     ...(shows(".unmeasured") ? [[swatch("unmeasured"), "not measured"]] : []),
     ...heatSigns

@@ -17,14 +17,16 @@ function errorRatioScale() {
     { shade: "worse-2", upTo: 10, meaning: "≤ 10×" },
     { shade: "worse-3", upTo: 1000, meaning: "≤ 1,000×" },
     { shade: "worse-4", upTo: Number.MAX_VALUE, meaning: "more" },
-    { shade: "worse-5", upTo: Infinity, meaning: "infinitely more" },
+    { shade: "worse-5", upTo: Infinity, meaning: "∞", isRare: true },
   ];
-  const ratio = (row) => marks.at(row, "error_ratio");
+  // An infinite error must not look harmless because the baseline has it too.
+  const ratio = (row) => (shownError(row, "rel_l2_err") === Infinity ? Infinity : marks.at(row, "error_ratio"));
+  const isSame = (row) => results.at(row, "diff_count") === 0 && ratio(row) !== Infinity;
   return {
     caption: "Each rel_l2_err as a multiple of the baseline's.",
     steps: [{ shade: "same", meaning: "the baseline's bits" }, ...steps],
-    shade: (row) => (results.at(row, "diff_count") === 0 ? "same" : shadeAmong(steps, ratio(row))),
-    text: (row) => formatRatio(ratio(row)),
+    shade: (row) => (isSame(row) ? "same" : shadeAmong(steps, ratio(row))),
+    text: (row) => (isSame(row) ? "same bits" : formatRatio(ratio(row))),
     baseline: (row) => formatNumber(shownError(row, "rel_l2_err")),
   };
 }
@@ -43,7 +45,7 @@ function metricScale(metric) {
       upTo: step === powers.length - 1 ? most : powerOfTen(power),
       meaning: `≤ ${formatTick(powerOfTen(power))}`,
     })),
-    { shade: worseShades.at(-1), upTo: Infinity, meaning: "∞: NaN or infinity disagree" },
+    { shade: worseShades.at(-1), upTo: Infinity, meaning: "∞: NaN or infinity disagree", isRare: true },
   ];
   const text = (row) => formatNumber(shownError(row, metric));
   return {
@@ -79,7 +81,7 @@ function speedupScale() {
   const time = (row) => results.at(row, "time_us");
   return {
     caption: "Speed against the baseline's. A tie is a speed-up whose 95% interval holds 1.",
-    steps: [...slower, { shade: "same", meaning: "tie" }, ...faster, { shade: "near", meaning: "no verdict" }],
+    steps: [...slower, { shade: "same", meaning: "tie" }, ...faster, { shade: "near", meaning: "no verdict", isRare: true }],
     shade,
     text: (row) => (results.at(row, "speedup") === null ? noValue : `${formatNearOne(results.at(row, "speedup"))}×`),
     baseline: (row) => (time(row) === null ? noValue : `${formatNumber(time(row))} µs`),

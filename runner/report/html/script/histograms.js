@@ -32,8 +32,9 @@ function histogram(row, bins) {
 }
 
 function binLabels(bins) {
-  const stride = Math.ceil(bins / 11);
-  const isLabelled = (bin) => stride === 1 || bin % stride === 2 % stride;
+  const oneUlp = 2;
+  const stride = Math.ceil(bins / 9);
+  const isLabelled = (bin) => (bin - oneUlp) % stride === 0;
   return el("div.bins", { "aria-hidden": "true" }, range(bins).map((bin) => el("span", isLabelled(bin) && ulpBins[bin].label)));
 }
 
@@ -50,7 +51,7 @@ function histogramsCard(output) {
   const bins = rows.reduce((most, row) => Math.max(most, binCounts(row).length), fewestBinsShown);
   return card(
     title,
-    "Elements by their distance from the true result, for each distinct result. A bar reaches up to its label; blue ones are correctly rounded.",
+    "Elements by their distance from the true result, for each distinct result. A label is its bar's upper limit; blue bars, up to ½ ulp, are correctly rounded.",
     paged(el("ul.histograms"), rows, 4, "result", (row) => histogram(row, bins)),
   );
 }

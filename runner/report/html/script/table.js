@@ -110,7 +110,7 @@ function tableCell(sheet, row, column, isFirst) {
   if (value === null) return el("td");
   if (isFirst) return el("td", el("button.link.text", { type: "button" }, String(value)));
   if (column.key === "status") return el("td", statusPill(value));
-  if (typeof value !== "number") return el("td", el("span.text", String(value)));
+  if (typeof value !== "number") return el("td", el("span.text", column.key === "variant" ? wholeWords(value) : String(value)));
   const caveat = sheet === results && caveatOn(row, column.key);
   const text = column.key.startsWith("speedup") ? formatNearOne(value) : formatNumber(value, 4);
   return el("td.number", { title: caveat || value }, caveat && el("span.caveat", "⚠ "), text);

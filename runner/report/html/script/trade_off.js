@@ -30,7 +30,7 @@ function tradeOffPoints(rows, metric) {
 function errorAxis(errors, top, bottom) {
   const [hasZero, hasInfinity] = [errors.includes(0), errors.includes(Infinity)];
   const pixels = [bottom - (hasZero ? laneHeight : 0), top + (hasInfinity ? laneHeight : 0)];
-  const axis = logAxis(errors.filter((error) => error > 0 && error < Infinity), 10, pixels, 7);
+  const axis = logAxis(errors.filter((error) => error > 0 && error < Infinity), 3, pixels, 7);
   const lanes = new Map([[0, bottom - laneHeight / 2], [Infinity, top + laneHeight / 2]]);
   return {
     place: (error) => lanes.get(error) ?? axis.place(error),
@@ -122,7 +122,7 @@ function tradeOffCard(output) {
   const title = "Error against time";
   const metric = marks.at(output.rows[0], "trade_off_metric");
   const rows = output.rows.filter((row) => results.at(row, "time_us") > 0 && typeof shownError(row, metric) === "number");
-  if (rows.length === 0) return card(title, null, absence("No row of this output has both a time and an error."));
+  if (rows.length === 0) return card(title, null, absence("None of this output's results was timed."));
 
   const chart = el("div", { id: "trade-off" });
   // A CPU is often so much slower that it would squeeze every variant into one spot.
