@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
-#include <unordered_map>
+#include <utility>
 
+#include "process/parallel.hpp"
 #include "report/cell_text.hpp"
 
 namespace flagsweep::html {
@@ -43,15 +46,16 @@ struct AppendValue {
 /// One column, gathered a cell at a time.
 class PackedColumn {
 public:
-    void add(Cell cell) {
+    explicit PackedColumn(std::size_t rows)
+        : slots_(std::bit_ceil(std::clamp<std::size_t>(4 * rows, 1, most_slots))) {}
+
+    void add(Cell&& cell) {
         if (const auto* text = std::get_if<std::string>(&cell); text != nullptr && text->empty()) cell = {};
         // Neighbours are mostly equal, and comparing costs less than hashing.
-        if (latest_ == nullptr || latest_->first != cell) {
-            const auto [entry, is_new] = known_.try_emplace(std::move(cell), distinct_);
-            if (is_new) add_value(entry->first);
-            latest_ = &*entry;
+        if (runs_.empty() || slots_[latest_].value != cell) {
+            latest_ = slot_for(std::move(cell));
+            runs_.push_back({*slots_[latest_].place});
         }
-        if (runs_.empty() || runs_.back().place != latest_->second) runs_.push_back({latest_->second});
         ++runs_.back().rows;
     }
 
@@ -61,8 +65,7 @@ public:
         json += ",\"meaning\":";
         AppendValue{json}(heading.meaning);
         json.append(",\"values\":[").append(values_).append("],\"places\":\"");
-        int width = 0;
-        while (distinct_ > std::uint64_t{1} << (bits_in_digit * width)) ++width;
+        const int width = place_width();
         for (const Run& run : runs_) {
             for (std::uint32_t row = 0; row < run.rows; ++row) {
                 for (int digit = width - 1; digit >= 0; --digit)
@@ -73,46 +76,74 @@ public:
     }
 
 private:
+    /// Few enough to stay in the processor's cache. Values repeat within a case, or else in every case.
+    static constexpr std::size_t most_slots = 1024;
+
+    struct Slot {
+        Cell value;
+        std::optional<std::uint32_t> place;
+    };
+
     struct Run {
         std::uint32_t place = 0;
         std::uint32_t rows = 0;
     };
 
-    void add_value(const Cell& cell) {
-        if (distinct_++ > 0) values_ += ',';
+    /// A value has two slots to choose from. If others hold both, the older one is forgotten.
+    std::size_t slot_for(Cell&& cell) {
+        const std::size_t first = std::hash<Cell>{}(cell) & (slots_.size() - 1);
+        const std::size_t second = (first + 1) & (slots_.size() - 1);
+        for (const std::size_t slot : {first, second}) {
+            if (slots_[slot].place && slots_[slot].value == cell) return slot;
+        }
+        if (count_ > 0) values_ += ',';
         std::visit(AppendValue{values_}, cell);
+        const std::size_t older = slots_[second].place < slots_[first].place ? second : first;
+        slots_[older] = {std::move(cell), count_++};
+        return older;
     }
 
-    std::unordered_map<Cell, std::uint32_t> known_;
-    const std::pair<const Cell, std::uint32_t>* latest_ = nullptr;
-    std::uint32_t distinct_ = 0;
+    int place_width() const {
+        int width = 0;
+        while (count_ > std::uint64_t{1} << (bits_in_digit * width)) ++width;
+        return width;
+    }
+
+    std::vector<Slot> slots_;
+    std::size_t latest_ = 0;
+    std::uint32_t count_ = 0;
     std::string values_;
     std::vector<Run> runs_;
 };
 
-void append_sheet(std::string& json, const Sheet& sheet) {
+std::string json_of(const Sheet& sheet) {
     // A row at a time, since its cells lie together in memory.
-    std::vector<PackedColumn> columns(sheet.columns.size());
+    std::vector<PackedColumn> columns(sheet.columns.size(), PackedColumn(sheet.rows));
     for (std::size_t row = 0; row < sheet.rows; ++row) {
         for (std::size_t column = 0; column < columns.size(); ++column)
             columns[column].add(sheet.cell(row, column));
     }
+    std::string json;
     AppendValue{json}(sheet.name);
     json += fmt::format(R"(:{{"rows":{},"columns":[)", sheet.rows);
     for (std::size_t column = 0; column < columns.size(); ++column) {
         json += column > 0 ? ",\n" : "\n";
-        columns[column].append_to(json, sheet.columns[column]);
+        std::exchange(columns[column], PackedColumn(0)).append_to(json, sheet.columns[column]);
     }
     json += "]}";
+    return json;
 }
 
 }  // namespace
 
 void append_json(std::string& json, const std::vector<Sheet>& sheets) {
+    std::vector<std::string> parts(sheets.size());
+    parallel_for(sheets.size(), 1,
+                 [&](std::size_t index, std::size_t) { parts[index] = json_of(sheets[index]); });
     json += '{';
-    for (const Sheet& sheet : sheets) {
-        if (&sheet != &sheets.front()) json += ",\n";
-        append_sheet(json, sheet);
+    for (std::string& part : parts) {
+        if (&part != &parts.front()) json += ",\n";
+        json += std::exchange(part, {});
     }
     json += '}';
 }

@@ -30,7 +30,7 @@ class Chromium:
     """One tab. `problems` and `requests` are those since the last `open`."""
 
     def __init__(self):
-        program = shutil.which("chromium")
+        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")  # the first starts sooner
         if program is None:
             raise RuntimeError("chromium is not installed; scripts/test installs it")
         self.profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)

@@ -20,12 +20,29 @@ std::string json_of(const std::vector<Cell>& cells) {
     return json;
 }
 
-TEST(PageJson, HoldsEachValueOnce) {
+TEST(PageJson, SpellsValuesAndPlaces) {
     const double infinity = std::numeric_limits<double>::infinity();
     EXPECT_EQ(
         json_of({0.1, Cell{}, 0.1, std::string(), infinity, -infinity, infinity - infinity, true}),
         "{\"s\":{\"rows\":8,\"columns\":[\n"
         R"({"key":"c","meaning":"","values":[0.1,null,1e999,-1e999,"nan",true],"places":"01012345"}]}})");
+}
+
+TEST(PageJson, EveryCellComesBackHoweverManyValuesThereAre) {
+    constexpr std::string_view digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-_";
+    for (const std::int64_t distinct : {1, 2, 64, 65, 4096, 4097}) {
+        std::vector<Cell> cells;
+        for (std::int64_t row = 0; row < 2 * distinct; ++row) cells.emplace_back(row * 7 % distinct);
+        const nlohmann::json column = nlohmann::json::parse(json_of(cells))["s"]["columns"][0];
+        const std::string places = column["places"];
+        const std::size_t width = places.size() / cells.size();
+        for (std::size_t row = 0; row < cells.size(); ++row) {
+            std::size_t place = 0;
+            for (const char digit : places.substr(row * width, width))
+                place = place * 64 + digits.find(digit);
+            ASSERT_EQ(column["values"].at(place), std::get<std::int64_t>(cells[row])) << distinct;
+        }
+    }
 }
 
 TEST(PageJson, AnyBytesComeBackAsTextAndNeverCloseTheScript) {

@@ -2,7 +2,7 @@
 
 const placeDigits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-_";
 
-/** Holds each distinct value once, and for each row its value's place among them. Null is an empty cell. */
+/** Holds its values with few repeats, and for each row its value's place among them. Null is an empty cell. */
 class Column {
   #digits;
   #rows;

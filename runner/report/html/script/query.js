@@ -1,4 +1,4 @@
-// Filtering and sorting a sheet's rows. Both look at each distinct value once, which keeps them quick.
+// Filtering and sorting a sheet's rows. Both look at a column's values and not its cells, which keeps them quick.
 
 const comparisons = {
   "<=": (a, b) => a <= b,
@@ -63,6 +63,10 @@ function rowsSorted(rows, column, isDescending) {
     ...textual.sort((a, b) => collator.compare(values[a], values[b])),
   ];
   const ranks = new Uint32Array(values.length).fill(values.length);
-  (isDescending ? ascending.reverse() : ascending).forEach((place, rank) => (ranks[place] = rank));
+  const ordered = isDescending ? ascending.reverse() : ascending;
+  ordered.forEach((place, rank) => {
+    const before = ordered[rank - 1];
+    ranks[place] = values[place] === values[before] ? ranks[before] : rank;
+  });
   return rows.slice().sort((a, b) => ranks[places[a]] - ranks[places[b]] || a - b);
 }
