@@ -8,8 +8,8 @@ build_packages=(g++ cmake ninja-build libblis-openmp-dev libcli11-dev libcsv-dev
 test_packages=(libgmock-dev libgtest-dev librapidcheck-dev)
 packaging_packages=(dpkg-dev file)
 # Programs that some tests drive. Those tests are skipped without them, unless FLAGSWEEP_REQUIRE_TOOLS is 1.
-test_tools=("${packaging_packages[@]}" chromium fish git groff-base libreoffice-calc-nogui munge python3-jsonschema
-    python3-openpyxl python3-pandas slurm-wlm zsh)
+test_tools=("${packaging_packages[@]}" chromium-headless-shell fish git groff-base libreoffice-calc-nogui munge
+    python3-jsonschema python3-openpyxl python3-pandas slurm-wlm zsh)
 cuda_release=13.0
 
 say() { printf 'flagsweep: %s\n' "$*" >&2; }

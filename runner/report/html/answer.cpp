@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "model/shell.hpp"
 #include "model/text.hpp"
 #include "report/explanation.hpp"
 #include "report/html/headline.hpp"
@@ -27,22 +28,18 @@ std::string setting_of(const RunRecord& run) {
     return text + minute + " UTC";
 }
 
-Sheet run_sheet(const RunRecord& run, const Analysis& analysis) {
-    return small_sheet("run",
-                       {"name", "setting", "headline", "without_findings", "started", "config_path",
-                        "config_text", "settings"},
-                       {{std::filesystem::path(run.config_path).stem().string(), setting_of(run),
-                         headline_of(analysis), verdict_without_findings(analysis), run.started,
-                         run.config_path, run.config_text, fmt::to_string(fmt::join(run.settings, "  "))}});
-}
-
 /// What a reader must know before trusting the rest.
 Sheet notices_sheet(const Results& results, const Rows& rows) {
     Lines lines;
     const auto notice = [&](std::string title, std::string text) {
         lines.push_back({std::move(title), std::move(text)});
     };
-    if (const std::size_t pending = results.pending(); pending > 0)
+    const std::size_t pending = results.pending();
+    if (const std::string& shard = results.run->shard; pending > 0 && !shard.empty())
+        notice(fmt::format("This is shard {} alone.", shard),
+               fmt::format("It lacks {} of the sweep. The answer for all of it is in the merged folder.",
+                           count_of(pending, "variant")));
+    else if (pending > 0)
         notice("This run is unfinished.",
                fmt::format("Not measured yet: {}. Everything below may still change.",
                            count_of(pending, "variant")));
@@ -121,29 +118,53 @@ Sheet findings_sheet(const Analysis& analysis) {
         std::move(findings));
 }
 
-/// What follows the variant's label in choice_text.
-std::string choice_reason(const Choice& choice) {
+/// What follows the variant's label in choice_text. The page has its own place for a missing tolerance.
+std::string choice_reason(Choice choice) {
+    choice.has_tolerance = true;
     std::string text = choice_text(choice);
     if (choice.variant == nullptr) return text;
     return text.substr(text.find_first_not_of(":, ", choice.variant->variant.size()));
 }
 
-/// All kernels together come first.
+std::string without_defines(const Row& row) {
+    constexpr std::string_view define = "define.";
+    std::string command = row.compile_with + ' ';
+    for (const auto& [axis, value] : row.axes) {
+        if (!axis.starts_with(define)) continue;
+        const std::string word =
+            ' ' + quoted_for_shell(fmt::format("-D{}={}", axis.substr(define.size()), value));
+        if (const std::size_t at = command.find(word + ' '); at != std::string::npos)
+            command.erase(at, word.size());
+    }
+    return std::string(trim(command));
+}
+
+/// The one that builds the last choice, which is for the whole run, in every case; empty if there is none.
+std::string command_for_all(const Analysis& analysis) {
+    if (analysis.choices.empty() || analysis.choices.back().variant == nullptr) return "";
+    const Row& chosen = *analysis.choices.back().variant;
+    std::string command = without_defines(chosen);
+    const bool suits_all = std::ranges::all_of(analysis.rows, [&](const Row* row) {
+        return row->variant != chosen.variant || without_defines(*row) == command;
+    });
+    return suits_all ? command : "";
+}
+
 Sheet choices_sheet(const Analysis& analysis) {
     std::unordered_set<std::string_view> buggy;
     for (const auto& [row, diagnosis] : analysis.diagnoses) {
         if (diagnosis->is_bug()) buggy.insert({row->kernel, ""});
     }
-    Lines lines;
-    for (const Choice& choice : analysis.choices) {
-        lines.insert(choice.kernel.empty() ? lines.begin() : lines.end(),
-                     {choice.kernel, cell_of(choice.variant, &Row::variant), choice_reason(choice),
-                      cell_of(choice.speed), cell_of(choice.speedup, &Speedup::ratio),
-                      cell_of(choice.variant, &Row::compile_with), buggy.contains(choice.kernel)});
-    }
-    return small_sheet("choices",
-                       {"kernel", "variant", "reason", "speed", "speedup", "compile_with", "has_bug"},
-                       std::move(lines));
+    using C = Choice;
+    return sheet_of<C>("choices", 0,
+                       {{{"kernel"}, &C::kernel},
+                        {{"variant"}, &C::variant, &Row::variant},
+                        {{"reason"}, &choice_reason},
+                        {{"speed"}, &C::speed},
+                        {{"speedup"}, &C::speedup, &Speedup::ratio},
+                        {{"has_tolerance"}, &C::has_tolerance},
+                        {{"has_bug"}, [buggy](const C& choice) { return buggy.contains(choice.kernel); }}},
+                       analysis.choices);
 }
 
 Sheet limits_sheet(const Analysis& analysis) {
@@ -160,6 +181,25 @@ Sheet inputs_sheet(const Rows& rows) {
             lines.push_back({row->case_name, row->inputs});
     }
     return small_sheet("inputs", {"case", "inputs"}, std::move(lines));
+}
+
+Sheet run_sheet(const RunRecord& run, const Analysis& analysis) {
+    const NamedTexts facts{{"name", std::filesystem::path(run.config_path).stem()},
+                           {"setting", setting_of(run)},
+                           {"headline", headline_of(analysis)},
+                           {"without_findings", verdict_without_findings(analysis)},
+                           {"compile_with", command_for_all(analysis)},
+                           {"started", run.started},
+                           {"config_path", run.config_path},
+                           {"config_text", run.config_text},
+                           {"settings", fmt::to_string(fmt::join(run.settings, "  "))}};
+    std::vector<std::string> keys;
+    Lines lines(1);
+    for (const auto& [key, text] : facts) {
+        keys.push_back(key);
+        lines.front().emplace_back(text);
+    }
+    return small_sheet("run", keys, std::move(lines));
 }
 
 Sheet environment_sheet(const RunRecord& run) {

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import tempfile
 
+PROGRAM = shutil.which("chromium-headless-shell") or shutil.which("chromium")  # the first starts sooner
 OPTIONS = [
     "--headless",
     "--remote-debugging-pipe",
@@ -30,13 +31,10 @@ class Chromium:
     """One tab. `problems` and `requests` are those since the last `open`."""
 
     def __init__(self):
-        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")  # the first starts sooner
-        if program is None:
-            raise RuntimeError("chromium is not installed; scripts/test installs it")
         self.profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         # Chromium reads commands from descriptor 3, and answers on 4.
         self.process = subprocess.Popen(
-            ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", program, *OPTIONS]
+            ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", PROGRAM, *OPTIONS]
             + [f"--user-data-dir={self.profile.name}", "about:blank"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -98,7 +96,12 @@ class Chromium:
     @property
     def problems(self):
         """Script errors, refusals by the page's security policy, and anything printed or popped up."""
-        kinds = ("Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded", "Page.javascriptDialogOpening")
+        kinds = (
+            "Runtime.exceptionThrown",
+            "Runtime.consoleAPICalled",
+            "Log.entryAdded",
+            "Page.javascriptDialogOpening",
+        )
         return [problem for kind in kinds for problem in self.seen(kind)]
 
     @property

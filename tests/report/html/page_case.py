@@ -9,7 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from chromium import Chromium
+from chromium import PROGRAM, Chromium
 from journals import write_journal
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -26,6 +26,9 @@ def flagsweep(*arguments, folder=None):
 
 @functools.cache
 def browser():
+    if PROGRAM is None:
+        is_required = os.environ.get("FLAGSWEEP_REQUIRE_TOOLS") == "1"
+        raise (AssertionError if is_required else unittest.SkipTest)("no chromium-headless-shell, and no chromium")
     started = Chromium()
     atexit.register(started.close)
     return started

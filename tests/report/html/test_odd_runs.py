@@ -27,6 +27,16 @@ class Verdicts(PageCase):
         self.assertIn("tied with 1 other", self.page.text("#choice"))
         self.assertEqual(self.table()[3]["time_us"], "Suspect timing: throttled by power")
 
+    def test_the_command_to_paste_suits_every_case(self):
+        def case(tile, option=""):
+            axes = [["define.TILE", tile]]
+            return row("default", case=f"k TILE={tile}", axes=axes, compile_with=f"nvcc{option} -DTILE={tile}")
+
+        self.open_rows([case("8"), case("16")])
+        self.assertEqual(self.page.each("#choice .copyable code"), ["nvcc"])
+        self.open_rows([case("8"), case("16", " -std=c++20")])
+        self.assertEqual(self.page.each("#choice .copyable code"), [])
+
     def test_nonfinite_zero_and_failed_rows_are_never_shown_as_small_errors(self):
         wrong = errors(1e-9, nonfinite_mismatches=3)
         self.open_rows(
@@ -55,7 +65,9 @@ class Verdicts(PageCase):
         self.open_rows([row("default", 1.5e-8), row("ftz=true", 2.5e-8, speedup=1.25)])
         centres = "[node.textContent, node.x.baseVal[0]?.value, node.y.baseVal[0]?.value]"
         ticks = {text: place for text, *place in self.page.each(".tick", centres)}
-        x, y = self.page.each("[aria-label='ftz=true'].point", "(({e, f}) => [e, f])(node.transform.baseVal[0].matrix)")[0]
+        x, y = self.page.each(
+            "[aria-label='ftz=true'].point", "(({e, f}) => [e, f])(node.transform.baseVal[0].matrix)"
+        )[0]
         self.assertAlmostEqual(x, ticks["80"][0], delta=0.1)
         self.assertAlmostEqual(y, ticks["2.5e-8"][1], delta=0.1)
 
@@ -67,7 +79,9 @@ class Verdicts(PageCase):
         self.assertIn("diff_max_ulp", self.page.each(".tick"))
 
     def test_runs_with_little_to_show(self):
-        library = {name: value for name, value in row("blis", backend="host").items() if name not in ("flags", "speedup")}
+        library = {
+            name: value for name, value in row("blis", backend="host").items() if name not in ("flags", "speedup")
+        }
         for rows, pending, headline in [
             ([], 3, "Nothing has been measured yet."),
             ([row("default")], 1, "No two variants were compared."),
@@ -77,6 +91,10 @@ class Verdicts(PageCase):
             self.open_rows(rows, pending=pending)
             self.assertEqual(self.page.text("h1"), headline)
             self.assertEqual("This run is unfinished." in self.page.each(".notice strong"), pending > 0)
+
+    def test_a_shard_does_not_pass_for_the_sweep(self):
+        self.open_rows([row("default")], pending=2, shard="0/4")
+        self.assertIn("This is shard 0/4 alone. It lacks 2 variants", self.page.text(".notice"))
 
     def test_a_blame_table_that_is_old_or_damaged_shows_no_current_line(self):
         for table, remark in [
@@ -111,7 +129,13 @@ class UsersText(PageCase):
 
     def test_long_names_do_not_widen_the_page(self):
         long = "w" * 400
-        write_journal(self.folder, [row("default", case=long, kernel=long), row("ftz=true", 1e-3, 2, case=long, kernel=long) | {"variant": long}])
+        write_journal(
+            self.folder,
+            [
+                row("default", case=long, kernel=long),
+                row("ftz=true", 1e-3, 2, case=long, kernel=long) | {"variant": long},
+            ],
+        )
         flagsweep("report", self.folder)
         self.open(width=360)
         self.assertEqual(self.page.value("document.documentElement.scrollWidth"), 360)

@@ -41,7 +41,8 @@ function failuresCard() {
 
 function speedPill({ speed, speedup }) {
   const tone = { faster: "good", slower: "bad" }[speed];
-  return speed && pill(tone ? `${formatNearOne(speedup)}× speed` : speed === "tie" ? "speeds tie" : "suspect timing", tone ?? "plain");
+  const text = tone ? `${formatNearOne(speedup)}× speed` : { tie: "speeds tie", suspect: "suspect timing" }[speed];
+  return text && pill(text, tone ?? "plain");
 }
 
 /** The figures at a glance; it opens to the words that `explain` has for it. */
@@ -50,9 +51,9 @@ function findingItem(index) {
   const { cause, meaning, only_with: onlyWith, error_before: before, error_after: after, diff_max_ulp: ulps } = finding;
   const output = outputs[marks.at(finding.row, "output_index")];
   const change =
-    before !== null && after !== null
+    before !== null && after !== null && (formatNumber(before) !== formatNumber(after) || ulps === null)
       ? [el("span.caption", "error "), `${formatNumber(before)} → `, el("strong", formatNumber(after))]
-      : ulps !== null && [el("span.caption", "moves by "), el("strong", `${formatNumber(ulps)} ulp`)];
+      : ulps !== null && [el("span.caption", "moves by up to "), el("strong", `${formatNumber(ulps)} ulp`)];
   const summary = el(
     `summary.${finding.is_serious ? "bad" : "plain"}`,
     el("span.what", el("code.name", cause), el("span.caption", " in "), output.name),
@@ -67,7 +68,8 @@ function findingItem(index) {
 function findingsCard() {
   const findings = range(sheets.findings.rows);
   const list = paged(el("ol", { id: "findings" }), findings, 8, "finding", findingItem);
-  return card("What changed, and why", null, findings.length > 0 ? list : absence(sheets.run.at(0, "without_findings")));
+  const none = absence(sheets.run.at(0, "without_findings"));
+  return card("What changed, and why", null, findings.length > 0 ? list : none);
 }
 
 function choicePills(choice) {
@@ -77,12 +79,19 @@ function choicePills(choice) {
 /** A kernel's own choice repeats no reason that the leading one gives. */
 function choicesCard() {
   const title = "Fastest variant within tolerance";
-  const [leading, ...others] = sheets.choices.records();
+  const others = sheets.choices.records();
+  const leading = others.pop();
+  const command = sheets.run.at(0, "compile_with");
   if (!leading) return card(title, null, absence("No variant has run."));
   const own = (choice) =>
     el(
       "li",
-      el("p.choice", el("span.kernel", choice.kernel), el("code.name", wholeWords(choice.variant ?? "none")), choicePills(choice)),
+      el(
+        "p.choice",
+        el("span.kernel", choice.kernel, !choice.has_tolerance && el("span.caption", " no tolerance")),
+        el("code.name", wholeWords(choice.variant ?? "none")),
+        choicePills(choice),
+      ),
       choice.reason !== leading.reason && el("p.caption", choice.reason),
     );
   return card(
@@ -93,7 +102,8 @@ function choicesCard() {
       { id: "choice" },
       el("p.choice", el("code.name", wholeWords(leading.variant ?? "none")), choicePills(leading)),
       el("p.reason", leading.reason),
-      leading.compile_with && copyable(leading.compile_with),
+      !leading.has_tolerance && el("p.caption", "Where there is no tolerance, any error passes."),
+      command && copyable(command),
     ),
     paged(el("ul", { id: "choices" }), others, 5, "kernel", own),
   );

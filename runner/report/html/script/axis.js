@@ -3,7 +3,7 @@
 /** The least and the greatest, or `otherwise` where there are no values. */
 function extent(values, otherwise) {
   if (values.length === 0) return otherwise;
-  return values.reduce(([least, most], value) => [Math.min(least, value), Math.max(most, value)], [Infinity, -Infinity]);
+  return [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
 }
 
 /** Exact, unlike `10 ** power`, and never zero or infinite. */
@@ -12,6 +12,7 @@ function powerOfTen(power) {
 }
 
 function formatTick(value) {
+  if (value === 0 || value === Infinity) return formatNumber(value);
   const round = Number(value.toPrecision(3));
   return round < 0.1 || round >= 1e7 ? round.toExponential().replace("e+", "e") : withSeparators.format(round);
 }

@@ -12,7 +12,8 @@ function diagnosesCard() {
       definitions([["Evidence", evidence], ["What to do", advice], ["Seen under", el("code", variant)]]),
     );
   };
-  return card(title, "Causes that are no flag, bugs first.", paged(el("ul.findings"), range(sheets.diagnoses.rows), 6, "cause", diagnosis));
+  const list = paged(el("ul.findings"), range(sheets.diagnoses.rows), 6, "cause", diagnosis);
+  return card(title, "Causes that are no flag, bugs first.", list);
 }
 
 /** The programs of blame.csv, by the prefix of their columns. */
@@ -28,7 +29,11 @@ function blameFigures(line, isOnlyLine) {
     blamePrograms.some(([prefix]) => line[prefix + key]),
   );
   const program = ([prefix, name]) =>
-    el("tr", el("th", { scope: "row" }, name), keys.map((key) => el("td.number", formatNumber(line[prefix + key] ?? null, 4))));
+    el(
+      "tr",
+      el("th", { scope: "row" }, name),
+      keys.map((key) => el("td.number", formatNumber(line[prefix + key], 4))),
+    );
   const table = el(
     "table.lined",
     el("thead", el("tr", el("th", line.output), keys.map((key) => el("th.number", { scope: "col" }, key)))),
@@ -42,7 +47,11 @@ function blamedLine(line, isOnlyLine) {
     "li",
     el("h4", pill(line.flag, line.stale ? "plain" : "bad"), ` ${line.case}, under `, el("code", line.variant)),
     line.stale && el("p.notice", el("strong", "Not current."), " ", line.stale),
-    el("figure.source", el("figcaption", line.file ? `${line.file}:${line.line}` : "library code"), el("pre", line.source)),
+    el(
+      "figure.source",
+      el("figcaption", line.file ? `${line.file}:${line.line}` : "library code"),
+      el("pre", line.source),
+    ),
     line.line_inferred && el("p.caption", "The compiler moved the code at fault: it is on this line, or feeds it."),
     line.mixes_reproduce === false && el("p.caption", "The mixed programs only approximate the real builds."),
     line.edit && definitions([["What to do", line.edit]]),
@@ -67,7 +76,8 @@ function blameCard() {
     current.length > 0 && "The fewest lines that must be compiled as in the baseline, worst first.",
     problem && el("p.notice", el("strong", "blame.csv cannot be read."), " ", problem),
     el("div", { id: "blamed" }, current.length > 0 ? list(current) : hint),
-    stale.length > 0 && el("details", { id: "stale" }, el("summary", `${countOf(stale.length, "line")} from another run or an older source`), list(stale)),
+    stale.length > 0 &&
+      el("details", { id: "stale" }, el("summary", `Not current: ${countOf(stale.length, "line")}`), list(stale)),
   );
 }
 

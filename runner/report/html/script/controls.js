@@ -82,7 +82,8 @@ class Pager {
     if (this.#first >= items.length) this.rewind();
     const end = Math.min(this.#first + this.#size, items.length);
     this.node.hidden = items.length <= this.#size;
-    this.#position.textContent = `${formatNumber(this.#first + 1)} to ${formatNumber(end)} of ${countOf(items.length, this.#noun)}`;
+    const span = `${formatNumber(this.#first + 1)} to ${formatNumber(end)}`;
+    this.#position.textContent = `${span} of ${countOf(items.length, this.#noun)}`;
     // A button that is really disabled would drop the keyboard's focus.
     this.#back.setAttribute("aria-disabled", this.#first === 0);
     this.#forward.setAttribute("aria-disabled", end === items.length);

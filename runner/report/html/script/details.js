@@ -72,7 +72,11 @@ function showDetails(sheet, row) {
     .map((column) => [column.key, el("code", String(column.at(row))), el("p.caption", withCode(column.meaning))]);
   fill(
     detailsDialog,
-    el("div.toolbar", el("h3", { id: "details-title" }, title.join(" · ")), button("Close", () => detailsDialog.close())),
+    el(
+      "div.toolbar",
+      el("h3", { id: "details-title" }, title.join(" · ")),
+      button("Close", () => detailsDialog.close()),
+    ),
     definitions(cells),
   );
   detailsDialog.showModal();

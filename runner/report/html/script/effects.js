@@ -1,11 +1,13 @@
 // Each flag's effect on one output: its verdict, and its speed-up with the interval drawn.
 
-const effectsByOutput = groupBy(range(sheets.attribution.rows), (row) => sheets.attribution_marks.at(row, "output_index"));
+const effectMarks = sheets.attribution_marks;
+const effectsByOutput = groupBy(range(effectMarks.rows), (row) => effectMarks.at(row, "output_index"));
 
 /** The percentage across at which a speed-up lies, on an axis that has 1 in its middle. */
 function speedupAxis(effects) {
   const ratios = effects.flatMap((effect) => [effect.speedup, effect.speedup_low, effect.speedup_high]);
-  const reach = Math.max(Math.log(1.1), ...ratios.filter((ratio) => ratio > 0).map((ratio) => Math.abs(Math.log(ratio))));
+  const distances = ratios.filter((ratio) => ratio > 0).map((ratio) => Math.abs(Math.log(ratio)));
+  const reach = Math.max(Math.log(1.1), ...distances);
   return (ratio) => 50 + (47 * Math.log(ratio)) / reach;
 }
 
@@ -44,7 +46,7 @@ function effectsCard(output) {
   const title = "Each flag's effect";
   const effects = (effectsByOutput.get(output.index) ?? []).map((row) => ({
     ...sheets.attribution.record(row),
-    ...sheets.attribution_marks.record(row),
+    ...effectMarks.record(row),
   }));
   if (effects.length === 0) return card(title, null, absence("Only libraries ran, so no flag was tried."));
   const place = effects.some(({ speedup }) => speedup !== null) && speedupAxis(effects);
@@ -63,7 +65,7 @@ function effectsCard(output) {
   const lines = effects.map((effect) => effectLine(effect, place));
   return card(
     title,
-    "From two variants that differ in that flag alone: the largest change of an element, and the ratios of error and speed.",
+    "From two variants that differ in that flag alone: an element's largest change, and ratios of error and speed.",
     el("div.scroller", el("table.lined", { id: "effects" }, el("thead", header), el("tbody", lines))),
   );
 }

@@ -59,7 +59,8 @@ function heatHeader(variants, hasText) {
     .map(([setting]) => setting);
   const named = (row, rowspan) => {
     const variant = results.at(row, "variant");
-    return el("th.variant", { scope: "col", rowspan, title: variant }, el("span", hasText ? wholeWords(variant) : variant));
+    const text = el("span", hasText ? wholeWords(variant) : variant);
+    return el("th.variant", { scope: "col", rowspan, title: variant }, text);
   };
   if (hasText || settings.length === 0 || settings.length > mostSettingRows)
     return el("tr", el("td"), el("th.baseline", { scope: "col" }, "baseline"), variants.map((row) => named(row, 1)));
@@ -74,7 +75,12 @@ function heatHeader(variants, hasText) {
         variants.map((row) => (isLibrary(row) ? place === 0 && named(row, settings.length + 1) : dot(row, setting))),
       ),
     ),
-    el("tr", el("td"), el("th.baseline", { scope: "col" }, "baseline"), el("td.hint", { colspan: compiled.length }, "Each column is a variant, with the settings that its dots mark.")),
+    el(
+      "tr",
+      el("td"),
+      el("th.baseline", { scope: "col" }, "baseline"),
+      el("td.hint", { colspan: compiled.length }, "Each column is a variant, with the settings that its dots mark."),
+    ),
   ];
 }
 

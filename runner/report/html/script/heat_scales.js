@@ -81,7 +81,12 @@ function speedupScale() {
   const time = (row) => results.at(row, "time_us");
   return {
     caption: "Speed against the baseline's. A tie is a speed-up whose 95% interval holds 1.",
-    steps: [...slower, { shade: "same", meaning: "tie" }, ...faster, { shade: "near", meaning: "no verdict", isRare: true }],
+    steps: [
+      ...slower,
+      { shade: "same", meaning: "tie" },
+      ...faster,
+      { shade: "near", meaning: "no verdict", isRare: true },
+    ],
     shade,
     text: (row) => (results.at(row, "speedup") === null ? noValue : `${formatNearOne(results.at(row, "speedup"))}×`),
     baseline: (row) => (time(row) === null ? noValue : `${formatNumber(time(row))} µs`),

@@ -14,7 +14,10 @@ function histogram(row, bins) {
   const mismatches = results.at(row, "nonfinite_mismatches");
   const filled = counts.map((count, bin) => [ulpBins[bin].range, count]).filter(([, count]) => count > 0);
   const bar = (bin) =>
-    el(ulpBins[bin].is_correctly_rounded ? "span.rounded" : "span.beyond", { style: counts[bin] > 0 && `height: max(2px, ${(100 * counts[bin]) / tallest}%)` });
+    el(ulpBins[bin].is_correctly_rounded ? "span.rounded" : "span.beyond", {
+      style: counts[bin] > 0 && `height: max(2px, ${(100 * counts[bin]) / tallest}%)`,
+    });
+  const [mean, most] = ["mean_ulp", "max_ulp"].map((key) => formatNumber(results.at(row, key)));
   const inFigures = () => definitions(filled.map(([errors, count]) => [errors, countOf(count, "element")]));
   const spoken = filled.map(([errors, count]) => `${errors}: ${count}`).join("; ");
   return el(
@@ -24,7 +27,7 @@ function histogram(row, bins) {
       el("code.name", results.at(row, "variant")),
       others > 0 && el("span.caption", `and ${formatNumber(others)} alike`),
       mismatches > 0 && pill(`${formatNumber(mismatches)} NaN or infinity wrong`, "bad"),
-      el("span.figures", `mean ${formatNumber(results.at(row, "mean_ulp"))}, most ${formatNumber(results.at(row, "max_ulp"))}`),
+      el("span.figures", `mean ${mean}, most ${most}`),
     ),
     el("div.bars", { ...withTooltip(inFigures), tabindex: 0, role: "img", "aria-label": spoken }, range(bins).map(bar)),
     binLabels(bins),
@@ -35,7 +38,8 @@ function binLabels(bins) {
   const oneUlp = 2;
   const stride = Math.ceil(bins / 9);
   const isLabelled = (bin) => (bin - oneUlp) % stride === 0;
-  return el("div.bins", { "aria-hidden": "true" }, range(bins).map((bin) => el("span", isLabelled(bin) && ulpBins[bin].label)));
+  const labels = range(bins).map((bin) => el("span", isLabelled(bin) && ulpBins[bin].label));
+  return el("div.bins", { "aria-hidden": "true" }, labels);
 }
 
 function histogramsCard(output) {
@@ -51,7 +55,8 @@ function histogramsCard(output) {
   const bins = rows.reduce((most, row) => Math.max(most, binCounts(row).length), fewestBinsShown);
   return card(
     title,
-    "Elements by their distance from the true result, for each distinct result. A label is its bar's upper limit; blue bars, up to ½ ulp, are correctly rounded.",
+    "Elements by their distance from the true result, for each distinct result. A label is its bar's upper limit; " +
+      "blue bars, up to ½ ulp, are correctly rounded.",
     paged(el("ul.histograms"), rows, 4, "result", (row) => histogram(row, bins)),
   );
 }

@@ -60,7 +60,13 @@ function mapsSection() {
   return section(
     "maps",
     "Every variant at a glance",
-    el("div.toolbar", scales.length > 0 && labelled("Colour by", scaleMenu), search, outputPager.node, variantPager.node),
+    el(
+      "div.toolbar",
+      scales.length > 0 && labelled("Colour by", scaleMenu),
+      search,
+      outputPager.node,
+      variantPager.node,
+    ),
     el("div.stack", card("Error", null, errorMap), card("Speed-up", null, speedMap)),
   );
 }

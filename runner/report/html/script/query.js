@@ -28,7 +28,9 @@ function parseTerm(sheet, term) {
   const isAboutText = Number.isNaN(limit) && (sign === "=" || sign === "!=");
   return {
     columns: [column],
-    test: (value) => (isAboutText ? compare(String(value ?? ""), wanted) : value !== null && compare(asNumber(value), limit)),
+    test: isAboutText
+      ? (value) => compare(String(value ?? ""), wanted)
+      : (value) => value !== null && compare(asNumber(value), limit),
   };
 }
 
@@ -56,7 +58,8 @@ function rowsSorted(rows, column, isDescending) {
   const { values, places } = column;
   const numbers = values.map(asNumber);
   const filled = range(values.length).filter((place) => values[place] !== null);
-  const [numeric, textual] = [false, true].map((isText) => filled.filter((place) => Number.isNaN(numbers[place]) === isText));
+  const numeric = filled.filter((place) => !Number.isNaN(numbers[place]));
+  const textual = filled.filter((place) => Number.isNaN(numbers[place]));
   const collator = new Intl.Collator("en", { numeric: true });
   const ascending = [
     ...numeric.sort((a, b) => numbers[a] - numbers[b] || 0),

@@ -51,7 +51,8 @@ class SheetTable {
     this.#allColumns.hidden = name !== "results";
     for (const tab of this.#tabs) tab.setAttribute("aria-pressed", tab.name === name);
     const meanings = this.#sheet.columns.map(({ key, meaning }) => [el("code", key), withCode(meaning)]);
-    fill(this.#legend, card(`The columns of ${name}.csv`, "An empty cell means not measured, never zero.", definitions(meanings)));
+    const caption = "An empty cell means not measured, never zero.";
+    fill(this.#legend, card(`The columns of ${name}.csv`, caption, definitions(meanings)));
     this.#drawHeader();
     this.#select();
   }
@@ -110,7 +111,8 @@ function tableCell(sheet, row, column, isFirst) {
   if (value === null) return el("td");
   if (isFirst) return el("td", el("button.link.text", { type: "button" }, String(value)));
   if (column.key === "status") return el("td", statusPill(value));
-  if (typeof value !== "number") return el("td", el("span.text", column.key === "variant" ? wholeWords(value) : String(value)));
+  if (column.key === "variant") return el("td", el("span.text", wholeWords(value)));
+  if (typeof value !== "number") return el("td", el("span.text", String(value)));
   const caveat = sheet === results && caveatOn(row, column.key);
   const text = column.key.startsWith("speedup") ? formatNearOne(value) : formatNumber(value, 4);
   return el("td.number", { title: caveat || value }, caveat && el("span.caveat", "⚠ "), text);

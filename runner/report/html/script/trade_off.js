@@ -11,7 +11,7 @@ function tradeOffPoints(rows, metric) {
   const placeOf = (row) => [isLibrary(row), results.at(row, "time_us"), shownError(row, metric)].join();
   const points = [...groupBy(rows, placeOf).values()].map((same) => {
     const row = same.find((each) => marks.at(each, "trade_off_rank") !== null) ?? same[0];
-    const [time, speedup, low, high] = ["time_us", "speedup", "speedup_low", "speedup_high"].map((key) => results.at(row, key));
+    const { time_us: time, speedup, speedup_low: low, speedup_high: high } = results.record(row);
     return {
       row,
       others: same.length - 1,
@@ -81,7 +81,7 @@ function tradeOffPlot(points, metric, width) {
     ]),
     y.ticks.map((tick) => [
       el("line.grid", { x1: left, x2: right, y1: y.place(tick), y2: y.place(tick) }),
-      el("text.tick.left", { x: left - 8, y: y.place(tick) }, tick > 0 && tick < Infinity ? formatTick(tick) : formatNumber(tick)),
+      el("text.tick.left", { x: left - 8, y: y.place(tick) }, formatTick(tick)),
     ]),
     el("text.tick", { x: (left + right) / 2, y: plotHeight - 9 }, "time in µs"),
     el("text.tick", { transform: `translate(8,${(top + bottom) / 2}) rotate(-90)` }, metric),
@@ -121,7 +121,8 @@ function bestTradeOffs(points) {
 function tradeOffCard(output) {
   const title = "Error against time";
   const metric = marks.at(output.rows[0], "trade_off_metric");
-  const rows = output.rows.filter((row) => results.at(row, "time_us") > 0 && typeof shownError(row, metric) === "number");
+  const hasPlace = (row) => results.at(row, "time_us") > 0 && typeof shownError(row, metric) === "number";
+  const rows = output.rows.filter(hasPlace);
   if (rows.length === 0) return card(title, null, absence("None of this output's results was timed."));
 
   const chart = el("div", { id: "trade-off" });
@@ -136,7 +137,8 @@ function tradeOffCard(output) {
       chart,
       tradeOffPlot(points, metric, width),
       tradeOffLegend(points),
-      all.length > mostPoints && el("p.caption", `Only ${formatNumber(mostPoints)} of ${countOf(all.length, "point")} are drawn.`),
+      all.length > mostPoints &&
+        el("p.caption", `Only ${formatNumber(mostPoints)} of ${countOf(all.length, "point")} are drawn.`),
       bestTradeOffs(all),
     );
   };
