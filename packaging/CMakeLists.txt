@@ -43,6 +43,8 @@ set(CPACK_PACKAGE_FILE_NAME flagsweep-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PR
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# The dependency that is found for BLIS would also accept its single-threaded flavour, and older releases.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libblis4-openmp (>= 0.9)")
 # Not Depends: these are the names in NVIDIA's repository, and most machines have CUDA from elsewhere.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cuda-nvrtc-13-0, cuda-cudart-dev-13-0, cuda-cccl-13-0, libcublas-13-0")
 include(CPack)

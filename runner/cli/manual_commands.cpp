@@ -34,7 +34,7 @@ ManualEntry entry_of(CLI::Option& option) {
         entry.path = ManualEntry::Path::folder;
     else if (entry.placeholder == "CONFIG")
         entry.path = ManualEntry::Path::config;
-    else if (entry.placeholder == "FILE" || (entry.names.empty() && entry.choices.empty()))
+    else if (entry.placeholder == "PATH" || (entry.names.empty() && entry.choices.empty()))
         entry.path = ManualEntry::Path::any;
     return entry;
 }

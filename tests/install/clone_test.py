@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from common import CHECKOUT, InScratchFolder, require, run
+from common import BUILD, CHECKOUT, InScratchFolder, require, run
 
 
 class Clone(InScratchFolder):
@@ -19,7 +19,7 @@ class Clone(InScratchFolder):
     def test_the_scripts_run_the_quickstart_and_make_a_bundle(self):
         require("git")
         clone = self.clone()
-        launcher = f"/usr/bin/python3;-B;{Path(__file__).with_name('borrow_object.py')};{CHECKOUT};{clone}"
+        launcher = f"/usr/bin/python3;-B;{Path(__file__).with_name('borrow_object.py')};{BUILD.parent};{clone}"
         if (CHECKOUT / ".cuda").exists():  # or the scripts would fetch it again
             (clone / ".cuda").mkdir()
             for part in (CHECKOUT / ".cuda").iterdir():

@@ -77,9 +77,7 @@ class Packages(InScratchFolder):
         needed = re.findall(r"NEEDED +(lib\S+)", run("objdump", "-p", program).stdout)
         found = libraries_of(program)
         depends = re.findall(r"(?:^|[,|] )(\S+?)(?=[ ,\n])", run("dpkg-deb", "--field", self.deb, "Depends").stdout)
-        owners = packages_of([found[name] for name in needed], "Package")
-        # libblis4 stands for any one of BLIS's threading flavours.
-        self.assertLessEqual({re.sub(r"-(openmp|pthread|serial)$", "", owner) for owner in owners}, set(depends))
+        self.assertLessEqual(packages_of([found[name] for name in needed], "Package"), set(depends))
         self.assertFalse([name for name in found if name.startswith(("libnv", "libcu"))])
 
     def test_the_tarball_brings_its_libraries_with_their_notices(self):
