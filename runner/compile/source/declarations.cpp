@@ -109,7 +109,7 @@ private:
     }
 
     void skip_operator_name() {
-        if (peek() == "(") at_ += 2;
+        if (peek() == "(" && peek(1) == ")") at_ += 2;
         while (at_ < tokens_.size() && peek() != "(" && peek() != ";") ++at_;
     }
 
