@@ -10,6 +10,7 @@ target_link_options(flagsweep PRIVATE LINKER:--disable-new-dtags)
 
 install(TARGETS flagsweep RUNTIME DESTINATION bin)
 install(DIRECTORY ${root}/configs ${root}/kernels_src DESTINATION share/flagsweep PATTERN results EXCLUDE)
+install(PROGRAMS ${root}/scripts/slurm-sweep DESTINATION share/flagsweep/scripts)
 install(FILES ${root}/README.md ${root}/LICENSE ${root}/NOTICES.md DESTINATION ${docs})
 install(FILES ${root}/LICENSE DESTINATION ${docs} RENAME copyright)
 install(DIRECTORY ${root}/docs DESTINATION ${docs})
