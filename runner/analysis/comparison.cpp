@@ -77,6 +77,12 @@ private:
                         gravity_of(after_.status.value_or(Status::ok))) == 2;
     }
 
+    /// A column of bare zeros is an exact kernel's, unless equal bits show that it was rounded to nothing.
+    Figure error_of(const SnapshotRow& row) const {
+        const bool is_bare_zero = row.error->value == 0 && row.error->slack >= 0.5;
+        return is_bare_zero && !has_same_bits() ? Figure{} : *row.error;
+    }
+
     void judge_status() {
         if (!before_.status || !after_.status || before_.status == after_.status) return;
         add(Change::status, gravity_of(*after_.status) > gravity_of(*before_.status));
@@ -100,15 +106,13 @@ private:
             found_.notes.emplace_back("its error is no longer measured");
         }
         if (!before_.error || !after_.error) return;
-        const Figure& before = *before_.error;
-        const Figure& after = *after_.error;
-        // Equal bits cannot be exact in one run only: that zero is a rounded one.
-        if (has_same_bits() && (before.value == 0 || after.value == 0)) return;
+        const Figure before = error_of(before_);
+        const Figure after = error_of(after_);
         found_.error_ratio = ratio_of(after.value, before.value);
         const double blur = has_same_bits() ? reference_blur : 1;
-        const bool is_regression =
-            after.least() > before.most() * blur && misses(gates_.max_error_ratio, before, after);
-        const bool has_moved = after.least() > before.most() * blur || before.least() > after.most() * blur;
+        const bool has_grown = after.least() > before.most() * blur;
+        const bool has_moved = has_grown || before.least() > after.most() * blur;
+        const bool is_regression = has_grown && misses(gates_.max_error_ratio, before, after);
         if (is_regression || (has_moved && !varies())) add(Change::error, is_regression);
         if (is_regression && varies()) found_.notes.emplace_back("its result varies from run to run");
         is_rounded_away_ |= !has_same_bits() && gates_.max_error_ratio &&

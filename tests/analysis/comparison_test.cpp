@@ -86,6 +86,20 @@ TEST_F(TwoRuns, WhatRoundingCouldExplainIsNoRegression) {
     EXPECT_EQ(changes(), "error! bits");
 }
 
+TEST_F(TwoRuns, ABareZeroIsExactUnlessTheBitsAreEqual) {
+    before.error = Figure{0, 0.5};
+    EXPECT_EQ(changes(), "");
+    after.result_id = "r2";
+    EXPECT_EQ(changes(), "error! bits");
+}
+
+TEST_F(TwoRuns, EqualBitsHaveAnotherErrorOnlyUnderAnotherReference) {
+    after.error = Figure{1.001e-7};
+    EXPECT_EQ(changes(), "");
+    before.error = Figure{0};
+    EXPECT_EQ(changes(), "error!");
+}
+
 TEST_F(TwoRuns, BitsThatVaryAnywayAreNoChange) {
     after.result_id = "r2";
     after.error = Figure{1.1e-7};

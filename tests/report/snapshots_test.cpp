@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <rapidcheck.h>
 
+#include <numeric>
 #include <random>
 
 #include "analysis/comparison.hpp"

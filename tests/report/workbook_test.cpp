@@ -23,12 +23,12 @@ protected:
 
     /// The value of a Python expression in `tabs`: the rows of each tab, by its name, as openpyxl reads them.
     std::string read_back(const std::string& expression) const {
-        const auto script = folder.write(
-            "read.py",
-            "import openpyxl, sys\n"
-            "tabs = {tab.title: list(tab.values) for tab in openpyxl.load_workbook(sys.argv[1])}\n"
-            "print(ascii(" +
-                expression + "), end='')\n");
+        const auto script = folder.write("read.py",
+                                         "import openpyxl, sys\n"
+                                         "tabs = {tab.title: list(tab.values) for tab in "
+                                         "openpyxl.load_workbook(sys.argv[1], read_only=True)}\n"
+                                         "print(ascii(" +
+                                             expression + "), end='')\n");
         const auto printed = folder.path() / "printed";
         EXPECT_EQ(std::system(fmt::format("/usr/bin/python3 '{}' '{}' > '{}'", script.string(), path.string(),
                                           printed.string())
@@ -75,7 +75,9 @@ TEST_F(Workbook, GoesOnInFurtherTabsThatRepeatHeadingsAndKeys) {
 }
 
 TEST_F(Workbook, FillsATabToItsLastColumn) {
-    write_workbook(path, {grid(1, 16'385)});
+    Sheet sheet = grid(1, 16'385);
+    sheet.shading = Shading::none;  // openpyxl takes seconds over so many colour scales
+    write_workbook(path, {sheet});
     EXPECT_EQ(read_back("[rows[1][-1] for rows in tabs.values()]"), "[16383, 16384]");
 }
 

@@ -101,15 +101,16 @@ public:
             most_digits = std::max(most_digits, number->digits);
             if (number->last_place > 0) finest = std::min(finest, number->last_place);
         });
+        const bool is_count = result_column(key).heading.kind == ColumnKind::count;
         for (SnapshotRow& row : snapshot_.rows) {
             std::optional<Figure>& figure = row.*member;
             if (!figure || std::isinf(figure->value)) continue;
-            if (figure->value == 0)
-                figure->slack = finest < 1 && most_digits < spreadsheet_digits ? finest / 2 : 0;
+            if (is_count)
+                figure->slack = 0;
+            else if (figure->value == 0)
+                figure->slack = most_digits < spreadsheet_digits ? finest / 2 : 0;
             else if (most_digits >= spreadsheet_digits)
                 figure->slack = std::max(std::min(figure->slack, finest / 2), figure->value * 1e-14);
-            else if (result_column(key).heading.kind == ColumnKind::count)
-                figure->slack = 0;
         }
     }
 

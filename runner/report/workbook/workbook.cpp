@@ -207,6 +207,27 @@ private:
     std::vector<std::size_t> widths_;
 };
 
+/// Returns the size of the temporary file that holds the tab's rows.
+std::uintmax_t add_tab(lxw_workbook* workbook, const std::string& name, WorkbookStyles& styles,
+                       const Sheet& sheet, const Part& part) {
+    lxw_worksheet* tab = workbook_add_worksheet(workbook, name.c_str());
+    if (tab == nullptr) throw MachineError(std::strerror(errno));
+    std::FILE* rows = tab->optimize_tmpfile;
+    __fsetlocking(rows, FSETLOCKING_BYCALLER);  // one thread writes it, in small pieces
+    TabWriter(tab, styles, sheet, part).write();
+    if (std::fflush(rows) != 0 || std::ferror(rows) != 0) throw MachineError(std::strerror(errno));
+    return std::ftell(rows);
+}
+
+/// The library copies each tab once more as it packs them. It does not look at its own writes, and on a
+/// full disk would pack half a tab and report success.
+void require_room(const std::string& folder, std::uintmax_t tab_bytes) {
+    std::error_code unknown;
+    const std::filesystem::space_info space = std::filesystem::space(folder, unknown);
+    if (!unknown && space.capacity > 0 && space.available < 2 * tab_bytes)
+        throw MachineError(std::strerror(ENOSPC));
+}
+
 void write_xlsx(const std::filesystem::path& path, const std::vector<Sheet>& sheets, TabSize limit) {
     constexpr std::size_t cells_in_plain_zip = 30'000'000;  // which ends at 4 GiB
     std::size_t cells = 0;
@@ -221,19 +242,13 @@ void write_xlsx(const std::filesystem::path& path, const std::vector<Sheet>& she
         workbook_new_opt(path.c_str(), &options), lxw_workbook_free);
     if (!workbook) throw std::bad_alloc();
     WorkbookStyles styles(workbook.get());
+    std::uintmax_t tab_bytes = 0;
     for (const Sheet& sheet : sheets) {
         const std::vector<Part> parts = parts_of(sheet, limit);
-        for (std::size_t part = 0; part < parts.size(); ++part) {
-            lxw_worksheet* tab = workbook_add_worksheet(workbook.get(), tab_name(sheet, part).c_str());
-            if (tab == nullptr) check_xlsx(LXW_ERROR_CREATING_TMPFILE);
-            __fsetlocking(tab->optimize_tmpfile,
-                          FSETLOCKING_BYCALLER);  // one thread writes it, in small pieces
-            TabWriter(tab, styles, sheet, parts[part]).write();
-            // The library does not look at its own writes, and would pack half a tab from a full disk.
-            if (std::fflush(tab->optimize_tmpfile) != 0 || std::ferror(tab->optimize_tmpfile) != 0)
-                throw MachineError(std::strerror(errno));
-        }
+        for (std::size_t part = 0; part < parts.size(); ++part)
+            tab_bytes += add_tab(workbook.get(), tab_name(sheet, part), styles, sheet, parts[part]);
     }
+    require_room(folder, tab_bytes);
     check_xlsx(workbook_close(workbook.release()));
 }
 
