@@ -173,6 +173,7 @@ std::string_view to_string(Verdict verdict) {
 
 std::vector<Attribution> attribute(const std::vector<Rows>& outputs) {
     std::vector<Attribution> attributions;
+    attributions.reserve(outputs.size() * (math_flags.size() + 1));
     for (const Rows& output_rows : outputs) {
         const Factors factors(output_rows);
         if (factors.variants().empty()) continue;

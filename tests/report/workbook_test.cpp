@@ -75,9 +75,7 @@ TEST_F(Workbook, GoesOnInFurtherTabsThatRepeatHeadingsAndKeys) {
 }
 
 TEST_F(Workbook, FillsATabToItsLastColumn) {
-    Sheet sheet = grid(1, 16'385);
-    sheet.shading = Shading::none;  // openpyxl takes seconds over so many colour scales
-    write_workbook(path, {sheet});
+    write_workbook(path, {grid(1, 16'385)});
     EXPECT_EQ(read_back("[rows[1][-1] for rows in tabs.values()]"), "[16383, 16384]");
 }
 

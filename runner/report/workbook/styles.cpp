@@ -106,11 +106,10 @@ lxw_format* WorkbookStyles::format_of(const Look& look) {
     return format;
 }
 
-lxw_conditional_format colour_scale(const Heading& heading, Shading shading) {
+lxw_conditional_format colour_scale(std::optional<double> baseline, Shading shading) {
     const bool is_error = shading == Shading::lower_is_better;
-    const double baseline = heading.baseline.value_or(0);
     lxw_conditional_format scale{};
-    if (!(baseline > 1e-300 && baseline < 1e300)) {  // nothing to take multiples of: lowest to highest
+    if (!(baseline > 1e-300 && baseline < 1e300)) {  // also 0, infinity and NaN
         scale.type = LXW_CONDITIONAL_2_COLOR_SCALE;
         scale.min_color = white;
         scale.max_color = is_error ? orange : blue;
@@ -119,8 +118,8 @@ lxw_conditional_format colour_scale(const Heading& heading, Shading shading) {
     scale.type = LXW_CONDITIONAL_3_COLOR_SCALE;
     scale.min_rule_type = scale.mid_rule_type = scale.max_rule_type = LXW_CONDITIONAL_RULE_TYPE_NUMBER;
     scale.min_value = 0;
-    scale.mid_value = baseline;
-    scale.max_value = baseline * (is_error ? 4 : 2);
+    scale.mid_value = *baseline;
+    scale.max_value = *baseline * (is_error ? 4 : 2);
     scale.min_color = is_error ? blue : orange;
     scale.mid_color = white;
     scale.max_color = is_error ? orange : blue;

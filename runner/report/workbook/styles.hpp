@@ -53,7 +53,8 @@ private:
 bool holds_numbers(ColumnKind kind);
 
 /// The colour scale for a matrix's column. It is white at the baseline and its ends are fixed multiples of
-/// that, so that a difference of noise stays pale.
-lxw_conditional_format colour_scale(const Heading& heading, Shading shading);
+/// that, so that a difference of noise stays pale. Without a baseline it runs from the lowest cell to the
+/// highest.
+lxw_conditional_format colour_scale(std::optional<double> baseline, Shading shading);
 
 }  // namespace flagsweep

@@ -27,6 +27,7 @@ constexpr std::size_t rows_sampled_for_width = 500;
 constexpr std::size_t most_lines = 12;
 constexpr double line_height = 15;
 
+constexpr std::size_t most_scaled_columns = 4096;
 constexpr double largest_number = 9.99e307;
 constexpr std::size_t longest_text = 32'767;
 constexpr std::size_t most_exact_digits = 15;
@@ -186,10 +187,16 @@ private:
         worksheet_freeze_panes(tab_, 1, frozen);
     }
 
+    /// Each scale costs the library over 4 KB, so a very wide matrix gets one for all its columns.
     void shade() {
-        for (auto place = static_cast<lxw_col_t>(sheet_.key_columns); place < places(); ++place) {
-            lxw_conditional_format scale = colour_scale(heading_at(place), sheet_.shading);
-            check_xlsx(worksheet_conditional_format_range(tab_, 1, place, last_row(), place, &scale));
+        const bool shares_scale = sheet_.columns.size() > most_scaled_columns;
+        const auto last = static_cast<lxw_col_t>(places() - 1);
+        for (auto place = static_cast<lxw_col_t>(sheet_.key_columns); place <= last; ++place) {
+            lxw_conditional_format scale =
+                colour_scale(shares_scale ? std::nullopt : heading_at(place).baseline, sheet_.shading);
+            check_xlsx(worksheet_conditional_format_range(tab_, 1, place, last_row(),
+                                                          shares_scale ? last : place, &scale));
+            if (shares_scale) return;
         }
     }
 
