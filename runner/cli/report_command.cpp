@@ -10,9 +10,11 @@ namespace {
 
 std::string pending_text(const Results& results) {
     const std::size_t pending = results.pending();
-    return pending == 0
-               ? ""
-               : fmt::format("The run is unfinished: {} not measured yet.\n", count_of(pending, "variant"));
+    if (pending == 0) return "";
+    if (const std::string& shard = results.run->shard; !shard.empty())
+        return fmt::format("This is shard {}, and lacks {}; merge joins the shards.\n", shard,
+                           count_of(pending, "variant"));
+    return fmt::format("The run is unfinished: {} not measured yet.\n", count_of(pending, "variant"));
 }
 
 }  // namespace

@@ -126,6 +126,8 @@ std::vector<std::string> notes_on(const Comparison& comparison, const Gates& gat
         notes.emplace_back("the back ends differ, and the emulator has no timings to compare");
     else if (comparison.timed_in_both > 0 && (has_changed("device") || has_changed("processor")))
         notes.emplace_back("the timings are from different hardware");
+    else if (comparison.timed_in_both > 0 && has_changed("build"))
+        notes.emplace_back("different builds of flagsweep timed the runs, which may shift short times");
     if (gates.max_slowdown && comparison.timed_in_both == 0)
         notes.emplace_back("no row was timed in both runs, so --max-slowdown checked nothing");
     note_rows(comparison.timed_in_one, "only one run has a timing");

@@ -179,10 +179,7 @@ Snapshot snapshot_in_table(const std::filesystem::path& path, const std::string&
 
 Snapshot snapshot_at(const std::filesystem::path& path, const std::string& metric) {
     if (!std::filesystem::is_directory(path)) return snapshot_in_table(path, metric);
-    const bool has_journal =
-        std::ranges::any_of(std::filesystem::directory_iterator(path),
-                            [](const auto& entry) { return entry.path().extension() == ".jsonl"; });
-    if (!has_journal && std::filesystem::exists(path / "results.csv"))
+    if (!std::filesystem::exists(journal_path(path)) && std::filesystem::exists(path / "results.csv"))
         return snapshot_in_table(path / "results.csv", metric);
     return snapshot_of(read_results(path), metric);
 }

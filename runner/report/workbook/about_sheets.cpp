@@ -31,6 +31,7 @@ Sheet environment_sheet(const Results& results) {
     TextLines lines{{"started", run.started}};
     if (const std::size_t pending = results.pending(); pending > 0)
         lines.push_back({"unfinished", count_of(pending, "variant") + " not measured yet"});
+    if (!run.shard.empty()) lines.push_back({"shard", run.shard});
     lines.push_back({"config", run.config_path});
     for (const std::string& setting : run.settings) lines.push_back({"set", setting});
     for (const auto& [name, value] : run.environment) lines.push_back({name, value});
