@@ -96,7 +96,11 @@ Cubin::Cubin(std::string_view bytes) {
         symbols_.push_back({string_at(symbol_names, symbol.st_name), section, symbol.st_value, symbol.st_size,
                             type != STT_SECTION && starts_with_one_of(section, ".nv.global .nv.constant"),
                             type == STT_FUNC && (symbol.st_other & kernel_mark) != 0});
+        reserves_shared_ |= symbols_.back().name.starts_with(".nv.reservedSmem");
     }
+    // Older releases write no such symbol, and have the architecture in the lowest byte of the flags.
+    constexpr int last_old_format = 7;
+    reserves_shared_ |= file.e_ident[EI_ABIVERSION] <= last_old_format && (file.e_flags & 0xff) >= 90;
 }
 
 NameSet Cubin::kernels() const {
@@ -140,10 +144,8 @@ Resources Cubin::resources(std::string_view kernel) const {
     }
     // From sm_90 on, the section also counts what the system reserves for each block.
     constexpr std::int64_t reserved_bytes = 1024;
-    const bool reserves = std::any_of(symbols_.begin(), symbols_.end(), [](const Symbol& symbol) {
-        return symbol.name.starts_with(".nv.reservedSmem");
-    });
-    if (reserves && resources.shared_bytes >= reserved_bytes) resources.shared_bytes -= reserved_bytes;
+    if (reserves_shared_ && resources.shared_bytes >= reserved_bytes)
+        resources.shared_bytes -= reserved_bytes;
     return resources;
 }
 

@@ -47,6 +47,7 @@ private:
 
     std::vector<Section> sections_;
     std::vector<Symbol> symbols_;
+    bool reserves_shared_ = false;
 };
 
 }  // namespace flagsweep

@@ -43,6 +43,17 @@ std::string fetch_text(nvrtcProgram program, SizeQuery size_of, ContentQuery con
     return text;
 }
 
+/// Older releases number the calls in these comments from the start of the process, so that equal code would
+/// not be equal text.
+std::string without_call_numbers(std::string ptx) {
+    constexpr std::string_view mark = "// callseq";
+    for (std::size_t at = ptx.find(mark); at != std::string::npos; at = ptx.find(mark, at)) {
+        at += mark.size();
+        ptx.erase(at, ptx.find('\n', at) - at);
+    }
+    return ptx;
+}
+
 std::filesystem::path loaded_nvrtc_library() {
     // A string that the library owns lies inside it; a function's address may be a stub in this program.
     Dl_info info{};
@@ -160,6 +171,9 @@ NvrtcOutput run_nvrtc(const NvrtcJob& job) {
         return output;
     }
     output.ptx = fetch_text(handle, nvrtcGetPTXSize, nvrtcGetPTX);
+    constexpr int first_version_counting_afresh = 12090;
+    if (nvrtc_version() < first_version_counting_afresh)
+        output.ptx = without_call_numbers(std::move(output.ptx));
     output.cubin = fetch_bytes(handle, nvrtcGetCUBINSize, nvrtcGetCUBIN);
     for (const auto& expression : job.name_expressions) {
         const char* name = nullptr;

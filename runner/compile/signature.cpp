@@ -22,8 +22,8 @@ template <class _T> struct __flagsweep_target<_T&> : __flagsweep_target<_T*> {};
 template <class _T> struct __flagsweep_target<_T* const> : __flagsweep_target<_T*> {};
 template <class _T> struct __flagsweep_target<_T* __restrict__> : __flagsweep_target<_T*> {};
 template <class _T> struct __flagsweep_target<_T* const __restrict__> : __flagsweep_target<_T*> {};
-template <class _T, size_t = 1> struct __flagsweep_size { enum { value = 0 }; };
-template <class _T> struct __flagsweep_size<_T, sizeof(_T) / sizeof(_T)> { enum { value = sizeof(_T) }; };
+template <class _T, class = size_t> struct __flagsweep_size { enum { value = 0 }; };
+template <class _T> struct __flagsweep_size<_T, decltype(sizeof(_T))> { enum { value = sizeof(_T) }; };
 template <class, int, int, class, int, int> struct __flagsweep_facts {};
 template <class...> struct __flagsweep_list {};
 template <class... _T> using __flagsweep_describe = __flagsweep_list<__flagsweep_facts<

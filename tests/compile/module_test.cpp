@@ -65,6 +65,15 @@ TEST(Module, StatesResourcesGlobalsAndFusing) {
         EXPECT_FALSE(compile(request_for(sine_kernel, {option})).ptxas_optimises) << option;
 }
 
+TEST(Module, CountsOnlyTheKernelsOwnSharedMemory) {
+    auto request = request_for(
+        "__global__ void k(int* x) { __shared__ int s[300]; s[*x] = 1; __syncthreads(); *x = s[x[1]]; }");
+    for (const int architecture : {80, 90}) {
+        request.architecture = architecture;
+        EXPECT_EQ(compile(request).resources.shared_bytes, 1200) << architecture;
+    }
+}
+
 TEST(Module, RespectsTheUsersArchitecture) {
     EXPECT_THAT(compile(request_for(sine_kernel, {"--gpu-architecture=sm_80"})).ptx,
                 HasSubstr(".target sm_80"));

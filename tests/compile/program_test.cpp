@@ -1,4 +1,5 @@
 #include "compile/building.hpp"
+#include "compile/nvrtc.hpp"
 
 namespace flagsweep {
 namespace {
@@ -179,7 +180,12 @@ TEST(Programs, ToolkitHeadersWork) {
     EXPECT_EQ(outcome_of(request_for("#include <cublas_v2.h>\n__global__ void k(half* x, cuComplex* z) { *x "
                                      "= __float2half(cuCabsf(*z)); }")),
               "ok");
+}
+
+TEST(Programs, CubWorksThoughNvrtcRefusesItsHostParts) {
+    if (nvrtc_version() < 12090) GTEST_SKIP() << "this release's CUB is not made for NVRTC";
     EXPECT_EQ(outcome_of(request_for(R"(#include <cub/cub.cuh>
+        #include <cub/device/device_reduce.cuh>
         #include <cstdint>
         __global__ void k(float* x, int64_t n) {
             __shared__ cub::BlockReduce<float, 64>::TempStorage storage;

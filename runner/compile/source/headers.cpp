@@ -44,6 +44,22 @@ constexpr std::string_view cub_host_headers =
     "cub/device/ cub/grid/ cub/iterator/tex_ cub/util_allocator cub/util_debug cub/util_device "
     "cub/util_temporary_storage";
 
+std::vector<std::string> device_parts_of_cub() {
+    constexpr int first_version_with_iterators = 13000;  // they needed <ostream>
+    std::vector<std::string> parts;
+    std::error_code ignored;
+    for (const auto& dir : toolkit_include_dirs()) {
+        if (!parts.empty() || !is_regular_file(dir / "cub/cub.cuh", ignored)) continue;
+        for (const auto& line : split_at(read_file(dir / "cub/cub.cuh"), "\n"))
+            for (const HeaderName& part : includes_in(line.substr(0, line.find("//"))))
+                if (header_kind(part.name) == HeaderKind::device &&
+                    (nvrtc_version() >= first_version_with_iterators ||
+                     !part.name.starts_with("cub/iterator/")))
+                    parts.push_back(part.name);
+    }
+    return parts;
+}
+
 }  // namespace
 
 HeaderKind header_kind(std::string_view name) {
@@ -64,18 +80,9 @@ HeaderKind header_kind(std::string_view name) {
 }
 
 std::string include_directives(const std::string& device_header) {
-    std::vector<std::string> directives;
-    std::error_code ignored;
-    for (const auto& dir : toolkit_include_dirs()) {
-        if (device_header != "cub/cub.cuh" || !is_regular_file(dir / device_header, ignored)) continue;
-        for (const auto& line : split_at(read_file(dir / device_header), "\n")) {
-            const auto parts = includes_in(line.substr(0, line.find("//")));
-            if (!parts.empty() && header_kind(parts[0].name) == HeaderKind::device)
-                directives.push_back("#include <" + parts[0].name + ">");
-        }
-        break;
-    }
-    return directives.empty() ? "#include <" + device_header + ">" : join(directives, "\n");
+    std::vector<std::string> parts;
+    if (device_header == "cub/cub.cuh") parts = device_parts_of_cub();
+    return "#include <" + (parts.empty() ? device_header : join(parts, ">\n#include <")) + ">";
 }
 
 bool brings_cccl(std::string_view name) {
