@@ -9,6 +9,7 @@ set_target_properties(flagsweep PROPERTIES INSTALL_RPATH $ORIGIN/../lib/flagswee
 target_link_options(flagsweep PRIVATE LINKER:--disable-new-dtags)
 
 install(TARGETS flagsweep RUNTIME DESTINATION bin)
+install(PROGRAMS ${root}/scripts/slurm-sweep DESTINATION bin RENAME flagsweep-slurm)
 install(DIRECTORY ${root}/configs ${root}/kernels_src DESTINATION share/flagsweep PATTERN results EXCLUDE)
 install(PROGRAMS ${root}/scripts/slurm-sweep DESTINATION share/flagsweep/scripts)
 install(FILES ${root}/README.md ${root}/LICENSE ${root}/NOTICES.md DESTINATION ${docs})

@@ -64,6 +64,8 @@ class Manual(InScratchFolder):
             "flagsweep run --fresh my\\ ": {"my sweep.toml"},
             "flagsweep run x.toml --out ": {"results"},
             "flagsweep explain ": {"results"},
+            "flagsweep merge results res": {"results"},
+            "flagsweep compare results my.": {"my.cu"},
             "flagsweep init my.": {"my.cu"},
             "flagsweep completions ": {"bash", "zsh", "fish"},
         }

@@ -54,6 +54,7 @@ class Packages(InScratchFolder):
         self.assertLessEqual(
             {
                 "bin/flagsweep",
+                "bin/flagsweep-slurm",
                 "share/man/man1/flagsweep.1",
                 "share/bash-completion/completions/flagsweep",
                 "share/fish/vendor_completions.d/flagsweep.fish",
