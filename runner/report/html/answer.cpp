@@ -162,6 +162,7 @@ Sheet choices_sheet(const Analysis& analysis) {
                         {{"reason"}, &choice_reason},
                         {{"speed"}, &C::speed},
                         {{"speedup"}, &C::speedup, &Speedup::ratio},
+                        {{"tied"}, &C::tied},
                         {{"has_tolerance"}, &C::has_tolerance},
                         {{"has_bug"}, [buggy](const C& choice) { return buggy.contains(choice.kernel); }}},
                        analysis.choices);

@@ -15,6 +15,7 @@ REPEATS = 5
 
 
 def thread_time(page):
+    """It starts again with each document."""
     metrics = page.call("Performance.getMetrics")["metrics"]
     return next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
 
@@ -25,7 +26,6 @@ def measure(folder, rows):
     print(f"size: {(folder / 'report.html').stat().st_size / 1e6:.2f} MB")
     page = browser()
     page.call("Performance.enable")
-    page.open(folder / "report.html")
     steps = {
         "load": lambda: page.open(folder / "report.html"),
         "sort by a number": lambda: page.click(".sheet th button", "rel_l2_err"),
@@ -35,7 +35,7 @@ def measure(folder, rows):
     seconds = {name: [] for name in steps}
     for _ in range(REPEATS):
         for name, step in steps.items():
-            start = thread_time(page)
+            start = 0 if name == "load" else thread_time(page)
             step()
             page.settle()
             seconds[name].append(thread_time(page) - start)

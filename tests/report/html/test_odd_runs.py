@@ -27,6 +27,10 @@ class Verdicts(PageCase):
         self.assertIn("tied with 1 other", self.page.text("#choice"))
         self.assertEqual(self.table()[3]["time_us"], "Suspect timing: throttled by power")
 
+    def test_a_baseline_that_beats_the_rest_is_no_tie(self):
+        self.open_rows([row("default"), row("fmad=false", speedup=0.5)])
+        self.assertEqual(self.page.each("#choice :is(.name, .pill)"), ["default"])
+
     def test_the_command_to_paste_suits_every_case(self):
         def case(tile, option=""):
             axes = [["define.TILE", tile]]

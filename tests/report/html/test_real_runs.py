@@ -21,7 +21,7 @@ class SampleRun(PageCase):
         self.assertIn("1094 of 4096 values change", findings[0])
         for text in findings:
             self.assertIn(text, explained)
-        self.assertEqual(self.page.each("#choice :is(.name, .pill)"), ["default", "speeds tie"])
+        self.assertEqual(self.page.each("#choice :is(.name, .pill)"), ["default", "tied with 15"])
 
     def test_charts_show_the_worst_finding(self):
         self.assertEqual(self.page.text("#output option:checked"), "tiny_axpy n=4096: y")

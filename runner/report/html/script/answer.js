@@ -72,8 +72,10 @@ function findingsCard() {
   return card("What changed, and why", null, findings.length > 0 ? list : none);
 }
 
+/** The baseline always ties with itself, which is no news. */
 function choicePills(choice) {
-  return [speedPill(choice), choice.has_bug && pill("fix the bugs first", "bad")];
+  const tie = choice.tied > 0 && pill(`tied with ${formatNumber(choice.tied)}`, "plain");
+  return [choice.speed === "tie" ? tie : speedPill(choice), choice.has_bug && pill("fix the bugs first", "bad")];
 }
 
 /** A kernel's own choice repeats no reason that the leading one gives. */

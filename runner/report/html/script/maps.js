@@ -49,7 +49,7 @@ function mapsSection() {
     fill(speedMap, isTimed ? map("Speed-up", casesIn(lines), speedupScale()) : absence("No speed-up was measured."));
   };
   const outputPager = new Pager(24, "output", draw);
-  const variantPager = new Pager(40, "variant", draw);
+  const variantPager = new Pager(36, "variant", draw);
   const scaleMenu = el("select", { onchange: draw }, options(scales.map(({ name }) => [name, name])));
   const search = searchBox("Find cases and outputs", "Find a case or output", (text) => {
     matching = outputs.filter(({ name }) => name.toLowerCase().includes(text.trim().toLowerCase()));
