@@ -32,15 +32,17 @@ protected:
 
 TEST_F(SavedResults, AreReadAsSpreadsheetsSaveThem) {
     const std::string plain = "variant,case,time_us,deterministic\ndefault,'007,1234.5,true\n";
+    const std::string decorated =
+        "sep=;\nNightly run;;\n\nCase;Variant; time_us "
+        ";deterministic;;\n007;default;1,2345E+03;VRAI;;\n;;;\n;;9,5;\n";
+    const std::string quoted =
+        "\"case\",\"variant\",\"time_us\",\"deterministic\",\"mine\"\r\"''007\",\"default\",\"1,234."
+        "50\",1,\"a\rb\"";
     std::string utf16 = "\xff\xfe";
     for (const char letter : plain) utf16 += {letter == ',' ? '\t' : letter, '\0'};
     for (const std::string& content : std::vector<std::string>{
              plain, utf16, "\uFEFFvariant;case;time_us;deterministic\r\ndefault;'007;1.234,5;WAHR\r\n",
-             "sep=;\nNightly run;;\n\nCase;Variant; time_us "
-             ";deterministic;;\n007;default;1,2345E+03;VRAI;;\n;;;\n;;9,5;\n",
-             "\"case\",\"variant\",\"time_us\",\"deterministic\",\"mine\"\r\"''007\",\"default\",\"1,234."
-             "50\",1,\"a\rb\"",
-             "case;variant;time_us;deterministic\n'007;default;1\u00a0234,5;ИСТИНА\n"}) {
+             decorated, quoted, "case;variant;time_us;deterministic\n'007;default;1\u00a0234,5;ИСТИНА\n"}) {
         const Snapshot snapshot = read(content);
         ASSERT_EQ(snapshot.rows.size(), 1U) << content;
         EXPECT_EQ(snapshot.rows[0].case_name, "007") << content;
