@@ -1,4 +1,5 @@
 #include "compile/building.hpp"
+#include "compile/nvrtc.hpp"
 #include "compile/source/standard_library.hpp"
 
 namespace flagsweep {
@@ -88,11 +89,16 @@ TEST(Promote, RefusesWithTheLine) {
           "union { float f; int i; } u{*x}; *x = u.i;", "memcpy(&n, x, 4); *x = n;",
           "asm(\"ex2.approx.f32 %0, %0;\" : \"+f\"(*x));", "*x = __half2float(__float2half(*x));",
           "*x = (*x + 12582912.0f) - 12582912.0f;", "*x = nextafterf(*x, 0);", "*x = x[16 / sizeof(float)];",
-          "*x = tex1Dfetch<float>(cudaTextureObject_t(n), 0);",
-          "__shared__ float s[8192]; s[n] = *x; __syncthreads(); *x = s[threadIdx.x];"})
+          "*x = tex1Dfetch<float>(cudaTextureObject_t(n), 0);"})
         EXPECT_THAT(refusal_of(statement),
                     testing::StartsWith("unsupported: k.cu:3: cannot promote to f64: "))
             << statement;
+}
+
+TEST(Promote, RefusesArraysThatNoLongerFit) {
+    if (nvrtc_version() < 12090) GTEST_SKIP() << "this release's ptxas does not check the limit";
+    EXPECT_THAT(refusal_of("__shared__ float s[8192]; s[n] = *x; __syncthreads(); *x = s[threadIdx.x];"),
+                testing::StartsWith("unsupported: k.cu:3: cannot promote to f64: "));
 }
 
 TEST(Promote, RefusesF64Kernels) {
