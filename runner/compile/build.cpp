@@ -244,6 +244,11 @@ private:
         const auto says = [&](std::string_view part) {
             return error.message.find(part) != std::string::npos;
         };
+        const auto has_quote = [](const std::string& file) {
+            return std::filesystem::absolute(file).string().find('"') != std::string::npos;
+        };
+        if (says("syntax error") && std::any_of(unit_.files.begin(), unit_.files.end(), has_quote))
+            return "; ptxas cannot read a path with a double quote: rename the file or its folder";
         if (says("qualified name is not allowed") || says("namespace \"std\" has no member"))
             return "; kernels can use only a part of the standard library";
         if (!says("is undefined") && !says("has no member") && !says("must be a class or namespace") &&

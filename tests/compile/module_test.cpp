@@ -93,6 +93,12 @@ TEST(Module, FailuresAreOneLine) {
               "did you mean 'taps'?");
 }
 
+TEST(Module, APathThatPtxasCannotReadIsExplained) {
+    const CompileRequest request{
+        .source = snapshot_text("a\"b/k.cu", sine_kernel), .entries = {"k"}, .line_info = true};
+    EXPECT_THAT(outcome_of(request), HasSubstr("ptxas cannot read a path with a double quote"));
+}
+
 const std::string several_kernels =
     R"(namespace dsp { template <class T, int N> __global__ void scale(T* x) { *x *= N; } }
 __global__ void fill(float* x) { *x = 1; }

@@ -112,8 +112,7 @@ TEST_F(Shortcut, TheListedFunctionsNeitherDivideNorTakeRoots) {
                                  : name == "fma"                         ? ", @[2], @[3])"
                                  : is_one_of(name, "copysign fmax fmin") ? ", @[2])"
                                                                          : ")";
-        const std::string call =
-            std::string(name == "sincos" ? "; " : "; @[n++] = ") + name + "%(@[1]" + rest;
+        const std::string call = join({name == "sincos" ? "; " : "; @[n++] = ", name, "%(@[1]", rest}, "");
         calls += replace_all(replace_all(call, "@", "x"), "%", "f");
         calls += replace_all(replace_all(call, "@", "((double*)x)"), "%", "");
     }
