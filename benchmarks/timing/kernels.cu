@@ -1,4 +1,5 @@
-// No kernel reads this, so variants that differ only in TAG run the same machine code as two programs.
+// Read only in a branch that is never taken. Variants that differ in TAG alone have the same machine code
+// and other data, so flagsweep times them apart.
 __device__ int tag = TAG;
 
 // Bound by one chain of dependent operations, so its time follows ROUNDS.
@@ -6,11 +7,12 @@ extern "C" __global__ void chain(float* y) {
     float x = threadIdx.x;
 #pragma unroll 20
     for (int round = 0; round < ROUNDS; ++round) x = x * 0.999f + 1.0f;
+    if (gridDim.y > 1) x = tag;
     y[blockIdx.x * blockDim.x + threadIdx.x] = x;
 }
 
 // Bound by memory.
 extern "C" __global__ void stream(const float* x, float* y) {
     const size_t i = blockIdx.x * size_t{256} + threadIdx.x;
-    y[i] = 2 * x[i];
+    y[i] = gridDim.y > 1 ? tag : 2 * x[i];
 }

@@ -33,6 +33,12 @@ std::optional<std::pair<double, double>> median_interval(const std::vector<doubl
     return std::pair(sorted[k - 1], sorted[sorted.size() - k]);
 }
 
+Speedup no_narrower_than_the_clock(double ratio, std::pair<double, double> interval,
+                                   std::span<const double> variant_us, double resolution_us) {
+    const double blur = 1 + resolution_us / quantile(in_order(variant_us), 0.5);
+    return {ratio, std::min(interval.first, ratio / blur), std::max(interval.second, ratio * blur)};
+}
+
 }  // namespace
 
 Timing summarise_times(std::span<const double> times_us) {
@@ -56,13 +62,21 @@ Speedup paired_speedup(std::span<const double> baseline_us, std::span<const doub
     std::vector<double> ratios(variant_us.size());
     std::ranges::transform(baseline_us, variant_us, ratios.begin(), std::divides<>());
     std::ranges::sort(ratios);
-    Speedup speedup{.ratio = quantile(ratios, 0.5)};
-    if (const auto interval = median_interval(ratios, 0.05)) {
-        const double blur = 1 + resolution_us / summarise_times(variant_us).median_us;
-        speedup.low = std::min(interval->first, speedup.ratio / blur);
-        speedup.high = std::max(interval->second, speedup.ratio * blur);
-    }
-    return speedup;
+    const double ratio = quantile(ratios, 0.5);
+    const auto interval = median_interval(ratios, 0.05);
+    return interval ? no_narrower_than_the_clock(ratio, *interval, variant_us, resolution_us)
+                    : Speedup{ratio};
+}
+
+Speedup speedup_over_steady(std::span<const double> baseline_us, std::span<const double> variant_us,
+                            double resolution_us) {
+    const auto baseline = in_order(baseline_us);
+    const auto variant = in_order(variant_us);
+    const double ratio = quantile(baseline, 0.5) / quantile(variant, 0.5);
+    const auto below = median_interval(variant, 0.025);
+    if (!below || !median_interval(baseline, 0.025)) return {ratio};
+    return no_narrower_than_the_clock(
+        ratio, {baseline.front() / below->second, baseline.back() / below->first}, variant_us, resolution_us);
 }
 
 Speedup unpaired_speedup(std::span<const double> baseline_us, std::span<const double> other_us) {

@@ -17,6 +17,10 @@ double median_uncertainty(std::span<const double> samples);
 Speedup paired_speedup(std::span<const double> baseline_us, std::span<const double> variant_us,
                        double resolution_us);
 
+/// For a baseline whose samples all agree, so that few are needed: the interval allows it their whole range.
+Speedup speedup_over_steady(std::span<const double> baseline_us, std::span<const double> variant_us,
+                            double resolution_us);
+
 /// From samples taken apart: the ratio of the medians.
 Speedup unpaired_speedup(std::span<const double> baseline_us, std::span<const double> other_us);
 

@@ -113,28 +113,26 @@ CaseMeter::Pending CaseMeter::start_judging(std::size_t buffer, bool is_baseline
             std::async(std::launch::async, judge_it, read_output(buffer, planned_.buffers[buffer].type))};
 }
 
-void CaseMeter::check_determinism(Device::Loaded& program, std::vector<Pending>& pending,
-                                  Measurement& measurement) {
-    for (int repeat = 1; repeat < bench_.settings.determinism_runs; ++repeat) {
-        program.run({.order_seed = static_cast<std::uint64_t>(repeat)});
-        for (std::size_t index = 0; index < pending.size(); ++index) {
-            MeasuredOutput& output = measurement.outputs[index];
-            if (output.deterministic == false) continue;
-            output.deterministic = bench_.device.fingerprint(output.buffer) == pending[index].fingerprint;
-            if (*output.deterministic) continue;
-            // Other bytes may still be the same result: NaNs count as one, and padding not at all.
-            const std::string first_id = pending[index].judgement.get().result_id;
-            output.deterministic =
-                result_id(read_output(output.buffer, planned_.buffers[output.buffer].type)) == first_id;
-        }
+void CaseMeter::run_again(Device::Loaded& program, int repeat, const std::vector<Pending>& pending,
+                          Measurement& measurement) {
+    program.run({.order_seed = static_cast<std::uint64_t>(repeat)});
+    for (std::size_t index = 0; index < pending.size(); ++index) {
+        MeasuredOutput& output = measurement.outputs[index];
+        if (output.deterministic == false) continue;
+        output.deterministic = bench_.device.fingerprint(output.buffer) == pending[index].fingerprint;
+        if (*output.deterministic) continue;
+        // Other bytes may still be the same result: NaNs count as one, and padding not at all.
+        const std::string first_id = pending[index].judgement.get().result_id;
+        output.deterministic =
+            result_id(read_output(output.buffer, planned_.buffers[output.buffer].type)) == first_id;
     }
 }
 
 void CaseMeter::add_timing(Device::Loaded& program, bool is_baseline, Measurement& measurement) {
+    if (bench_.device.is_emulated()) return;
     const PhaseTimer timer(Phase::timing);
     TimeSamples samples =
-        sample_times(program, baseline_ && !is_baseline ? &*baseline_ : nullptr, bench_.settings);
-    if (samples.times_us.empty()) return;
+        sample_times(program, timed_baseline_ ? &*timed_baseline_ : nullptr, bench_.settings);
     measurement.timing = summarise_times(samples.times_us);
     measurement.speedup = is_baseline ? Speedup{1, 1, 1} : samples.speedup;
     measurement.conditions = bench_.device.conditions();
@@ -142,7 +140,7 @@ void CaseMeter::add_timing(Device::Loaded& program, bool is_baseline, Measuremen
         measurement.notes.push_back(
             "no speed-ups from here on, since the baseline failed while it was timed: " +
             samples.baseline_failure);
-        baseline_.reset();
+        timed_baseline_.reset();
     }
     if (is_baseline) baseline_times_us_ = std::move(samples.times_us);
 }
@@ -161,8 +159,11 @@ Measurement CaseMeter::measure_on_device(Device::Loaded& program, const std::vec
             measurement.outputs.push_back({buffer});
             pending.push_back(start_judging(buffer, is_baseline));
         }
-        check_determinism(program, pending, measurement);
+        // The last run follows the timing, so that it finds what a timed run wrote into a guard zone.
+        const int last = bench_.settings.determinism_runs - 1;
+        for (int repeat = 1; repeat < last; ++repeat) run_again(program, repeat, pending, measurement);
         add_timing(program, is_baseline, measurement);
+        if (last > 0) run_again(program, last, pending, measurement);
         bench_.device.take_output();
     } catch (const VariantFailure& failure) {
         measurement = failed_measurement(failure);
@@ -185,8 +186,11 @@ Measurement CaseMeter::measure(const Program& program, bool is_baseline) {
     }
     Measurement measurement =
         measure_on_device(baseline_.emplace(bench_.device, program), planned_.outputs(), true);
-    if (measurement.status == Status::ok) return measurement;
-    baseline_.reset();
+    if (measurement.status == Status::ok) {
+        timed_baseline_.emplace(TimedBaseline{*baseline_, baseline_times_us_});
+        return measurement;
+    }
+    baseline_times_us_.clear();
     for (auto& [buffer, judge] : judges_) judge.baseline.reset();
     return measurement;
 }

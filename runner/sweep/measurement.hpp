@@ -68,7 +68,8 @@ private:
     Measurement measure_on_device(Device::Loaded& program, const std::vector<std::size_t>& outputs,
                                   bool is_baseline);
     Measurement measure_on_host(const std::string& library);
-    void check_determinism(Device::Loaded& program, std::vector<Pending>& pending, Measurement& measurement);
+    void run_again(Device::Loaded& program, int repeat, const std::vector<Pending>& pending,
+                   Measurement& measurement);
     void add_timing(Device::Loaded& program, bool is_baseline, Measurement& measurement);
     Pending start_judging(std::size_t buffer, bool is_baseline);
 
@@ -80,6 +81,7 @@ private:
     /// By buffer and fingerprint: a result that was seen before is neither copied nor judged again.
     std::map<std::pair<std::size_t, Digest>, Judgement> judged_;
     std::optional<Device::Loaded> baseline_;
+    std::optional<TimedBaseline> timed_baseline_;
     std::vector<double> baseline_times_us_;
 };
 

@@ -10,31 +10,73 @@ namespace {
 /// What events promise. No interval is narrower, however well the samples agree.
 constexpr double event_resolution_us = 0.5;
 constexpr std::size_t fewest_samples = 7;
+/// A steady baseline runs after the second sample and after every fifth from there, the seventh included.
+constexpr std::size_t steady_baseline_period = 5;
 
 class Sampler {
 public:
-    Sampler(Device::Loaded& program, Device::Loaded* baseline, const RunSettings& settings)
-        : program_(program), baseline_(baseline), settings_(settings) {}
+    Sampler(Device::Loaded& program, TimedBaseline* baseline, const RunSettings& settings)
+        : program_(program), baseline_(baseline), settings_(settings) {
+        if (baseline == nullptr) return;
+        const auto latest =
+            std::span(baseline->latest_us).last(std::min(baseline->latest_us.size(), fewest_samples));
+        baseline_us_.assign(latest.begin(), latest.end());
+    }
 
     TimeSamples run() {
-        if (!program_.time(settings_.cold_l2)) return {};  // also wakes a device that idled
-        // Each look is a chance to stop on luck, so they grow rarer.
-        for (std::size_t next_look = fewest_samples;; next_look += next_look / 2) {
-            while (samples_.times_us.size() < next_look && !is_out_of_time()) take_turns();
-            if (is_out_of_time() || is_narrow()) break;
-        }
-        if (baseline_ != nullptr) samples_.speedup = speedup();
+        if (!sample_beside_steady_baseline()) sample_in_pairs();
+        if (baseline_ != nullptr) baseline_->latest_us = std::move(baseline_us_);
         return std::move(samples_);
     }
 
 private:
+    /// Returns false as soon as the baseline turns out to vary.
+    bool sample_beside_steady_baseline() {
+        const auto take_turn = [&] {
+            samples_.times_us.push_back(sample(program_));
+            if (samples_.times_us.size() % steady_baseline_period == 2) sample_baseline();
+        };
+        if (!baseline_is_steady()) return false;
+        sample_until(take_turn, [&] { return !baseline_is_steady() || is_narrow(samples_.times_us); });
+        if (!baseline_is_steady()) return false;
+        samples_.speedup = speedup_over_steady(baseline_us_, samples_.times_us, event_resolution_us);
+        return true;
+    }
+
+    void sample_in_pairs() {
+        samples_.times_us.clear();
+        baseline_us_.clear();
+        // Each goes first in every other pair, so that neither gains from its place.
+        const auto take_turn = [&] {
+            const bool baseline_first = samples_.times_us.size() % 2 == 0;
+            if (baseline_first) sample_baseline();
+            samples_.times_us.push_back(sample(program_));
+            if (!baseline_first) sample_baseline();
+        };
+        sample_until(take_turn, [&] { return is_narrow(samples_.times_us) && speedup_is_narrow(); });
+        if (baseline_ != nullptr)
+            samples_.speedup = paired_speedup(baseline_us_, samples_.times_us, event_resolution_us);
+    }
+
+    void sample_until(const std::function<void()>& take_turn, const std::function<bool()>& is_done) {
+        const auto is_out_of_time = [&] {
+            return samples_.times_us.size() >= fewest_samples &&
+                   seconds_since(start_) > settings_.timing_budget_s;
+        };
+        // Each look is a chance to stop on luck, so they grow rarer.
+        for (std::size_t next_look = fewest_samples;; next_look += next_look / 2) {
+            while (samples_.times_us.size() < next_look && !is_out_of_time()) take_turn();
+            if (is_out_of_time() || is_done()) return;
+        }
+    }
+
     double sample(Device::Loaded& timed) const {
         return std::max(timed.time(settings_.cold_l2).value(), event_resolution_us);
     }
 
     void sample_baseline() {
         try {
-            if (baseline_ != nullptr) baseline_us_.push_back(sample(*baseline_));
+            if (baseline_ != nullptr) baseline_us_.push_back(sample(baseline_->program));
         } catch (const VariantFailure& failure) {
             if (failure.fault() == Fault::machine) throw;
             samples_.baseline_failure = failure.what();
@@ -42,32 +84,32 @@ private:
         }
     }
 
-    /// Each goes first in every other pair, so that neither gains from its place.
-    void take_turns() {
-        const bool baseline_first = samples_.times_us.size() % 2 == 0;
-        if (baseline_first) sample_baseline();
-        samples_.times_us.push_back(sample(program_));
-        if (!baseline_first) sample_baseline();
+    /// How far a median may be in doubt, as a share of it.
+    double allowed_doubt(std::span<const double> times_us) const {
+        return std::max(settings_.timing_precision,
+                        event_resolution_us / summarise_times(times_us).median_us);
     }
 
-    Speedup speedup() const { return paired_speedup(baseline_us_, samples_.times_us, event_resolution_us); }
-
-    bool is_out_of_time() const {
-        return samples_.times_us.size() >= fewest_samples &&
-               seconds_since(start_) > settings_.timing_budget_s;
+    bool is_narrow(std::span<const double> times_us) const {
+        return median_uncertainty(times_us) <= allowed_doubt(times_us) * summarise_times(times_us).median_us;
     }
 
-    bool is_narrow() const {
-        const double median_us = summarise_times(samples_.times_us).median_us;
-        const double allowed = std::max(settings_.timing_precision, event_resolution_us / median_us);
-        if (median_uncertainty(samples_.times_us) > allowed * median_us) return false;
+    /// A ratio has the doubt of both its times.
+    bool speedup_is_narrow() const {
         if (baseline_ == nullptr) return true;
-        const Speedup exact = paired_speedup(baseline_us_, samples_.times_us, 0);
-        return std::max(*exact.high - exact.ratio, exact.ratio - *exact.low) <= allowed * exact.ratio;
+        const Speedup found = paired_speedup(baseline_us_, samples_.times_us, 0);
+        return std::max(*found.high - found.ratio, found.ratio - *found.low) <=
+               (allowed_doubt(baseline_us_) + allowed_doubt(samples_.times_us)) * found.ratio;
+    }
+
+    bool baseline_is_steady() const {
+        if (baseline_ == nullptr || baseline_us_.size() < fewest_samples) return false;
+        const auto [least, greatest] = std::ranges::minmax(baseline_us_);
+        return greatest - least <= allowed_doubt(baseline_us_) * least;
     }
 
     Device::Loaded& program_;
-    Device::Loaded* baseline_;
+    TimedBaseline* baseline_;
     const RunSettings& settings_;
     Clock::time_point start_ = Clock::now();
     TimeSamples samples_;
@@ -76,7 +118,7 @@ private:
 
 }  // namespace
 
-TimeSamples sample_times(Device::Loaded& program, Device::Loaded* baseline, const RunSettings& settings) {
+TimeSamples sample_times(Device::Loaded& program, TimedBaseline* baseline, const RunSettings& settings) {
     return Sampler(program, baseline, settings).run();
 }
 

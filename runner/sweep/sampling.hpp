@@ -8,8 +8,14 @@
 
 namespace flagsweep {
 
+/// What variants are timed against.
+struct TimedBaseline {
+    Device::Loaded& program;
+    std::vector<double> latest_us;  // its last few samples, from before this variant
+};
+
 struct TimeSamples {
-    std::vector<double> times_us;  // empty where the back end does not time
+    std::vector<double> times_us;
     std::optional<Speedup> speedup;
     /// Why there is no speed-up, where the baseline's turn ended badly.
     std::string baseline_failure;
@@ -17,6 +23,6 @@ struct TimeSamples {
 
 /// Times `program`, in turns with `baseline` if there is one, until the intervals are narrow or the budget
 /// is spent. Throws VariantFailure for the program's own failures.
-TimeSamples sample_times(Device::Loaded& program, Device::Loaded* baseline, const RunSettings& settings);
+TimeSamples sample_times(Device::Loaded& program, TimedBaseline* baseline, const RunSettings& settings);
 
 }  // namespace flagsweep

@@ -20,6 +20,7 @@ TEST(Timing, IntervalsHoldTheTruthNineteenTimesInTwenty) {
     std::lognormal_distribution<double> noise(0, 0.1);
     int paired_hits = 0;
     int unpaired_hits = 0;
+    int steady_hits = 0;
     constexpr int trials = 2000;
     for (int trial = 0; trial < trials; ++trial) {
         std::vector<double> baseline(7 + trial % 30);
@@ -30,16 +31,23 @@ TEST(Timing, IntervalsHoldTheTruthNineteenTimesInTwenty) {
             return speedup.low.value() <= 1.5 && 1.5 <= speedup.high.value() ? 1 : 0;
         };
         paired_hits += holds(paired_speedup(baseline, variant, 0));
+        steady_hits += holds(speedup_over_steady(baseline, variant, 0));
         unpaired_hits += holds(unpaired_speedup(baseline, variant));
     }
     EXPECT_GE(paired_hits, 0.95 * trials);
     EXPECT_LE(paired_hits, 0.99 * trials);
+    EXPECT_GE(steady_hits, 0.95 * trials);
     EXPECT_GE(unpaired_hits, 0.95 * trials);
 }
 
 TEST(Timing, UncertaintyIsTheWiderSideOfTheInterval) {
     EXPECT_EQ(median_uncertainty(std::vector<double>{10, 9, 10, 13, 10, 10, 10}), 3);
     EXPECT_EQ(median_uncertainty(std::vector<double>(5, 10)), HUGE_VAL);
+}
+
+TEST(Timing, ADriftThatOneFreshSampleShowsIsNoSlowdown) {
+    const std::vector<double> baseline{100, 100, 100, 100, 100, 100, 100, 103};
+    EXPECT_GE(speedup_over_steady(baseline, std::vector<double>(7, 103), 0).high.value(), 1);
 }
 
 TEST(Timing, OneTickOfTheClockIsNoDifference) {

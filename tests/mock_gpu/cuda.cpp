@@ -1,5 +1,6 @@
 // Three GPUs, the last of another model. Kernels compute nothing, and act by what their module holds:
-//   "mock:hang" never ends, "mock:tire" does so from its fifth launch, "mock:fault" ruins the context, and
+//   "mock:hang" never ends, nor does the 5th launch of "mock:tire" or the 11th of "mock:age";
+//   "mock:fault" ruins the context;
 //   "mock:burn" takes the GPU off the bus unless the state file `repaired` exists.
 // Each launch of a user's kernel is a line in the state file `launches`.
 
@@ -65,7 +66,9 @@ std::string act_in(const char* cubin) {
 void launch_users_kernel(CUfunc_st& kernel) {
     std::ofstream(state_path("launches"), std::ios::app) << ordinal << ' ' << kernel.act << '\n';
     clock_us += 100;
-    if (kernel.act == "hang" || (kernel.act == "tire" && ++kernel.launches >= 5))
+    ++kernel.launches;
+    if (kernel.act == "hang" || (kernel.act == "tire" && kernel.launches == 5) ||
+        (kernel.act == "age" && kernel.launches == 11))
         stream_state = CUDA_ERROR_NOT_READY;
     if (kernel.act == "fault") stream_state = CUDA_ERROR_MISALIGNED_ADDRESS;
     if (kernel.act != "burn" || is_set("repaired")) return;

@@ -134,6 +134,25 @@ TEST_F(MockDevices, TimingsCarryTheConditionsAndLeaveOutTheEvents) {
     }
 }
 
+TEST_F(MockDevices, ASteadyBaselineTakesFewerTurns) {
+    const SweepRun run(config("'-DACT=rest', '-DACT=work'"), "gpu");
+    EXPECT_EQ(launches_of("work"), 3U + 7U);
+    const std::string log = read_file(state.path() / "launches");
+    EXPECT_THAT(log, ::testing::ContainsRegex("(0 work\n){4}0 rest\n(0 work\n){5}0 rest\n0 work\n$"));
+    EXPECT_LT(number(run.rows.at(1), "speedup_low"), 1);
+    EXPECT_GT(number(run.rows.at(1), "speedup_high"), 1);
+}
+
+TEST_F(MockDevices, ABaselineThatFailsLaterCostsNoOtherRow) {
+    const std::string variants = "'-DACT=age', '-DACT=work', '-DACT=rest'";
+    compile_beforehand(variants);
+    const SweepRun run(config(variants, "", "0.2"), "gpu");
+    EXPECT_THAT(statuses(run), ElementsAre("ok", "ok", "ok"));
+    EXPECT_THAT(run.rows.at(1).at("message"), HasSubstr("the baseline failed while it was timed"));
+    EXPECT_EQ(run.rows.at(1).at("speedup"), "");
+    EXPECT_NE(run.rows.at(1).at("time_us"), "");
+}
+
 TEST_F(MockDevices, OthersFinishTheSweepWhenOneIsLost) {
     const auto cases = config("'-DACT=rest', '-DACT=work'", "params = { n = [1, 2, 3, 4, 5, 6, 7, 8] }");
     SweepRun run(cases, "gpu", {"--devices", "0,1"});

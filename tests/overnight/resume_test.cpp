@@ -189,7 +189,7 @@ TEST_F(Resume, AnEditMeasuresItsOwnKernelAgainAndNoOther) {
     files.write("outer.h", "#include \"inner.h\"\n");
     files.write("inner.h", divide_source);
     files.write("b.cu", divide_source);
-    files.write("x.csv", "1,2\n");
+    files.write("x.csv", "1.5,2.5\n");
     files.write("sweep.toml",
                 "variants = ['']\n" + table("a", "values = [1, 2]") + table("b", "file = 'x.csv'"));
     const auto measured_by = [&](const std::vector<std::string>& options = {}) {
@@ -203,7 +203,7 @@ TEST_F(Resume, AnEditMeasuresItsOwnKernelAgainAndNoOther) {
     EXPECT_EQ(measured_by({"--jobs", "7"}), "");
     files.write("inner.h", "__global__ void divide(const float* x, float* y) { y[threadIdx.x] = 1; }");
     EXPECT_EQ(measured_by(), "a");
-    files.write("x.csv", "1,3\n");
+    files.write("x.csv", "1.5,3.5\n");
     EXPECT_EQ(measured_by(), "b");
     EXPECT_EQ(read_csv(at("out") / "results.csv").size(), 2U);
 }

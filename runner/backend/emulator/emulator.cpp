@@ -15,7 +15,6 @@ public:
         programs_.clear();
         workload_ = workload;
         buffers_ = Buffers(workload.buffers);
-        console_ = {};
     }
 
     ProgramId load_program(const Program& program) override {
@@ -31,7 +30,8 @@ public:
     void unload(ProgramId program) override { programs_.erase(program); }
 
     RunReport run(ProgramId program, const RunOptions& options) override {
-        return programs_.at(program)->run(options, console_);
+        Console console;
+        return programs_.at(program)->run(options, console);
     }
 
     std::optional<double> time(ProgramId /*program*/, const TimeOptions& /*options*/) override {
@@ -48,7 +48,6 @@ public:
 private:
     Workload workload_;
     Buffers buffers_;
-    Console console_;
     std::map<ProgramId, std::unique_ptr<LoadedProgram>> programs_;
     ProgramId last_id_ = 0;
 };
