@@ -12,7 +12,7 @@ from harness import HERE, command_line, rows_in, timed
 
 RUNS = 10
 TRIALS_A_RUN = 10
-ROUNDS = 23000  # about 100 us on an H100 or H200
+ROUNDS = 44000  # about 100 us on an H100 or H200
 
 CHAIN = "entry = 'chain'\ngrid = 64\nblock = 128\nargs = [{ name = 'y', type = 'f32', shape = 8192, role = 'out' }]"
 

@@ -82,10 +82,11 @@ public:
     /// Runs it likewise and gives the microseconds taken, or nothing where time has no meaning.
     virtual std::optional<double> time(ProgramId program, const TimeOptions& options) = 0;
 
-    /// The device's state now.
-    virtual Conditions conditions() { return {}; }
+    /// After a series of `time` calls: throws if one of them wrote out of bounds, and gives the device's
+    /// state.
+    virtual Conditions finish_timing() { return {}; }
 
-    /// Of a buffer after the last `run`. Equal bytes give equal digests on one back end.
+    /// Of a buffer after the last `run` or `time`. Equal bytes give equal digests on one back end.
     virtual Digest fingerprint(std::size_t buffer) = 0;
     virtual void read(std::size_t buffer, std::size_t offset, std::span<std::byte> into) = 0;
 

@@ -160,7 +160,9 @@ MappedMemory Device::read(std::size_t buffer) {
     return output;
 }
 
-Conditions Device::conditions() { return call(wire::pack(DeviceRequest::conditions)).get<Conditions>(); }
+Conditions Device::finish_timing() {
+    return call(wire::pack(DeviceRequest::finish_timing)).get<Conditions>();
+}
 
 void Device::close() { worker_->cancel(); }
 

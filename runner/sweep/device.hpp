@@ -66,8 +66,7 @@ public:
     Digest fingerprint(std::size_t buffer);
     MappedMemory read(std::size_t buffer);
 
-    /// While it was timed, since the last call.
-    Conditions conditions();
+    Conditions finish_timing();
 
     /// Lets the worker exit, which takes a GPU a tenth of a second, while the caller goes on.
     void close();

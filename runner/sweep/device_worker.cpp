@@ -35,7 +35,7 @@ public:
                 const auto program = message.get<ProgramId>();
                 return wire::pack(backend_->time(program, message.get<TimeOptions>()));
             }
-            case DeviceRequest::conditions: return wire::pack(backend_->conditions());
+            case DeviceRequest::finish_timing: return wire::pack(backend_->finish_timing());
             case DeviceRequest::fingerprint:
                 return wire::pack(backend_->fingerprint(message.get<std::size_t>()));
             case DeviceRequest::use_staging: use_staging(MappedMemory(std::move(attachment))); break;

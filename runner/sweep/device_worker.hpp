@@ -20,7 +20,7 @@ enum class DeviceRequest : std::uint8_t {
     unload,
     run,
     time,
-    conditions,
+    finish_timing,
     fingerprint,
     use_staging,
     read,

@@ -113,9 +113,7 @@ CaseMeter::Pending CaseMeter::start_judging(std::size_t buffer, bool is_baseline
             std::async(std::launch::async, judge_it, read_output(buffer, planned_.buffers[buffer].type))};
 }
 
-void CaseMeter::run_again(Device::Loaded& program, int repeat, const std::vector<Pending>& pending,
-                          Measurement& measurement) {
-    program.run({.order_seed = static_cast<std::uint64_t>(repeat)});
+void CaseMeter::compare_with_first_run(const std::vector<Pending>& pending, Measurement& measurement) {
     for (std::size_t index = 0; index < pending.size(); ++index) {
         MeasuredOutput& output = measurement.outputs[index];
         if (output.deterministic == false) continue;
@@ -128,14 +126,31 @@ void CaseMeter::run_again(Device::Loaded& program, int repeat, const std::vector
     }
 }
 
-void CaseMeter::add_timing(Device::Loaded& program, bool is_baseline, Measurement& measurement) {
-    if (bench_.device.is_emulated()) return;
-    const PhaseTimer timer(Phase::timing);
-    TimeSamples samples =
-        sample_times(program, timed_baseline_ ? &*timed_baseline_ : nullptr, bench_.settings);
+/// Timed runs start from the same state as the first, so they serve as determinism runs too.
+void CaseMeter::repeat_runs(Device::Loaded& program, bool is_baseline, const std::vector<Pending>& pending,
+                            Measurement& measurement) {
+    int runs = 1;
+    const auto compare_if_wanted = [&] {
+        if (runs == bench_.settings.determinism_runs) return;
+        ++runs;
+        compare_with_first_run(pending, measurement);
+    };
+    if (!bench_.device.is_emulated()) {
+        const PhaseTimer timer(Phase::timing);
+        TimedBaseline* baseline = timed_baseline_ ? &*timed_baseline_ : nullptr;
+        add_timing(sample_times(program, baseline, bench_.settings, compare_if_wanted), is_baseline,
+                   measurement);
+    }
+    while (runs < bench_.settings.determinism_runs) {
+        program.run({.order_seed = static_cast<std::uint64_t>(runs)});
+        compare_if_wanted();
+    }
+}
+
+void CaseMeter::add_timing(TimeSamples samples, bool is_baseline, Measurement& measurement) {
     measurement.timing = summarise_times(samples.times_us);
     measurement.speedup = is_baseline ? Speedup{1, 1, 1} : samples.speedup;
-    measurement.conditions = bench_.device.conditions();
+    measurement.conditions = bench_.device.finish_timing();
     if (!samples.baseline_failure.empty()) {
         measurement.notes.push_back(
             "no speed-ups from here on, since the baseline failed while it was timed: " +
@@ -159,11 +174,7 @@ Measurement CaseMeter::measure_on_device(Device::Loaded& program, const std::vec
             measurement.outputs.push_back({buffer});
             pending.push_back(start_judging(buffer, is_baseline));
         }
-        // The last run follows the timing, so that it finds what a timed run wrote into a guard zone.
-        const int last = bench_.settings.determinism_runs - 1;
-        for (int repeat = 1; repeat < last; ++repeat) run_again(program, repeat, pending, measurement);
-        add_timing(program, is_baseline, measurement);
-        if (last > 0) run_again(program, last, pending, measurement);
+        repeat_runs(program, is_baseline, pending, measurement);
         bench_.device.take_output();
     } catch (const VariantFailure& failure) {
         measurement = failed_measurement(failure);

@@ -68,9 +68,10 @@ private:
     Measurement measure_on_device(Device::Loaded& program, const std::vector<std::size_t>& outputs,
                                   bool is_baseline);
     Measurement measure_on_host(const std::string& library);
-    void run_again(Device::Loaded& program, int repeat, const std::vector<Pending>& pending,
-                   Measurement& measurement);
-    void add_timing(Device::Loaded& program, bool is_baseline, Measurement& measurement);
+    void compare_with_first_run(const std::vector<Pending>& pending, Measurement& measurement);
+    void repeat_runs(Device::Loaded& program, bool is_baseline, const std::vector<Pending>& pending,
+                     Measurement& measurement);
+    void add_timing(TimeSamples samples, bool is_baseline, Measurement& measurement);
     Pending start_judging(std::size_t buffer, bool is_baseline);
 
     const Case& planned_;

@@ -15,8 +15,9 @@ constexpr std::size_t steady_baseline_period = 5;
 
 class Sampler {
 public:
-    Sampler(Device::Loaded& program, TimedBaseline* baseline, const RunSettings& settings)
-        : program_(program), baseline_(baseline), settings_(settings) {
+    Sampler(Device::Loaded& program, TimedBaseline* baseline, const RunSettings& settings,
+            const std::function<void()>& after_run)
+        : program_(program), baseline_(baseline), settings_(settings), after_run_(after_run) {
         if (baseline == nullptr) return;
         const auto latest =
             std::span(baseline->latest_us).last(std::min(baseline->latest_us.size(), fewest_samples));
@@ -33,7 +34,7 @@ private:
     /// Returns false as soon as the baseline turns out to vary.
     bool sample_beside_steady_baseline() {
         const auto take_turn = [&] {
-            samples_.times_us.push_back(sample(program_));
+            sample_program();
             if (samples_.times_us.size() % steady_baseline_period == 2) sample_baseline();
         };
         if (!baseline_is_steady()) return false;
@@ -50,7 +51,7 @@ private:
         const auto take_turn = [&] {
             const bool baseline_first = samples_.times_us.size() % 2 == 0;
             if (baseline_first) sample_baseline();
-            samples_.times_us.push_back(sample(program_));
+            sample_program();
             if (!baseline_first) sample_baseline();
         };
         sample_until(take_turn, [&] { return is_narrow(samples_.times_us) && speedup_is_narrow(); });
@@ -72,6 +73,13 @@ private:
 
     double sample(Device::Loaded& timed) const {
         return std::max(timed.time(settings_.cold_l2).value(), event_resolution_us);
+    }
+
+    void sample_program() {
+        samples_.times_us.push_back(sample(program_));
+        const auto pause = Clock::now();
+        after_run_();
+        start_ += Clock::now() - pause;
     }
 
     void sample_baseline() {
@@ -105,12 +113,13 @@ private:
     bool baseline_is_steady() const {
         if (baseline_ == nullptr || baseline_us_.size() < fewest_samples) return false;
         const auto [least, greatest] = std::ranges::minmax(baseline_us_);
-        return greatest - least <= allowed_doubt(baseline_us_) * least;
+        return greatest - least <= 2 * allowed_doubt(baseline_us_) * least;
     }
 
     Device::Loaded& program_;
     TimedBaseline* baseline_;
     const RunSettings& settings_;
+    const std::function<void()>& after_run_;
     Clock::time_point start_ = Clock::now();
     TimeSamples samples_;
     std::vector<double> baseline_us_;
@@ -118,8 +127,9 @@ private:
 
 }  // namespace
 
-TimeSamples sample_times(Device::Loaded& program, TimedBaseline* baseline, const RunSettings& settings) {
-    return Sampler(program, baseline, settings).run();
+TimeSamples sample_times(Device::Loaded& program, TimedBaseline* baseline, const RunSettings& settings,
+                         const std::function<void()>& after_run) {
+    return Sampler(program, baseline, settings, after_run).run();
 }
 
 }  // namespace flagsweep

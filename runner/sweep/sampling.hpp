@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "config/config.hpp"
@@ -22,7 +23,9 @@ struct TimeSamples {
 };
 
 /// Times `program`, in turns with `baseline` if there is one, until the intervals are narrow or the budget
-/// is spent. Throws VariantFailure for the program's own failures.
-TimeSamples sample_times(Device::Loaded& program, TimedBaseline* baseline, const RunSettings& settings);
+/// is spent. `after_run` may look at the outputs of each of the program's runs. Throws VariantFailure for
+/// the program's own failures.
+TimeSamples sample_times(Device::Loaded& program, TimedBaseline* baseline, const RunSettings& settings,
+                         const std::function<void()>& after_run);
 
 }  // namespace flagsweep

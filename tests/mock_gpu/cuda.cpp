@@ -1,11 +1,12 @@
-// Three GPUs, the last of another model. Kernels compute nothing, and act by what their module holds:
-//   "mock:hang" never ends, nor does the 5th launch of "mock:tire" or the 11th of "mock:age";
-//   "mock:fault" ruins the context;
-//   "mock:burn" takes the GPU off the bus unless the state file `repaired` exists.
-// Each launch of a user's kernel is a line in the state file `launches`.
+// Three GPUs, the last of another model. A user's kernel writes 64 zeros to its second argument, adds a line
+// to the state file `launches`, and misbehaves as a text in its module says:
+//   mock:hang   never ends                  mock:tire   hangs in its 5th launch, and mock:age in its 9th
+//   mock:fault  ruins the context           mock:burn   takes the GPU off the bus, unless `repaired` is set
+//   mock:waver  differs in its 3rd launch   mock:stray  writes past its output in its 6th
 
 #include <cuda.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <functional>
@@ -63,12 +64,15 @@ std::string act_in(const char* cubin) {
     return found == std::string::npos ? "" : bytes.c_str() + found + 5;
 }
 
-void launch_users_kernel(CUfunc_st& kernel) {
+void launch_users_kernel(CUfunc_st& kernel, float* output) {
+    constexpr int elements = 64;
+    ++kernel.launches;
+    std::fill_n(output, elements, kernel.act == "waver" && kernel.launches == 3 ? 1 : 0);
+    if (kernel.act == "stray" && kernel.launches == 6) output[elements] = 0;
     std::ofstream(state_path("launches"), std::ios::app) << ordinal << ' ' << kernel.act << '\n';
     clock_us += 100;
-    ++kernel.launches;
     if (kernel.act == "hang" || (kernel.act == "tire" && kernel.launches == 5) ||
-        (kernel.act == "age" && kernel.launches == 11))
+        (kernel.act == "age" && kernel.launches == 9))
         stream_state = CUDA_ERROR_NOT_READY;
     if (kernel.act == "fault") stream_state = CUDA_ERROR_MISALIGNED_ADDRESS;
     if (kernel.act != "burn" || is_set("repaired")) return;
@@ -87,7 +91,7 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned blocks, unsigned, unsigned, 
         *argument<size_t*>(arguments, 2) =
             std::hash<std::string_view>()({argument<char*>(arguments, 0), argument<size_t>(arguments, 1)});
     else if (kernel->name != "hold" && kernel->name != "evict")
-        launch_users_kernel(*kernel);
+        launch_users_kernel(*kernel, argument<float*>(arguments, 1));
     return CUDA_SUCCESS;
 }
 

@@ -136,11 +136,19 @@ TEST_F(MockDevices, TimingsCarryTheConditionsAndLeaveOutTheEvents) {
 
 TEST_F(MockDevices, ASteadyBaselineTakesFewerTurns) {
     const SweepRun run(config("'-DACT=rest', '-DACT=work'"), "gpu");
-    EXPECT_EQ(launches_of("work"), 3U + 7U);
+    EXPECT_EQ(launches_of("work"), 1U + 7U);
     const std::string log = read_file(state.path() / "launches");
-    EXPECT_THAT(log, ::testing::ContainsRegex("(0 work\n){4}0 rest\n(0 work\n){5}0 rest\n0 work\n$"));
+    EXPECT_THAT(log, ::testing::ContainsRegex("0 rest\n(0 work\n){3}0 rest\n(0 work\n){5}0 rest\n$"));
     EXPECT_LT(number(run.rows.at(1), "speedup_low"), 1);
     EXPECT_GT(number(run.rows.at(1), "speedup_high"), 1);
+}
+
+TEST_F(MockDevices, TimedRunsAreCheckedToo) {
+    const SweepRun run(config("'-DACT=rest', '-DACT=waver', '-DACT=stray', '-DACT=work'"), "gpu");
+    EXPECT_THAT(statuses(run), ElementsAre("ok", "ok", "crash", "ok"));
+    EXPECT_EQ(run.rows.at(0).at("deterministic"), "true");
+    EXPECT_EQ(run.rows.at(1).at("deterministic"), "false");
+    EXPECT_THAT(run.rows.at(2).at("message"), HasSubstr("wrote element 64 of 'y'"));
 }
 
 TEST_F(MockDevices, ABaselineThatFailsLaterCostsNoOtherRow) {

@@ -53,12 +53,17 @@ public:
         monitor_.glance();
         // The launches are awaited together, so one that hangs shows only against what they took before.
         const double timeout_s = options.timeout_s + std::floor(2 * longest_run_s_);
-        return instruments_.time(
+        const double microseconds = instruments_.time(
             [&] { program.enqueue(*buffers_, [](std::string_view) {}); }, options.cold_l2,
             workload_.launches.empty() ? "cuBLAS" : workload_.launches.front().entry, timeout_s);
+        program.finish(*buffers_);
+        return microseconds;
     }
 
-    Conditions conditions() override { return monitor_.take(); }
+    Conditions finish_timing() override {
+        buffers_->check_guards();
+        return monitor_.take();
+    }
 
     void use_staging(std::span<std::byte> memory) override { staging_.use(memory); }
 
