@@ -39,7 +39,7 @@ ExitStatus conclude(const Rows& rows, const RunRecord& run, const CommandLine& l
     if (const auto retried = std::ranges::count(rows, Fault::machine, &Row::fault); retried > 0)
         show(fmt::format("The machine, not the kernel, spoiled {}; the next run tries again.\n",
                          count_of(retried, "row")));
-    show(fmt::format("Tables are in {0}; for more, run: flagsweep explain {0}\n",
+    show(fmt::format("Tables are in {0}; for more, open report.html there, or run: flagsweep explain {0}\n",
                      output_folder(line).string()));
     return !misses.empty() || std::ranges::any_of(rows, &Row::failed) ? rows_failed : all_well;
 }

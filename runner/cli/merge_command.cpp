@@ -30,9 +30,13 @@ std::vector<ShardResults> read_shards(const std::vector<std::string>& folders) {
 /// The run's record comes last, so that a merge that is stopped leaves the folder as it was.
 void store_merged(Results merged, Journal& journal) {
     journal.recall(merged.run->keys);
-    for (const std::string& key : merged.run->keys) {
+    for (std::string& key : merged.run->keys) {
         const auto found = merged.rows_by_key.find(key);
-        if (found == merged.rows_by_key.end()) continue;
+        if (found == merged.rows_by_key.end()) {
+            // What an earlier merge stored under this key must not stand in for rows that are missing now.
+            if (journal.results().rows_by_key.contains(key)) key += "-missing";
+            continue;
+        }
         RowsRecord record{key, std::move(found->second)};
         merged.rows_by_key.erase(found);
         const auto held = journal.results().rows_by_key.find(key);

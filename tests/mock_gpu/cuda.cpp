@@ -142,7 +142,9 @@ CUresult cuDeviceGetName(char* name, int, CUdevice device) {
 }
 CUresult cuDeviceGetPCIBusId(char*, int, CUdevice) { return CUDA_SUCCESS; }
 CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
-CUresult cuDriverGetVersion(int* version) { return give(version, 99000); }
+CUresult cuDriverGetVersion(int* version) {
+    return give(version, static_cast<int>(state_number("version", 99000)));
+}
 CUresult cuGetErrorName(CUresult, const char**) { return CUDA_ERROR_INVALID_VALUE; }
 CUresult cuGetErrorString(CUresult, const char**) { return CUDA_ERROR_INVALID_VALUE; }
 CUresult cuDeviceGetCount(int* count) { return give(count, 3); }

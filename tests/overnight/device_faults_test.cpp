@@ -106,6 +106,13 @@ TEST_F(MockDevices, ADeviceThatMiscountsIsNotUsed) {
     EXPECT_TRUE(run.rows.empty());
 }
 
+TEST_F(MockDevices, AnOldDriverIsAnErrorAndNoChangeOfBackEnd) {
+    state.write("version", "11080");
+    const Finished finished = flagsweep({"run", config("'-DACT=rest'"), "--out", files.path() / "out"});
+    EXPECT_EQ(finished.status, 3);
+    EXPECT_THAT(finished.err, HasSubstr("driver supports CUDA 11.8, and NVRTC is from CUDA 1"));
+}
+
 TEST_F(MockDevices, RowsThatLackedMemoryAreTriedAgain) {
     state.write("free_bytes", "10000");
     SweepRun run(config("'-DACT=rest', '-DACT=work'"), "gpu");

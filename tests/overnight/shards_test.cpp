@@ -52,6 +52,10 @@ TEST_F(Shards, MergeToTheWholeWhateverTheirOrderAndRepeats) {
     EXPECT_EQ(stored_rows(at("merged")).size(), 10U);
     EXPECT_FALSE(std::filesystem::is_empty(at("merged") / "outputs"));
     EXPECT_THAT(run("merged").err, HasSubstr("0 variants to measure"));
+
+    EXPECT_EQ(merge({"b"}).status, 1);
+    EXPECT_EQ(flagsweep({"report", at("merged")}).status, 0);
+    EXPECT_EQ(read_csv(at("merged") / "results.csv").size(), 4U);
 }
 
 TEST_F(Shards, OfOtherInputsAreRefusedAndNothingIsWritten) {

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "backend/gpu/gpu.hpp"
+#include "compile/compiler.hpp"
 #include "model/errors.hpp"
 #include "model/text.hpp"
 #include "process/channel.hpp"
@@ -30,6 +31,9 @@ std::string describe(const Driver& api, CUresult result) {
 
 void* require_symbol(void* library, const char* name) {
     void* symbol = dlsym(library, name);
+    // Drivers before CUDA 12.8 have only the first version, which takes the same arguments.
+    if (symbol == nullptr && name == std::string_view("cuEventElapsedTime_v2"))
+        symbol = dlsym(library, "cuEventElapsedTime");
     if (symbol == nullptr)
         throw MachineError(
             fmt::format("the NVIDIA driver is too old or broken: it lacks {}{}", name, emulator_advice));
@@ -43,11 +47,12 @@ void require_recent_driver(void* library) {
     int version = 0;
     reinterpret_cast<decltype(&::cuDriverGetVersion)>(require_symbol(library, "cuDriverGetVersion"))(
         &version);
-    if (version > 0 && version / 1000 < CUDA_VERSION / 1000)
-        throw MachineError(fmt::format(
-            "the NVIDIA driver supports CUDA {}, and flagsweep was built with CUDA {}: update the "
-            "driver, or build with an older toolkit{}",
-            cuda_release(version), cuda_release(CUDA_VERSION), emulator_advice));
+    const std::string compiler = nvrtc_info().version;
+    if (version > 0 && version / 1000 < std::stoi(compiler))
+        throw MachineError(
+            fmt::format("the NVIDIA driver supports CUDA {}, and NVRTC is from CUDA {}: update the "
+                        "driver, or set CUDA_PATH to an older toolkit{}",
+                        cuda_release(version), compiler, emulator_advice));
 }
 
 Driver load_driver() {
