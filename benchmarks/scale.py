@@ -76,8 +76,7 @@ def sweep(binary: Path, backend: str, config: Path) -> None:
         f"{1e6 * seconds / len(rows):.0f} us a row; largest process {ended[2].ru_maxrss / 1024:.0f} MiB\n"
         f"  worker/GPU MiB, every 2 s: {' '.join(samples)}"
     )
-    for again in ([binary, *arguments[1:]], [binary, "report", out]):
-        print(f"  {again[1]} on the finished folder: {timed(list(again))[0]:.1f} s", flush=True)
+    print(f"  report: {timed([binary, 'report', out])[0]:.1f} s", flush=True)
 
 
 def main() -> None:

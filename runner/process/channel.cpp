@@ -15,10 +15,12 @@ namespace {
 /// A message's length, and room for its attachment.
 struct Envelope {
     std::uint64_t length = 0;
-    iovec part{&length, sizeof length};
+    std::array<iovec, 2> parts{{{&length, sizeof length}, {}}};
     alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-    msghdr header{
-        .msg_iov = &part, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+    msghdr header{.msg_iov = parts.data(),
+                  .msg_iovlen = parts.size(),
+                  .msg_control = control.data(),
+                  .msg_controllen = control.size()};
 };
 
 template <typename Call>
@@ -42,8 +44,12 @@ bool Channel::send(std::string_view bytes, int attachment) {
     } else {
         envelope.header.msg_controllen = 0;
     }
-    if (uninterrupted([&] { return sendmsg(socket_.get(), &envelope.header, MSG_NOSIGNAL); }) < 0)
-        return false;
+    // In one call, so that the other end wakes once.
+    envelope.parts[1] = {const_cast<char*>(bytes.data()), bytes.size()};
+    const ssize_t first =
+        uninterrupted([&] { return sendmsg(socket_.get(), &envelope.header, MSG_NOSIGNAL); });
+    if (first < static_cast<ssize_t>(sizeof envelope.length)) return false;
+    bytes.remove_prefix(first - sizeof envelope.length);
     while (!bytes.empty()) {
         const ssize_t sent =
             uninterrupted([&] { return ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL); });

@@ -1,0 +1,57 @@
+#include <csignal>
+#include <iostream>
+#include <thread>
+
+#include "cli/sample_kernels.hpp"
+#include "process/channel.hpp"
+#include "support/product.hpp"
+
+namespace flagsweep::test {
+namespace {
+
+const std::string spin_source = R"(
+__global__ void k(const float* x, float* y) {
+    for (const long long start = clock64(); clock64() - start < CYCLES;) {}
+    y[threadIdx.x] = x[threadIdx.x];
+})";
+
+TEST(GpuConditions, ASecondProcessMarksTheTimings) {
+    SKIP_WITHOUT_GPU();
+    const ScratchFolder files;
+    files.write("k.cu", spin_source);
+    SweepRun run(files.write("short.toml", "variants = ['-DCYCLES=1000']\n" + kernel_table("k")), "gpu");
+    EXPECT_GT(number(run.row({}), "sm_clock_mhz"), 100);
+    EXPECT_GT(number(run.row({}), "temperature_c"), 0);
+    if (!run.row({}).at("timing_warning").empty()) GTEST_SKIP() << "this GPU is already shared or throttled";
+
+    const std::string long_sweep = "variants = ['-DCYCLES=2000000']\n[run]\ndeterminism_runs = 10000\n";
+    Running other(
+        {"run", files.write("long.toml", long_sweep + kernel_table("k")), "--out", files.path() / "other"});
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    run.again({"--fresh"});
+    kill(other.process(), SIGTERM);
+    EXPECT_EQ(other.wait().status, 143);
+    EXPECT_EQ(run.row({}).at("timing_warning"), "another process used the GPU");
+}
+
+TEST(GpuHangs, CostLittleMoreThanTheirTimeoutAndOnlyOnce) {
+    SKIP_WITHOUT_GPU();
+    const ScratchFolder files;
+    files.write("k.cu", spin_source);
+    const auto seconds_for = [&](const std::string& cycles, std::size_t timeouts) {
+        const std::string variants = "variants = ['-DCYCLES=1', '-DCYCLES=" + cycles +
+                                     "', '-DCYCLES=" + cycles +
+                                     " -prec-div=false', '-DCYCLES=2']\n[run]\ntimeout_s = 2\n";
+        const auto start = Clock::now();
+        const SweepRun run(files.write("sweep.toml", variants + kernel_table("k")), "gpu");
+        EXPECT_EQ(select(run.rows, {{"status", "timeout"}}).size(), timeouts);
+        EXPECT_NE(run.rows.back().at("speedup"), "");
+        return seconds_since(start);
+    };
+    const double cost_s = seconds_for("20000000000", 2) - seconds_for("3", 0);
+    std::cout << "a hang with a timeout of 2 s cost " << cost_s << " s\n";
+    EXPECT_LT(cost_s, 2 + 1.5);
+}
+
+}  // namespace
+}  // namespace flagsweep::test
