@@ -48,7 +48,9 @@ def softmax(n: int = 4096) -> Problem:
     x = uniform(-8, 8, n, n)
     powers = np.exp(x.astype("f8"))
     answer = powers / powers.sum(1, keepdims=True)
-    return Problem(n, [np.int32(n), x, np.zeros_like(x)], answer, launch={"block_size_names": ["BLOCK"], "grid_div_x": []})
+    return Problem(
+        n, [np.int32(n), x, np.zeros_like(x)], answer, launch={"block_size_names": ["BLOCK"], "grid_div_x": []}
+    )
 
 
 def saxpy(n: int = 1 << 24) -> Problem:
@@ -87,7 +89,8 @@ def tune(name: str, problem: Problem) -> int:
         **problem.launch,
     )
     parts = {
-        part: round(sum(row[f"{part}_time"] for row in rows) / 1e3, 1) for part in ("compile", "verification", "benchmark")
+        part: round(sum(row[f"{part}_time"] for row in rows) / 1e3, 1)
+        for part in ("compile", "verification", "benchmark")
     }
     print(name, parts, "distinct errors", len({row["error"] for row in rows}), flush=True)
     return len(rows)

@@ -85,7 +85,9 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        timed([options.flagsweep, "run", write_config(scratch, 1), "--backend", options.backend, "--out", scratch / "1"])
+        timed(
+            [options.flagsweep, "run", write_config(scratch, 1), "--backend", options.backend, "--out", scratch / "1"]
+        )
         for cases in (313, 3125):
             sweep(options.flagsweep, options.backend, write_config(scratch, cases))
 

@@ -45,7 +45,9 @@ def main() -> None:
         print(f"flagsweep, {cache} cache: median {medians[cache]:.2f} s of {each}\n{profile}", flush=True)
     if options.alone:
         return
-    seconds, printed = timed([sys.executable, HERE / "kernel_tuner_sweep.py"], {**os.environ, "CUDA_CACHE_DISABLE": "1"})
+    seconds, printed = timed(
+        [sys.executable, HERE / "kernel_tuner_sweep.py"], {**os.environ, "CUDA_CACHE_DISABLE": "1"}
+    )
     print(f"{printed}Kernel Tuner, whole process: {seconds:.1f} s")
     for cache, median in medians.items():
         print(f"flagsweep, {cache} cache: {seconds / median:.1f} times as fast")
