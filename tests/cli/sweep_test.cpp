@@ -32,7 +32,10 @@ TEST_P(Sweeps, QuickstartShowsEachFlag) {
 
     EXPECT_THAT(run.table("diagnoses.csv"), ::testing::IsEmpty());
     EXPECT_THAT(run.finished.out, HasSubstr("tiny_axpy n=4096: y changes with ftz"));
-    const std::string explained = flagsweep({"explain", run.folder()}).out;
+    std::string explained = flagsweep({"explain", run.folder()}).out;
+    // Where lines wrap depends on the timings.
+    for (std::size_t wrap = 0; (wrap = explained.find("\n  ")) != std::string::npos;)
+        explained.erase(wrap, 2);
     for (const char* part : {"1 div.rn.f32", "untested: no input or output was subnormal) in gemm",
                              "A in [-1, 1]", "all together", "CuPy"})
         EXPECT_THAT(explained, HasSubstr(part));
