@@ -17,9 +17,10 @@ function formatRatio(value) {
   return Number.isFinite(value) ? `${formatNumber(value)}×` : formatNumber(value);
 }
 
-/** Ratios near 1 line up with three decimals. */
+/** Ratios near 1 line up with three decimals. One that would pass for 1 gets a fourth. */
 function formatNearOne(value) {
-  return value >= 0.1 && value < 100 ? value.toFixed(3) : formatNumber(value);
+  const decimals = value !== 1 && Math.abs(value - 1) < 0.0005 ? 4 : 3;
+  return value >= 0.1 && value < 100 ? value.toFixed(decimals) : formatNumber(value);
 }
 
 /** "1.254× (1.211 to 1.290)", from anything that has the three speed-up columns. */

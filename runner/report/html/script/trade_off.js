@@ -46,7 +46,7 @@ function pointShape({ row, rank, isBaseline }) {
     : el("circle", { r: 5 });
   return el(
     `g.shape.${tone}.${marks.at(row, "suspect") ? "suspect" : ""}`,
-    isBaseline && el("circle.ring", { r: rank === null ? 9 : 14 }),
+    isBaseline && el("circle.ring", { r: 14 }),
     shape,
     missesTolerance(row) && el("text.cross", { x: rank === null ? 11 : 16, y: -8 }, "×"),
   );
@@ -105,7 +105,11 @@ function tradeOffLegend(points) {
   );
 }
 
+/** The errors get the digits that it takes to tell them apart. */
 function bestTradeOffs(points) {
+  const best = points.filter(({ rank }) => rank !== null);
+  const tellsApart = (digits) => new Set(best.map(({ error }) => formatNumber(error, digits))).size === best.length;
+  const digits = [3, 4, 5, 6].find(tellsApart) ?? 7;
   const item = ({ row, rank, others, error, time }) =>
     el(
       "li",
@@ -113,9 +117,9 @@ function bestTradeOffs(points) {
       el("button.link", { type: "button", ...standsFor(row) }, el("code", results.at(row, "variant"))),
       others > 0 && el("span.caption", `and ${formatNumber(others)} alike`),
       missesTolerance(row) && statusPill("out_of_tolerance"),
-      el("span.figures", `${formatNumber(error)} in ${formatNumber(time, 4)} µs`),
+      el("span.figures", `${formatNumber(error, digits)} in ${formatNumber(time, 4)} µs`),
     );
-  return paged(el("ol.best"), points.filter(({ rank }) => rank !== null), 8, "trade-off", item);
+  return paged(el("ol.best"), best, 8, "trade-off", item);
 }
 
 function tradeOffCard(output) {
