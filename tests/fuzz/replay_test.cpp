@@ -17,5 +17,14 @@ TEST(Fuzz, EveryKeptInputIsAcceptedOrRefusedAsPromised) {
     }
 }
 
+/// Reading past the end is a parser's commonest fault.
+TEST(Fuzz, EverySeedMayBeCutAnywhere) {
+    for (const auto& [name, target] : fuzz::targets()) {
+        const std::string seed = read_file(project_path("tests/fuzz/inputs") / name / "seed");
+        for (std::size_t length = 0; length < seed.size(); ++length)
+            ASSERT_NO_THROW(target(seed.substr(0, length))) << name << ", cut at " << length;
+    }
+}
+
 }  // namespace
 }  // namespace flagsweep::test
