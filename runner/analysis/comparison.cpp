@@ -115,12 +115,17 @@ private:
         const bool is_regression = has_grown && misses(gates_.max_error_ratio, before, after);
         if (is_regression || (has_moved && !varies())) add(Change::error, is_regression);
         if (is_regression && varies()) found_.notes.emplace_back("its result varies from run to run");
-        is_rounded_away_ |= !has_same_bits() && gates_.max_error_ratio &&
+        const bool may_differ = !has_same_bits() || (before.value == 0 && after.least() > 0);
+        is_rounded_away_ |= may_differ && gates_.max_error_ratio &&
                             ratio_of(after.most(), before.least()) > *gates_.max_error_ratio * reference_blur;
     }
 
     void judge_time() {
         if (before_.time_us.has_value() != after_.time_us.has_value() && !has_failed()) ++tally_.timed_in_one;
+        if (before_.time_us && !after_.time_us && !has_failed() && gates_.max_slowdown) {
+            add(Change::slower, true);
+            found_.notes.emplace_back("its time is no longer measured");
+        }
         if (!before_.time_us || !after_.time_us) return;
         ++tally_.timed_in_both;
         found_.slowdown = ratio_of(after_.time_us->value, before_.time_us->value);

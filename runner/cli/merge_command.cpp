@@ -27,7 +27,7 @@ std::vector<ShardResults> read_shards(const std::vector<std::string>& folders) {
     return shards;
 }
 
-/// The run's record comes last, so that a merge that is stopped leaves the folder as it was.
+/// Rows that the folder already holds are not stored twice.
 void store_merged(Results merged, Journal& journal) {
     journal.recall(merged.run->keys);
     for (std::string& key : merged.run->keys) {

@@ -29,7 +29,9 @@ Recorder::Recorder(Journal& journal, const Agenda& agenda, std::filesystem::path
     const bool tables_are_stale = last && last->keys != agenda.record.keys && agenda.to_measure > 0;
     journal.append(agenda.record);
     if (tables_are_stale) write_reports(journal.results(), folder_, options_, ReportStage::refresh);
-    tables_are_behind_ = agenda.kept() > 0;
+    tables_are_behind_ = agenda.kept > 0;
+    std::error_code absent;
+    if (agenda.kept == 0) std::filesystem::remove(printed_path(), absent);
     refresher_ = std::jthread([this](const std::stop_token& stop) { refresh_now_and_then(stop); });
 }
 
@@ -48,7 +50,7 @@ const std::vector<Row>& Recorder::record(const std::string& key, Outcome outcome
 void Recorder::keep_printed(const Outcome& outcome) {
     if (outcome.printed.empty() || printed_bytes_ >= most_printed_bytes) return;
     const Row& row = outcome.rows.front();
-    std::ofstream(printed_path(), printed_bytes_ == 0 ? std::ios::trunc : std::ios::app)
+    std::ofstream(printed_path(), std::ios::app)
         << fmt::format("== {}: {}\n{}\n", row.case_name, row.variant, outcome.printed);
     printed_bytes_ += outcome.printed.size();
 }

@@ -14,7 +14,9 @@ std::string pending_text(const Results& results) {
     if (const std::string& shard = results.run->shard; !shard.empty())
         return fmt::format("This is shard {}, and lacks {}; merge joins the shards.\n", shard,
                            count_of(pending, "variant"));
-    return fmt::format("The run is unfinished: {} not measured yet.\n", count_of(pending, "variant"));
+    return fmt::format(
+        "The run is unfinished: {} not measured yet{}.\n", count_of(pending, "variant"),
+        results.outdated.empty() ? "" : "; the tables show rows from before --fresh in their place");
 }
 
 }  // namespace

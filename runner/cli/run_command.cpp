@@ -16,9 +16,6 @@
 namespace flagsweep {
 namespace {
 
-/// A shorter run leaves nobody the time to edit a file.
-constexpr double long_run_s = 10;
-
 SweepOptions sweep_options(const CommandLine& line) {
     SweepOptions options{.kernels = line.kernels, .shard = parse_shard(line.shard), .fresh = line.fresh};
     if (!line.shard.empty() && !options.shard)
@@ -76,8 +73,8 @@ void announce(const Agenda& agenda, std::deque<Device>& devices) {
                                    devices.size() > 1 ? fmt::format("{} x ", devices.size()) : "",
                                    devices.front().info().name);
     if (!agenda.record.shard.empty()) text += " for shard " + agenda.record.shard;
-    if (agenda.kept() > 0)
-        text += fmt::format("; {} kept from {}", agenda.kept(),
+    if (agenda.kept > 0)
+        text += fmt::format("; {} kept from {}", agenda.kept,
                             agenda.resumes_fresh ? "the --fresh run that was stopped"
                                                  : "earlier runs (--fresh measures them again)");
     remark(text);
@@ -168,9 +165,10 @@ ExitStatus run_command(const CommandLine& line) {
         recorder, [&](const SweepHooks& hooks) { run_sweep(config, agenda, options, devices, pool, hooks); },
         output_folder(line));
 
-    const ExitStatus status = conclude(journal.results().rows_under(agenda.own_keys), agenda.record, line);
+    const ExitStatus status =
+        conclude(journal.results().rows_under(own_keys(agenda.record)), agenda.record, line);
     plan = {};  // a large one is not held twice
-    if (seconds_since(start) > long_run_s && files_have_changed(agenda.record, line))
+    if (agenda.to_measure > 0 && files_have_changed(agenda.record, line))
         remark(
             "warning: the config, a source or a data file changed during the run. The rows are true for the "
             "files as they were; run again to measure what changed.");

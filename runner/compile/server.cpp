@@ -2,8 +2,6 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
-#include <fstream>
-
 #include "compile/order.hpp"
 #include "compile/pool.hpp"
 #include "model/text.hpp"
@@ -14,7 +12,6 @@ namespace {
 
 /// A source that explodes then costs its own rows, and not the machine. Returns the limit in force.
 double limit_compiler_memory() {
-    std::ofstream("/proc/self/oom_score_adj") << 1000;  // the first to go when memory runs out
     rlimit limit{};
     getrlimit(RLIMIT_DATA, &limit);
 #ifndef __SANITIZE_ADDRESS__  // whose shadow memory counts as terabytes

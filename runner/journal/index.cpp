@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <unordered_set>
 
 #include "process/parallel.hpp"
 
@@ -34,12 +35,20 @@ void JournalIndex::add(std::string_view text, const Place& place) {
     if (const std::string_view key = key_at_start(text); !key.empty() && !ends_torn_)
         return places_[std::string(key)].push_back(place);
     auto record = decode_record(text, {path_, static_cast<int>(place.line)});
-    if (!record)
-        unreadable_lines_.push_back(static_cast<int>(place.line));
-    else if (const auto* rows = std::get_if<RowsRecord>(&*record))
-        places_[rows->key].push_back(place);
-    else
-        latest_run_ = std::get<RunRecord>(std::move(*record));
+    if (!record) return unreadable_lines_.push_back(static_cast<int>(place.line));
+    if (const auto* rows = std::get_if<RowsRecord>(&*record)) return places_[rows->key].push_back(place);
+    latest_run_ = std::get<RunRecord>(std::move(*record));
+    latest_run_line_ = place.line;
+}
+
+std::optional<int> JournalIndex::line_of_lost_run() const {
+    const auto damaged = std::ranges::upper_bound(unreadable_lines_, static_cast<int>(latest_run_line_));
+    if (damaged == unreadable_lines_.end() || !latest_run_) return std::nullopt;
+    const std::unordered_set<std::string_view> known(latest_run_->keys.begin(), latest_run_->keys.end());
+    for (const auto& [key, places] : places_) {
+        if (static_cast<int>(places.back().line) > *damaged && !known.contains(key)) return *damaged;
+    }
+    return std::nullopt;
 }
 
 JournalIndex::Found JournalIndex::read_latest(std::vector<Place>& places) const {

@@ -28,6 +28,9 @@ public:
     /// Those met so far, in order.
     std::vector<int> damaged_lines() const;
 
+    /// A damaged line after the latest run, if rows follow it that are not that run's.
+    std::optional<int> line_of_lost_run() const;
+
     /// The latest whole record under each key.
     std::vector<Found> read(std::span<const std::string> keys);
 
@@ -47,6 +50,7 @@ private:
     std::unordered_map<std::string, std::vector<Place>> places_;
     std::optional<RunRecord> latest_run_;
     std::vector<int> unreadable_lines_;
+    std::size_t latest_run_line_ = 0;
     std::size_t lines_ = 0;
     bool ends_torn_ = false;
 };

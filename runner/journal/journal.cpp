@@ -20,6 +20,27 @@ int sync_failure(int file) { return fdatasync(file) != 0 && errno != EINVAL && e
     throw MachineError(fmt::format("cannot write '{}': {}", path.string(), std::strerror(cause)));
 }
 
+using Provenances = std::unordered_map<std::string, Provenance>;
+
+Provenances load_rows(JournalIndex& index, const std::vector<std::string>& keys, Results& results) {
+    Provenances provenances;
+    for (JournalIndex::Found& found : index.read(keys)) {
+        provenances[found.record.key] = {found.line, std::move(found.record.timeouts_s)};
+        results.rows_by_key[found.record.key] = std::move(found.record.rows);
+    }
+    results.damaged_lines = index.damaged_lines();
+    return provenances;
+}
+
+void mark_outdated(Results& results, const Provenances& provenances) {
+    if (!results.run->fresh_from_line) return;
+    for (std::string& key : own_keys(*results.run)) {
+        const auto found = provenances.find(key);
+        if (found != provenances.end() && found->second.line < *results.run->fresh_from_line)
+            results.outdated.insert(std::move(key));
+    }
+}
+
 }  // namespace
 
 Rows Results::rows_under(const std::vector<std::string>& keys) const {
@@ -33,8 +54,13 @@ Rows Results::rows_under(const std::vector<std::string>& keys) const {
 }
 
 std::size_t Results::pending() const {
-    return std::ranges::count_if(run.value().keys,
-                                 [&](const std::string& key) { return !rows_by_key.contains(key); });
+    return std::ranges::count_if(run.value().keys, [&](const std::string& key) {
+        return !rows_by_key.contains(key) || outdated.contains(key);
+    });
+}
+
+void Results::drop_outdated() {
+    for (const std::string& key : std::exchange(outdated, {})) rows_by_key.erase(key);
 }
 
 std::filesystem::path journal_path(const std::filesystem::path& folder) { return folder / "journal.jsonl"; }
@@ -48,9 +74,11 @@ Results read_results(const std::filesystem::path& folder) {
     JournalIndex index(journal_path(folder));
     if (!index.latest_run()) throw InputError({journal_path(folder)}, "this journal records no run");
     Results results{.run = index.latest_run()};
-    for (JournalIndex::Found& found : index.read(results.run->keys))
-        results.rows_by_key.emplace(std::move(found.record.key), std::move(found.record.rows));
-    results.damaged_lines = index.damaged_lines();
+    if (const auto line = index.line_of_lost_run())
+        throw InputError({journal_path(folder), *line},
+                         "this damaged line started a later run, so the rows before it may be stale; run the "
+                         "sweep again, which keeps the rows that still hold");
+    mark_outdated(results, load_rows(index, results.run->keys, results));
     return results;
 }
 
@@ -76,21 +104,19 @@ Journal::Journal(const std::filesystem::path& folder) : path_(journal_path(folde
 Journal::~Journal() = default;
 
 void Journal::recall(const std::vector<std::string>& keys) {
-    for (JournalIndex::Found& found : index_->read(keys)) {
-        provenance_[found.record.key] = {found.line, std::move(found.record.timeouts_s)};
-        results_.rows_by_key[found.record.key] = std::move(found.record.rows);
-    }
-    results_.damaged_lines = index_->damaged_lines();
+    provenance_ = load_rows(*index_, keys, results_);
     index_.reset();
 }
 
 void Journal::append(RunRecord record) {
     write_line(encode_record(record));
     results_.run = std::move(record);
+    mark_outdated(results_, provenance_);
 }
 
 const std::vector<Row>& Journal::append(RowsRecord record) {
     write_line(encode_record(record));
+    results_.outdated.erase(record.key);
     return results_.rows_by_key[record.key] = std::move(record.rows);
 }
 

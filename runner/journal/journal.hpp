@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "journal/records.hpp"
 #include "process/descriptor.hpp"
@@ -18,12 +19,16 @@ struct Results {
     std::optional<RunRecord> run;
     std::unordered_map<std::string, std::vector<Row>> rows_by_key;
     std::vector<int> damaged_lines;
+    /// Keys whose rows a --fresh run has yet to replace. The tables still show them.
+    std::unordered_set<std::string> outdated;
 
     /// The latest run's rows, in its order.
     Rows rows() const { return rows_under(run.value().keys); }
     Rows rows_under(const std::vector<std::string>& keys) const;
-    /// How many of its variants and libraries have no rows yet.
+    /// How many of its variants and libraries have no rows yet, or outdated ones.
     std::size_t pending() const;
+    /// Leaves the outdated rows out, for uses in which they would pass for new ones.
+    void drop_outdated();
 };
 
 /// What decides whether rows in a journal still hold.

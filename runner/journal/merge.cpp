@@ -66,8 +66,10 @@ struct Offer {
     std::span<const std::string> keys;
     std::size_t present = 0;
     std::size_t final = 0;  // not waiting for a better machine
+    bool is_own = false;    // its latest run took the case on, so the rows are no leftovers
 
-    Offer(Results& from, std::span<const std::string> its_keys) : results(&from), keys(its_keys) {
+    Offer(Results& from, std::span<const std::string> its_keys, bool own)
+        : results(&from), keys(its_keys), is_own(own) {
         for (const std::string& key : keys) {
             const auto found = from.rows_by_key.find(key);
             if (found == from.rows_by_key.end()) continue;
@@ -77,7 +79,7 @@ struct Offer {
     }
 
     /// Among equals, the later run wins.
-    auto rank() const { return std::tie(present, final, results->run->started); }
+    auto rank() const { return std::tie(present, final, is_own, results->run->started); }
 };
 
 void take_case(const CaseRecord& listed, const Offer& offer, Results& merged) {
@@ -105,7 +107,11 @@ Merged merge_shards(std::vector<ShardResults> shards) {
                                                .config_text = first.config_text,
                                                .settings = first.settings,
                                                .gates = first.gates}}};
-    for (const ShardResults& shard : shards) {
+    std::vector<std::set<std::string>> taken_on;
+    for (ShardResults& shard : shards) {
+        shard.results.drop_outdated();
+        const std::vector<std::string> own = own_keys(*shard.results.run);
+        taken_on.emplace_back(own.begin(), own.end());
         require_same_cases(shards.front(), shard);
         join_environments(shards.front(), shard, merged);
         merged.results.run->started = std::min(merged.results.run->started, shard.results.run->started);
@@ -119,7 +125,8 @@ Merged merge_shards(std::vector<ShardResults> shards) {
         for (std::size_t shard = 0; shard < shards.size(); ++shard) {
             Results& results = shards[shard].results;
             const CaseRecord& own = results.run->cases[index];
-            offers.emplace_back(results, std::span(results.run->keys).subspan(next_key[shard], own.keys));
+            const auto keys = std::span(results.run->keys).subspan(next_key[shard], own.keys);
+            offers.emplace_back(results, keys, !keys.empty() && taken_on[shard].contains(keys.front()));
             next_key[shard] += own.keys;
             listed.selected = listed.selected || own.selected;
         }

@@ -4,6 +4,9 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <utility>
+
+#include "model/shard.hpp"
 
 namespace flagsweep {
 namespace {
@@ -144,7 +147,15 @@ Json to_stored(const T& value) {
 /// A field that the line lacks keeps its default.
 template <typename T>
 void from_stored(const Json& stored, T& value) {
-    if constexpr (NativeToJson<T>) {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+        // Every stored integer is a count. The library would cast any other number to one.
+        if (!stored.is_number_unsigned() || !std::in_range<T>(stored.get<std::uint64_t>()))
+            throw std::range_error("not a count");
+        stored.get_to(value);
+    } else if constexpr (std::is_same_v<T, decltype(Row::operations)>) {
+        for (const auto& [name, count] : stored.get_ref<const Json::object_t&>())
+            from_stored(count, value[name]);
+    } else if constexpr (NativeToJson<T>) {
         stored.get_to(value);
     } else if constexpr (std::is_same_v<T, double>) {
         value = stored.is_string() ? std::stod(stored.get<std::string>()) : stored.get<double>();
@@ -201,6 +212,20 @@ std::optional<std::variant<RunRecord, RowsRecord>> if_whole(Record record) {
 
 }  // namespace
 
+std::vector<std::string> own_keys(const RunRecord& run) {
+    if (run.cases.empty()) return run.keys;
+    const Shard shard = parse_shard(run.shard).value_or(Shard{});
+    std::vector<std::string> own;
+    auto first = run.keys.begin();
+    std::size_t dealt = 0;
+    for (const CaseRecord& listed : run.cases) {
+        const auto end = first + static_cast<std::ptrdiff_t>(listed.keys);
+        if (listed.selected && shard.has(dealt++)) own.insert(own.end(), first, end);
+        first = end;
+    }
+    return own;
+}
+
 std::string encode_record(const RunRecord& record) { return encode_as("run", record); }
 std::string encode_record(const RowsRecord& record) { return encode_as("rows", record); }
 
@@ -217,7 +242,7 @@ std::optional<std::variant<RunRecord, RowsRecord>> decode_record(std::string_vie
                                                                  const SourcePosition& position) {
     try {
         const Json object = Json::parse(line);
-        if (const int format = object.at("format"); format > journal_format)
+        if (const int format = decode_as<int>(object.at("format")); format > journal_format)
             throw InputError(
                 position,
                 fmt::format("the journal has format {}, and this flagsweep reads up to {}; use a newer one",

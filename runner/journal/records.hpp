@@ -38,6 +38,9 @@ struct RunRecord {
     std::optional<std::size_t> fresh_from_line;
 };
 
+/// The keys of the cases that the run took on: those of its shard and of the kernels asked for.
+std::vector<std::string> own_keys(const RunRecord& run);
+
 /// One variant or library in one case: a row for each output.
 struct RowsRecord {
     std::string key;

@@ -35,7 +35,8 @@ std::optional<std::pair<double, double>> median_interval(const std::vector<doubl
 
 Speedup no_narrower_than_the_clock(double ratio, std::pair<double, double> interval,
                                    std::span<const double> variant_us, double resolution_us) {
-    const double blur = 1 + resolution_us / quantile(in_order(variant_us), 0.5);
+    const double shorter_us = quantile(in_order(variant_us), 0.5) * std::min(ratio, 1.0);
+    const double blur = 1 + resolution_us / shorter_us;
     return {ratio, std::min(interval.first, ratio / blur), std::max(interval.second, ratio * blur)};
 }
 

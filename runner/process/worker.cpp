@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <sched.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -43,15 +42,6 @@ void die_with_supervisor() {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     pollfd socket{.fd = supervisor_socket};
     if (poll(&socket, 1, 0) > 0) _exit(0);
-}
-
-/// Timing exchanges thousands of quick messages, and waking from sleep takes longer than most of them.
-bool arrives_at_once(Channel& channel) {
-    constexpr double longest_spin_s = 300e-6;
-    for (const auto start = Clock::now(); seconds_since(start) < longest_spin_s; sched_yield()) {
-        if (channel.wait(0)) return true;
-    }
-    return false;
 }
 
 /// Returns 0 or an error number.
@@ -125,7 +115,7 @@ void Worker::ask(std::string_view request, int attachment) {
 
 wire::Reader Worker::answer(double timeout_s) {
     if (!alive()) throw VariantFailure(death_, fmt::format("the {} has stopped", role_), Fault::machine);
-    if (!arrives_at_once(channel_) && !channel_.wait(timeout_s)) {
+    if (!channel_.wait(timeout_s)) {
         stop();
         throw VariantFailure(Status::timeout,
                              fmt::format("the {} did not finish within {:g} s", role_, timeout_s));
@@ -169,7 +159,6 @@ void serve_requests(const std::function<std::string(wire::Reader&, Descriptor)>&
         }
         std::fflush(stdout);
         if (!supervisor.send(reply)) return;
-        arrives_at_once(supervisor);
     }
 }
 

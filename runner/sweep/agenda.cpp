@@ -6,6 +6,7 @@
 #include <set>
 
 #include "backend/gpu/gpu.hpp"
+#include "compile/cache/toolchain.hpp"
 #include "process/phases.hpp"
 #include "process/wire.hpp"
 #include "sweep/environment.hpp"
@@ -14,6 +15,10 @@
 
 namespace flagsweep {
 namespace {
+
+std::string describe_variant(const Variant& variant) {
+    return wire::pack(variant.label, variant.options, digest_of_named_files(variant.options));
+}
 
 class AgendaMaker {
 public:
@@ -64,7 +69,6 @@ private:
                     record.gates.emplace_back(planned.kernel->name.value, label);
             }
             if (!selected || !options_.shard.value_or(Shard{}).has(dealt++)) continue;
-            for (const Task& task : tasks) agenda_.own_keys.push_back(task.key);
             own.push_back({&planned, std::move(tasks)});
         }
         return own;
@@ -77,7 +81,7 @@ private:
         };
         std::vector<Task> tasks;
         for (const Variant& variant : planned.kernel->variants)
-            tasks.push_back({key(on_device_, wire::pack(variant.label, variant.options)), &variant});
+            tasks.push_back({key(on_device_, describe_variant(variant)), &variant});
         for (const std::string& library : planned.libraries) {
             if (!can_run(library, planned)) continue;
             tasks.push_back({.key = runs_on_host(library)
@@ -113,7 +117,7 @@ private:
         agenda_.resumes_fresh =
             last && last->fresh_from_line && last->keys == record.keys && last->shard == record.shard &&
             std::ranges::equal(last->cases, record.cases, {}, &CaseRecord::selected, &CaseRecord::selected) &&
-            !std::ranges::all_of(agenda_.own_keys, [&](const std::string& key) {
+            !std::ranges::all_of(own_keys(record), [&](const std::string& key) {
                 return was_stored_from(*last->fresh_from_line, key);
             });
         return agenda_.resumes_fresh ? *last->fresh_from_line : journal_.lines_at_opening() + 1;
@@ -142,6 +146,7 @@ private:
                 oldest_line = task.kept != nullptr ? journal_.provenance(task.key).line : SIZE_MAX;
         }
         agenda_.to_measure += left;
+        agenda_.kept += listed.tasks.size() - left;
         return left > 0;
     }
 
@@ -165,7 +170,7 @@ Agenda make_agenda(const Config& config, const Plan& plan, const SweepOptions& o
 std::string inputs_id(const Case& planned, const RunSettings& settings) {
     Digest identity = chain(case_identity(planned, settings), wire::pack(planned.libraries));
     for (const Variant& variant : planned.kernel->variants)
-        identity = chain(identity, wire::pack(variant.label, variant.options));
+        identity = chain(identity, describe_variant(variant));
     return short_id('i', identity);
 }
 

@@ -32,15 +32,12 @@ struct Agenda {
     RunRecord record;
     /// The cases with something to measure; those with the same inputs follow each other.
     std::vector<CaseTasks> work;
-    /// Of all that this run answers for, kept or not, in the config's order.
-    std::vector<std::string> own_keys;
     std::size_t to_measure = 0;
+    std::size_t kept = 0;
     /// Whether it goes on with a --fresh run that was stopped.
     bool resumes_fresh = false;
     /// Libraries that were asked for, and that this back end or machine lacks.
     std::vector<std::string> notes;
-
-    std::size_t kept() const { return own_keys.size() - to_measure; }
 };
 
 Agenda make_agenda(const Config& config, const Plan& plan, const SweepOptions& options,

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "backend/gpu/gpu.hpp"
+#include "compile/cache/toolchain.hpp"
 #include "model/files.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
@@ -51,6 +52,7 @@ NamedTexts describe_environment(const DeviceInfo& device) {
                            {"architecture", fmt::format("sm_{}", device.architecture)},
                            {"driver", device.driver},
                            {"nvrtc", nvrtc_info().version},
+                           {"toolchain", short_id('t', toolchain_digest())},
                            {"blis", blis_description()},
                            {"processor", processor_name()},
                            {"threads", std::to_string(thread_count())}};
@@ -60,9 +62,11 @@ NamedTexts describe_environment(const DeviceInfo& device) {
 }
 
 Digest environment_identity(NamedTexts environment, bool on_host) {
-    std::erase_if(environment, [&](const auto& fact) {
-        return !on_host && (fact.first == "processor" || fact.first == "threads");
-    });
+    for (auto& [name, value] : environment) {
+        if (on_host) break;
+        if (name == "processor" || name == "threads") value.clear();
+        if (name == "blis") value.resize(value.find(' '));  // its version, without the processor's family
+    }
     return digest_of(wire::pack(environment));
 }
 

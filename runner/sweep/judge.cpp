@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <mutex>
+
 #include "metrics/error.hpp"
 #include "model/text.hpp"
 
@@ -13,6 +15,8 @@ Judgement Judge::judge(const Array& output) const {
     if (baseline)
         judgement.difference = &output == &*baseline ? Difference{} : measure_difference(output, *baseline);
     if (!outputs_folder.empty()) {
+        static std::mutex saving;  // two outputs may have the same bits, and so the same file
+        const std::lock_guard lock(saving);
         const auto path = saved_output_path(outputs_folder, judgement.result_id);
         if (!std::filesystem::exists(path)) write_npy(path, output);
     }

@@ -26,6 +26,8 @@ public:
 
     TimeSamples run() {
         if (!sample_beside_steady_baseline()) sample_in_pairs();
+        // The worker that replaced the failed one has yet to see the workload, and to read the conditions.
+        if (!samples_.baseline_failure.empty()) sample_program();
         if (baseline_ != nullptr) baseline_->latest_us = std::move(baseline_us_);
         return std::move(samples_);
     }

@@ -91,6 +91,16 @@ TEST_F(Compare, NamesWhatAnEditChanged) {
     EXPECT_EQ(only(read_csv(table), {}).at("code_changed"), "true");
 }
 
+TEST_F(Compare, ALostTimeMissesItsGate) {
+    const std::string untimed =
+        files.write("untimed.csv", "case,output,variant,status,time_us\nk,y,default,ok,\n");
+    const std::string timed =
+        files.write("timed.csv", "case,output,variant,status,time_us\nk,y,default,ok,5.25\n");
+    EXPECT_EQ(compare(timed, untimed).status, 0);
+    EXPECT_EQ(compare(timed, untimed, {"--max-slowdown", "2"}).status, 1);
+    EXPECT_THAT(only(read_csv(table), {}).at("note"), HasSubstr("its time is no longer measured"));
+}
+
 TEST_F(Compare, RefusesWhatCouldOnlyPass) {
     const std::string untimed = files.write("untimed.csv", "case,output,variant,status\nk,y,default,ok\n");
     const std::vector<std::pair<Finished, std::string>> refusals{

@@ -24,6 +24,21 @@ TEST(Journal, EveryDoubleSurvives) {
         [&](std::uint64_t bits) { RC_ASSERT(survives(std::bit_cast<double>(bits * 0x9e3779b97f4a7c15))); }));
 }
 
+TEST(Journal, ANumberThatIsNoCountDamagesItsLine) {
+    const auto reads = [](const std::string& format, const std::string& field) {
+        const std::string line =
+            R"({"format":)" + format + R"(,"key":"k","record":"rows","rows":[{)" + field + "}]}";
+        return decode_record(line, {}).has_value();
+    };
+    EXPECT_TRUE(reads("1", R"("elements":18446744073709551615,"operations":{"add":1})"));
+    for (const std::string number : {"4e70", "-1", "1.5"}) {
+        EXPECT_FALSE(reads("1", R"("elements":)" + number)) << number;
+        EXPECT_FALSE(reads("1", R"("operations":{"add":)" + number + "}")) << number;
+        EXPECT_FALSE(reads(number, "")) << number;
+    }
+    EXPECT_FALSE(reads("4294967297", ""));
+}
+
 TEST(Journal, AnyBytesInAMessageStillGiveOneReadableLine) {
     EXPECT_TRUE(rc::check([](const std::string& message) {
         const std::string line = encode_record(RowsRecord{"k", {{.message = message}}});
@@ -60,6 +75,16 @@ TEST(Journal, TheLatestWholeRecordOfAKeyCountsHoweverItIsSpelled) {
     EXPECT_EQ(results.rows_by_key.size(), 2U);
     for (const Row* row : results.rows()) EXPECT_EQ(row->variant, "new");
     EXPECT_THAT(results.damaged_lines, ::testing::ElementsAre(6));
+}
+
+TEST(Journal, ALostRunDoesNotBringBackTheOneBeforeIt) {
+    const ScratchFolder folder;
+    const std::string start = encode_record(RunRecord{.keys = {"old"}}) +
+                              encode_record(RowsRecord{"old", {{}}}) + "X" +
+                              encode_record(RunRecord{.keys = {"new"}});
+    folder.write("journal.jsonl", start + encode_record(RowsRecord{"new", {{}}}));
+    EXPECT_THAT(input_error_of([&] { read_results(folder.path()); }),
+                ::testing::HasSubstr("journal.jsonl:3: error: this damaged line started a later run"));
 }
 
 TEST(Journal, ASecondWriterAndANewerFormatAreRefused) {

@@ -53,6 +53,8 @@ TEST(Timing, ADriftThatOneFreshSampleShowsIsNoSlowdown) {
 TEST(Timing, OneTickOfTheClockIsNoDifference) {
     const Speedup speedup = paired_speedup(std::vector<double>(9, 5.25), std::vector<double>(9, 5.0), 0.5);
     EXPECT_LT(speedup.low.value(), 1);
+    EXPECT_DOUBLE_EQ(paired_speedup(std::vector<double>(9, 1), std::vector<double>(9, 10), 0.5).high.value(),
+                     0.15);
     EXPECT_FALSE(paired_speedup(std::vector<double>(5, 2), std::vector<double>(5, 1), 0).low);
 }
 

@@ -1,6 +1,6 @@
 // Three GPUs, the last of another model. A user's kernel writes 64 zeros to its second argument, adds a line
 // to the state file `launches`, and misbehaves as a text in its module says:
-//   mock:hang   never ends                  mock:tire   hangs in its 5th launch, and mock:age in its 9th
+//   mock:hang   never ends                  mock:tire   hangs in its 5th launch, and mock:age at `lifetime`
 //   mock:fault  ruins the context           mock:burn   takes the GPU off the bus, unless `repaired` is set
 //   mock:waver  differs in its 3rd launch   mock:stray  writes past its output in its 6th
 
@@ -72,7 +72,7 @@ void launch_users_kernel(CUfunc_st& kernel, float* output) {
     std::ofstream(state_path("launches"), std::ios::app) << ordinal << ' ' << kernel.act << '\n';
     clock_us += 100;
     if (kernel.act == "hang" || (kernel.act == "tire" && kernel.launches == 5) ||
-        (kernel.act == "age" && kernel.launches == 9))
+        (kernel.act == "age" && kernel.launches == static_cast<int>(state_number("lifetime", 9))))
         stream_state = CUDA_ERROR_NOT_READY;
     if (kernel.act == "fault") stream_state = CUDA_ERROR_MISALIGNED_ADDRESS;
     if (kernel.act != "burn" || is_set("repaired")) return;

@@ -84,6 +84,10 @@ TEST_F(MockDevices, AHangWhileTimingHasTheSameDeadline) {
     const SweepRun run(config(variants, "", "0.2"), "gpu");
     EXPECT_THAT(statuses(run), ElementsAre("ok", "timeout", "ok"));
     EXPECT_THAT(run.rows.at(1).at("message"), HasSubstr("within 0.2 s"));
+
+    state.write("users", "2");
+    SweepRun shared(config(variants, "", "0.2"), "gpu");
+    EXPECT_THAT(shared.finished.out, HasSubstr("the next run tries again"));
 }
 
 TEST_F(MockDevices, ALostDeviceLeavesTheRestPending) {
@@ -161,11 +165,14 @@ TEST_F(MockDevices, TimedRunsAreCheckedToo) {
 TEST_F(MockDevices, ABaselineThatFailsLaterCostsNoOtherRow) {
     const std::string variants = "'-DACT=age', '-DACT=work', '-DACT=rest'";
     compile_beforehand(variants);
-    const SweepRun run(config(variants, "", "0.2"), "gpu");
-    EXPECT_THAT(statuses(run), ElementsAre("ok", "ok", "ok"));
-    EXPECT_THAT(run.rows.at(1).at("message"), HasSubstr("the baseline failed while it was timed"));
-    EXPECT_EQ(run.rows.at(1).at("speedup"), "");
-    EXPECT_NE(run.rows.at(1).at("time_us"), "");
+    for (const char* lifetime : {"9", "10"}) {
+        state.write("lifetime", lifetime);
+        const SweepRun run(config(variants, "", "0.2"), "gpu");
+        EXPECT_THAT(statuses(run), ElementsAre("ok", "ok", "ok"));
+        EXPECT_THAT(run.rows.at(1).at("message"), HasSubstr("the baseline failed while it was timed"));
+        EXPECT_EQ(run.rows.at(1).at("speedup"), "");
+        EXPECT_NE(run.rows.at(1).at("time_us"), "");
+    }
 }
 
 TEST_F(MockDevices, OthersFinishTheSweepWhenOneIsLost) {

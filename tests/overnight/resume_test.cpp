@@ -9,6 +9,7 @@
 #include "cli/sample_kernels.hpp"
 #include "overnight/stored.hpp"
 #include "process/channel.hpp"
+#include "support/environment.hpp"
 #include "support/product.hpp"
 
 namespace flagsweep::test {
@@ -171,8 +172,10 @@ TEST_F(Resume, AStoppedFreshRunKeepsTheOldRowsAndGoesOn) {
     const std::string tables = all_tables(at("out"));
     flagsweep(command("out", {"--fresh"}));
     cut_journal("out", "out", 6);
-    EXPECT_EQ(flagsweep({"report", at("out")}).status, 0);
+    EXPECT_THAT(flagsweep({"report", at("out")}).out, HasSubstr("unfinished: 2 variants not measured yet"));
     EXPECT_EQ(all_tables(at("out")), tables);
+    EXPECT_EQ(flagsweep({"compare", at("out") / "results.csv", at("out")}).status, 1);
+    EXPECT_THAT(flagsweep({"merge", at("out"), "--out", at("merged")}).out, HasSubstr("missing: 2 of 3"));
     EXPECT_THAT(
         flagsweep(command("out", {"--fresh"})).err,
         HasSubstr("2 variants to measure on emulated H100; 1 kept from the --fresh run that was stopped"));
@@ -206,6 +209,8 @@ TEST_F(Resume, AnEditMeasuresItsOwnKernelAgainAndNoOther) {
     files.write("x.csv", "1.5,3.5\n");
     EXPECT_EQ(measured_by(), "b");
     EXPECT_EQ(read_csv(at("out") / "results.csv").size(), 2U);
+    const ScopedVariable for_nvrtc("NVRTC_DISABLE_PCH", "1");
+    EXPECT_EQ(measured_by(), "ab");
 }
 
 TEST_F(Resume, TablesFollowTheRunWhileAVariantHangsAndTheFolderIsLocked) {
@@ -229,6 +234,14 @@ TEST_F(Resume, TablesFollowTheRunWhileAVariantHangsAndTheFolderIsLocked) {
     kill(running.process(), SIGKILL);
     running.wait();
     EXPECT_TRUE(eventually([&] { return std::ranges::none_of(children, is_running); }));
+}
+
+TEST_F(Resume, AnEditDuringTheRunIsNamed) {
+    write(mixed_source, mixed_config);
+    Running running(command("out", {"--no-cache"}));
+    ASSERT_TRUE(eventually([&] { return std::filesystem::exists(journal_path(at("out"))); }));
+    files.write("k.cu", mixed_source + "// edited");
+    EXPECT_THAT(running.wait().err, HasSubstr("changed during the run"));
 }
 
 TEST_F(Resume, AReferenceAndAHostLibraryHaveADeadline) {

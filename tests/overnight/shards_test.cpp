@@ -1,4 +1,5 @@
 #include "cli/sample_kernels.hpp"
+#include "journal/merge.hpp"
 #include "overnight/stored.hpp"
 #include "support/product.hpp"
 
@@ -56,6 +57,17 @@ TEST_F(Shards, MergeToTheWholeWhateverTheirOrderAndRepeats) {
     EXPECT_EQ(merge({"b"}).status, 1);
     EXPECT_EQ(flagsweep({"report", at("merged")}).status, 0);
     EXPECT_EQ(read_csv(at("merged") / "results.csv").size(), 4U);
+}
+
+TEST(Merging, TakesACaseFromItsOwnShardAndNotFromALaterOnesLeftovers) {
+    const auto shard = [](const std::string& part, const std::string& started) {
+        const RunRecord run{
+            .started = started, .keys = {"a", "b"}, .cases = {{"A", "i", 1}, {"B", "j", 1}}, .shard = part};
+        return ShardResults{part, {run, {{"a", {{.device = part}}}, {"b", {{.device = part}}}}}};
+    };
+    const Merged merged = merge_shards({shard("0/2", "later"), shard("1/2", "earlier")});
+    EXPECT_EQ(merged.results.rows().at(0)->device, "0/2");
+    EXPECT_EQ(merged.results.rows().at(1)->device, "1/2");
 }
 
 TEST_F(Shards, OfOtherInputsAreRefusedAndNothingIsWritten) {

@@ -37,7 +37,9 @@ public:
     RunReport run(ProgramId id, const RunOptions& options) override {
         Runnable& program = prepared(id, options);
         const auto start = Clock::now();
-        program.enqueue(*buffers_, [&](std::string_view name) { wait_for_launch(name, options.timeout_s); });
+        program.enqueue(*buffers_, [&](std::string_view name) {
+            excusing_a_shared_gpu([&] { wait_for_stream(name, options.timeout_s); });
+        });
         longest_run_s_ = std::max(longest_run_s_, seconds_since(start));
         program.finish(*buffers_);
         RunReport report;
@@ -53,9 +55,11 @@ public:
         monitor_.glance();
         // The launches are awaited together, so one that hangs shows only against what they took before.
         const double timeout_s = options.timeout_s + std::floor(2 * longest_run_s_);
-        const double microseconds = instruments_.time(
-            [&] { program.enqueue(*buffers_, [](std::string_view) {}); }, options.cold_l2,
-            workload_.launches.empty() ? "cuBLAS" : workload_.launches.front().entry, timeout_s);
+        const auto enqueue = [&] { program.enqueue(*buffers_, [](std::string_view) {}); };
+        const std::string name = workload_.launches.empty() ? "cuBLAS" : workload_.launches.front().entry;
+        double microseconds = 0;
+        excusing_a_shared_gpu(
+            [&] { microseconds = instruments_.time(enqueue, options.cold_l2, name, timeout_s); });
         program.finish(*buffers_);
         return microseconds;
     }
@@ -77,9 +81,9 @@ public:
     }
 
 private:
-    void wait_for_launch(std::string_view name, double timeout_s) {
+    void excusing_a_shared_gpu(const std::function<void()>& wait) {
         try {
-            wait_for_stream(name, timeout_s);
+            wait();
         } catch (const VariantFailure& failure) {
             if (failure.status() != Status::timeout) throw;
             monitor_.glance();

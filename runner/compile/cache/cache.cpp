@@ -10,19 +10,6 @@
 namespace flagsweep {
 namespace {
 
-/// An option that goes to NVRTC unread may name a file of further options or controls.
-Digest digest_of_named_files(const std::vector<std::string>& options) {
-    Digest digest;
-    for (const auto& option : split_math_flags(options).others) {
-        if (starts_with_one_of(option, "--define-macro= --include-path= --pre-include=")) continue;
-        const std::string value = option.substr(option.rfind('=') + 1);
-        std::error_code ignored;
-        if (std::filesystem::is_regular_file(value, ignored) && access(value.c_str(), R_OK) == 0)
-            digest = chain(digest, file_digest(value, {}));
-    }
-    return digest;
-}
-
 bool finds_the_same(const Dependencies& dependencies, const CompileRequest& request) {
     SourceFiles files = SourceFiles::unpack(request.source, request.options);
     try {

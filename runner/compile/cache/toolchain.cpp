@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "compile/nvrtc.hpp"
+#include "compile/options.hpp"
 #include "compile/words.hpp"
 #include "model/files.hpp"
 
@@ -51,6 +52,18 @@ Digest digest_of_loaded_code() {
 }
 
 }  // namespace
+
+Digest digest_of_named_files(const std::vector<std::string>& options) {
+    Digest digest;
+    for (const auto& option : split_math_flags(options).others) {
+        if (starts_with_one_of(option, "--define-macro= --include-path= --pre-include=")) continue;
+        const std::string value = option.substr(option.rfind('=') + 1);
+        std::error_code ignored;
+        if (std::filesystem::is_regular_file(value, ignored) && access(value.c_str(), R_OK) == 0)
+            digest = chain(digest, file_digest(value, {}));
+    }
+    return digest;
+}
 
 Digest toolchain_digest() {
     static const Digest code = digest_of_loaded_code();

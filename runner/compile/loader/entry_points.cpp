@@ -21,8 +21,8 @@ void* open_nvrtc() {
         if (void* library = dlopen(file.c_str(), RTLD_LAZY)) return library;
         throw MachineError(fmt::format("cannot load NVRTC: {}. {}", dlerror(), how_to_get_nvrtc));
     }
-    for (const std::string& name : nvrtc_file_names)
-        if (void* library = dlopen(name.c_str(), RTLD_LAZY)) return library;  // a distribution's package
+    for (const char* name : nvrtc_file_names)
+        if (void* library = dlopen(name, RTLD_LAZY)) return library;  // a distribution's package
     throw MachineError(fmt::format("NVRTC, which compiles the kernels, was not found. {}", how_to_get_nvrtc));
 }
 

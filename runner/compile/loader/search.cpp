@@ -86,7 +86,7 @@ NvrtcClues nvrtc_clues_of_this_process() {
 std::filesystem::path find_nvrtc(const NvrtcClues& clues) {
     std::error_code ignored;
     for (const auto& folder : library_folders(clues))
-        for (const std::string& name : nvrtc_file_names)
+        for (const char* name : nvrtc_file_names)
             if (exists(folder / name, ignored)) return folder / name;
     return {};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -21,6 +22,6 @@ NvrtcClues nvrtc_clues_of_this_process();
 std::filesystem::path find_nvrtc(const NvrtcClues& clues);
 
 /// The releases that work, newest first.
-inline const std::vector<std::string> nvrtc_file_names{"libnvrtc.so.13", "libnvrtc.so.12"};
+inline constexpr std::array nvrtc_file_names{"libnvrtc.so.13", "libnvrtc.so.12"};
 
 }  // namespace flagsweep

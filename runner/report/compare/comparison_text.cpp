@@ -29,6 +29,7 @@ std::string change_phrase(Change change, const RowChange& item, const std::strin
             return fmt::format("{} {}", metric, from_to(item.before->error->value, item.after->error->value));
         case Change::slower:
         case Change::faster:
+            if (!item.slowdown) return "its time is gone";
             return fmt::format("{:.2f} times as {} ({:.1f} -> {:.1f} us)",
                                std::max(*item.slowdown, 1 / *item.slowdown),
                                change == Change::slower ? "slow" : "fast", item.before->time_us->value,

@@ -181,7 +181,9 @@ Snapshot snapshot_at(const std::filesystem::path& path, const std::string& metri
     if (!std::filesystem::is_directory(path)) return snapshot_in_table(path, metric);
     if (!std::filesystem::exists(journal_path(path)) && std::filesystem::exists(path / "results.csv"))
         return snapshot_in_table(path / "results.csv", metric);
-    return snapshot_of(read_results(path), metric);
+    Results results = read_results(path);
+    results.drop_outdated();
+    return snapshot_of(results, metric);
 }
 
 }  // namespace
