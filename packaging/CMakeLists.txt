@@ -18,7 +18,7 @@ install(DIRECTORY ${root}/docs DESTINATION ${docs})
 install(DIRECTORY ${root}/results/sample DESTINATION ${docs}/results PATTERN ".*" EXCLUDE)
 
 # The libraries whose headers leave code in the program.
-set(headers CLI/CLI.hpp nlohmann/json.hpp Random123/philox.h fmt/core.h toml++/toml.h xxhash.h blis.h)
+set(headers CLI/CLI.hpp nlohmann/json.hpp Random123/philox.h fmt/core.h toml++/toml.h simdjson.h xxhash.h blis.h)
 foreach(header IN LISTS headers)
   unset(file)
   find_file(file ${header} PATH_SUFFIXES blis NO_CACHE REQUIRED)

@@ -1,1 +1,1 @@
-flagsweep_component(journal USES model process LIBRARIES nlohmann_json::nlohmann_json)
+flagsweep_component(journal USES model process LIBRARIES nlohmann_json::nlohmann_json system::simdjson)
