@@ -52,13 +52,14 @@ std::optional<int> JournalIndex::line_of_lost_run() const {
 }
 
 JournalIndex::Found JournalIndex::read_latest(std::vector<Place>& places) const {
-    for (auto place = places.rbegin(); place != places.rend(); ++place) {
-        std::string text(place->length, '\0');
-        if (pread(file_.get(), text.data(), text.size(), place->offset) < 0) fail_to_read(path_);
-        auto record = decode_record(text, {path_, static_cast<int>(place->line)});
+    for (std::size_t left = places.size(); left > 0; --left) {
+        Place& place = places[left - 1];
+        std::string text(place.length, '\0');
+        if (pread(file_.get(), text.data(), text.size(), place.offset) < 0) fail_to_read(path_);
+        auto record = decode_record(text, {path_, static_cast<int>(place.line)});
         if (auto* rows = record ? std::get_if<RowsRecord>(&*record) : nullptr)
-            return {std::move(*rows), place->line};
-        place->damaged = true;
+            return {std::move(*rows), place.line};
+        place.damaged = true;
     }
     return {};
 }

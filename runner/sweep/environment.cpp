@@ -61,13 +61,15 @@ NamedTexts describe_environment(const DeviceInfo& device) {
     return environment;
 }
 
-Digest environment_identity(NamedTexts environment, bool on_host) {
-    for (auto& [name, value] : environment) {
-        if (on_host) break;
-        if (name == "processor" || name == "threads") value.clear();
-        if (name == "blis") value.resize(value.find(' '));  // its version, without the processor's family
+Digest environment_identity(const NamedTexts& environment, bool on_host) {
+    if (on_host) return digest_of(wire::pack(environment));
+    Digest identity;
+    for (const auto& [name, value] : environment) {
+        if (name == "processor" || name == "threads") continue;
+        // BLIS's version is followed by the processor's family.
+        identity = chain(chain(identity, name), name == "blis" ? value.substr(0, value.find(' ')) : value);
     }
-    return digest_of(wire::pack(environment));
+    return identity;
 }
 
 Digest case_identity(const Case& planned, const RunSettings& settings) {

@@ -15,7 +15,7 @@ NamedTexts describe_environment(const DeviceInfo& device);
 
 /// Of the environment. The processor and its threads matter only to rows measured on the host, so a
 /// sweep can go on under another --jobs, or on another node with the same GPU.
-Digest environment_identity(NamedTexts environment, bool on_host);
+Digest environment_identity(const NamedTexts& environment, bool on_host);
 
 /// Of all in the user's files that the case's rows depend on, but for each one's own variant or library.
 Digest case_identity(const Case& planned, const RunSettings& settings);

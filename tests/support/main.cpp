@@ -1,11 +1,12 @@
 #include <gtest/gtest.h>
 
+#include <cstdio>
 #include <cstdlib>
 
 #include "support/environment.hpp"
 #include "support/support.hpp"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     if (const auto& commands = flagsweep::test::worker_commands(); argc > 1 && commands.contains(argv[1])) {
         commands.at(argv[1])();
         return 0;
@@ -22,4 +23,7 @@ int main(int argc, char** argv) {
     constexpr int ctest_skip_status = 77;
     const bool all_skipped = tests.skipped_test_count() > 0 && tests.successful_test_count() == 0;
     return status == 0 && all_skipped ? ctest_skip_status : status;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
 }
