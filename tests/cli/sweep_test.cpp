@@ -110,6 +110,14 @@ TEST_P(Sweeps, ARowDoesNotDependOnWhatWasCompiledBeforeIt) {
     EXPECT_THAT(alone.at("message"), HasSubstr("nvcc would compile 1 / sqrtf(x) as rsqrtf(x)"));
 }
 
+TEST_P(Sweeps, AWrongBaselineMakesTheHeadlineAndNotAFlagsLastBits) {
+    const SweepRun run =
+        sweep(divide_source, "variants = ['', '-prec-div=false']\n" +
+                                 kernel_table("divide", "reference = { output = 'y', expr = 'x' }"));
+    EXPECT_THAT(read_file(run.folder() / "report.html"),
+                HasSubstr("divide is far from the reference already under the baseline."));
+}
+
 TEST_P(Sweeps, OnlyGatedRowsFailTheRun) {
     const std::string rest = "variants = ['', '-prec-div=false']\n" +
                              kernel_table("divide", divide_reference + "tolerance = { max_ulp = 0.5 }");

@@ -87,6 +87,19 @@ TEST(Journal, ALostRunDoesNotBringBackTheOneBeforeIt) {
                 ::testing::HasSubstr("journal.jsonl:3: error: this damaged line started a later run"));
 }
 
+/// The start of a real run, with the fields that results/sample is too early to have.
+TEST(Journal, TheStoredSampleOfLaterFieldsOpensWhole) {
+    const Results results = read_results(project_path("tests/journal/sample"));
+    const RunRecord& run = results.run.value();
+    std::string again = encode_record(run);
+    for (std::size_t index = 0; index < 2; ++index)
+        again += encode_record(RowsRecord{run.keys[index], results.rows_by_key.at(run.keys[index])});
+    EXPECT_EQ(again, read_file(project_path("tests/journal/sample/journal.jsonl")));
+    EXPECT_EQ(run.cases.at(0).keys, 36U);
+    EXPECT_EQ(results.rows().at(0)->conditions.sm_clock_mhz, 1980);
+    EXPECT_EQ(results.rows().at(0)->error.value().ulp_histogram.at(1), 2422U);
+}
+
 TEST(Journal, ASecondWriterAndANewerFormatAreRefused) {
     const ScratchFolder folder;
     {

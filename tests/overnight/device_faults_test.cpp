@@ -176,16 +176,17 @@ TEST_F(MockDevices, ABaselineThatFailsLaterCostsNoOtherRow) {
 }
 
 TEST_F(MockDevices, OthersFinishTheSweepWhenOneIsLost) {
-    const auto cases = config("'-DACT=rest', '-DACT=work'", "params = { n = [1, 2, 3, 4, 5, 6, 7, 8] }");
+    const auto cases =
+        config("'-DACT=rest', '-DACT=work'", "params = { n = [1, 2, 3, 4, 5, 6], m = [1, 2, 3, 4] }");
     SweepRun run(cases, "gpu", {"--devices", "0,1"});
-    EXPECT_EQ(select(run.rows, {{"status", "ok"}}).size(), 16U);
+    EXPECT_EQ(select(run.rows, {{"status", "ok"}}).size(), 48U);
     EXPECT_GT(launches_of("0 work"), 0U);
     EXPECT_GT(launches_of("1 work"), 0U);
 
     state.write("gone0", "");
     run.again({"--devices", "0,1", "--fresh"});
     EXPECT_EQ(run.finished.status, 3);
-    EXPECT_EQ(stored_rows(run.folder()).size(), 32U);
+    EXPECT_EQ(stored_rows(run.folder()).size(), 96U);
 
     run.again({"--devices", "1,2"});
     EXPECT_THAT(run.finished.err, HasSubstr("different models, Mock A and Mock B"));

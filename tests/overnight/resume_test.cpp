@@ -119,6 +119,7 @@ TEST_F(Resume, RandomKillsLoseRepeatAndChangeNothing) {
     flagsweep(command("whole"));
     const auto start = Clock::now();
     flagsweep(command("whole", {"--fresh"}));
+    std::signal(SIGHUP, SIG_DFL);  // under nohup the runs would inherit its being ignored
     std::mt19937 random(1);
     std::uniform_real_distribution<double> moment_s(0, 0.6 * seconds_since(start));
     const std::array signals{SIGKILL, SIGKILL, SIGTERM, SIGKILL, SIGINT, SIGKILL, SIGHUP};

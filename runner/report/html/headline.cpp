@@ -46,6 +46,18 @@ std::string about_baselines(const Analysis& analysis) {
                        agreeing(kernels, "is", "are"));
 }
 
+/// Without a tolerance no status says so, and a flag's last bits would make the headline.
+std::string about_wrong_baselines(const Analysis& analysis) {
+    FirstSeen kernels;
+    for (const Finding& finding : findings_of(analysis)) {
+        if (finding.change == nullptr && finding.row->diagnoses.empty() && !finding.row->has_tolerance)
+            kernels.index_of(finding.row->kernel);
+    }
+    if (kernels.names().empty()) return "";
+    return fmt::format("{} {} far from the reference already under the baseline.", named(kernels, "kernel"),
+                       agreeing(kernels, "is", "are"));
+}
+
 std::string about_harmful_flags(const Analysis& analysis) {
     FirstSeen flags;
     FirstSeen kernels;
@@ -71,7 +83,8 @@ std::string about_changing_flags(const Analysis& analysis) {
 }
 
 std::string about_results(const Analysis& analysis) {
-    for (const auto about : {about_bugs, about_baselines, about_harmful_flags, about_changing_flags}) {
+    for (const auto about :
+         {about_bugs, about_baselines, about_wrong_baselines, about_harmful_flags, about_changing_flags}) {
         if (std::string headline = about(analysis); !headline.empty()) return headline;
     }
     return verdict_without_findings(analysis);
