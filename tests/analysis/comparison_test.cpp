@@ -89,6 +89,7 @@ TEST_F(TwoRuns, WhatRoundingCouldExplainIsNoRegression) {
 TEST_F(TwoRuns, ABareZeroIsExactUnlessTheBitsAreEqual) {
     before.error = Figure{0, 0.5};
     EXPECT_EQ(changes(), "");
+    EXPECT_EQ(found.rounded_away, 1U);
     after.result_id = "r2";
     EXPECT_EQ(changes(), "error! bits");
 }
