@@ -33,6 +33,9 @@ struct BufferPlan {
     std::shared_ptr<const PlannedFile> file;
     /// Equal where the logical contents before a run are.
     Digest contents;
+    /// Empty unless the file or the list lost bits to the type while a reference is a file:
+    /// "'x' was rounded from x.npy's f32 to f16 (63 of 64 values changed)".
+    std::string rounding;
 
     std::uint64_t bytes() const { return element_count(shape) * traits(type).bytes; }
 };
