@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "analysis/attribution.hpp"
+#include "analysis/answer.hpp"
+#include "analysis/findings.hpp"
 #include "analysis/summary.hpp"
 
 namespace flagsweep {
@@ -18,15 +19,14 @@ struct Analysis {
     /// The rows of each case and output; the baseline leads.
     std::vector<Rows> outputs;
     std::vector<Attribution> attributions;
-    /// The worst case of each kernel, output and flag that changes a result, worst first. Fast math as a
-    /// whole is named only where no part of it is.
-    std::vector<Attribution> changes;
     std::vector<DistinctResult> distinct_results;
     /// Each cause once for a case and output, bugs first.
     std::vector<RowDiagnosis> diagnoses;
     std::vector<Summary> summaries;
     /// For each kernel that has variants and then, if there are several, for all together.
     std::vector<Choice> choices;
+    std::vector<Finding> findings;
+    Answer answer;
 };
 
 Analysis analyse(Rows rows);

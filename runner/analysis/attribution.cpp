@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include "analysis/factors.hpp"
@@ -18,12 +19,6 @@ struct VariantPair {
 using VariantPairs = std::vector<VariantPair>;
 
 bool has_result(const Row* row) { return !row->result_id.empty(); }
-
-/// Repeats can agree by chance, so one variant that varies discredits them all.
-bool is_noisy(const Factors& factors) {
-    return std::ranges::any_of(factors.variants(),
-                               [](const Row* row) { return row->deterministic == false; });
-}
 
 /// The variant's levels, but for those of the factors in [first, last).
 std::string context_of(const Factors& factors, std::size_t variant, std::size_t first, std::size_t last) {
@@ -122,7 +117,8 @@ std::string caveat_for(const Attribution& attribution) {
     return "the code changed, and other inputs may tell";
 }
 
-void judge_pairs(const Factors& factors, const VariantPairs& pairs, Attribution& attribution) {
+void judge_pairs(const Factors& factors, const VariantPairs& pairs, std::optional<double> noise,
+                 Attribution& attribution) {
     const Rows& rows = factors.variants();
     const auto differing = [&](const VariantPairs& among, std::string Row::*id) {
         VariantPairs kept;
@@ -132,11 +128,15 @@ void judge_pairs(const Factors& factors, const VariantPairs& pairs, Attribution&
         return kept;
     };
     const VariantPairs recompiled = differing(pairs, &Row::code_id);
-    const VariantPairs changing = is_noisy(factors) ? VariantPairs{} : differing(recompiled, &Row::result_id);
+    VariantPairs changing = differing(recompiled, &Row::result_id);
+    // Two outputs are at least as far apart as their distances from a third differ.
+    std::erase_if(changing, [&](const VariantPair& pair) {
+        return noise && !(std::fabs(distance_of(*rows[pair.to]) - distance_of(*rows[pair.from])) > *noise);
+    });
     attribution.verdict = recompiled.empty()  ? Verdict::no_code_change
-                          : is_noisy(factors) ? Verdict::noise
-                          : changing.empty()  ? Verdict::no_result_change
-                                              : Verdict::changes_result;
+                          : !changing.empty() ? Verdict::changes_result
+                          : noise             ? Verdict::noise
+                                              : Verdict::no_result_change;
     const VariantPairs& witnesses = !changing.empty() ? changing : !recompiled.empty() ? recompiled : pairs;
     const VariantPair nearest = *std::ranges::min_element(witnesses, {}, [&](const VariantPair& pair) {
         return std::tuple(factors.distance(pair.from), pair.from, pair.to);
@@ -171,12 +171,40 @@ std::string_view to_string(Verdict verdict) {
     return names.at(static_cast<std::size_t>(verdict));
 }
 
+Attribution attribute_pair(const Row& baseline, const Row& from, const Row& to, std::string flag) {
+    Attribution attribution{.baseline = &baseline,
+                            .flag = std::move(flag),
+                            .verdict = Verdict::changes_result,
+                            .from = &from,
+                            .to = &to};
+    add_figures(attribution);
+    return attribution;
+}
+
+double distance_of(const Row& row) {
+    // A journal without the norm still has the ulps.
+    constexpr double f32_ulp = 0x1p-23;
+    return shown_error(row, "diff_rel_l2_err")
+        .value_or(row.difference ? row.difference->max_ulp * f32_ulp : 0);
+}
+
+std::optional<double> noise_limit(const Rows& output_rows) {
+    // The spread comes from a few runs. For one normal number and two repeats, chance passes this margin less
+    // than once in a thousand.
+    constexpr double margin = 30;
+    // Repeats can agree by chance, so one variant that varies speaks for them all.
+    if (std::ranges::count(output_rows, std::optional(false), &Row::deterministic) == 0) return std::nullopt;
+    const std::optional<double> spread = (*std::ranges::max_element(output_rows, {}, &Row::spread))->spread;
+    return !spread || std::ranges::any_of(output_rows, &Row::has_bug) ? HUGE_VAL : margin * *spread;
+}
+
 std::vector<Attribution> attribute(const std::vector<Rows>& outputs) {
     std::vector<Attribution> attributions;
     attributions.reserve(outputs.size() * (math_flags.size() + 1));
     for (const Rows& output_rows : outputs) {
         const Factors factors(output_rows);
         if (factors.variants().empty()) continue;
+        const std::optional<double> noise = noise_limit(factors.variants());
         // One step past the last factor stands for -use_fast_math as a whole.
         for (std::size_t factor = 0; factor <= factors.names().size(); ++factor) {
             const bool is_whole = factor == factors.names().size();
@@ -186,7 +214,7 @@ std::vector<Attribution> attribute(const std::vector<Rows>& outputs) {
             const VariantPairs pairs =
                 is_whole ? default_and_fast_math(factors) : pairs_along(factors, factor);
             if (!pairs.empty())
-                judge_pairs(factors, pairs, attribution);
+                judge_pairs(factors, pairs, noise, attribution);
             else if (std::string label = isolating_variant(factors, factor);
                      std::ranges::count(output_rows, label, &Row::variant) == 0)
                 attribution.add_variant = std::move(label);
@@ -199,7 +227,7 @@ std::vector<DistinctResult> distinct_results(const std::vector<Rows>& outputs) {
     std::vector<DistinctResult> results;
     for (const Rows& output_rows : outputs) {
         const Factors factors(output_rows);
-        if (is_noisy(factors)) continue;
+        if (noise_limit(factors.variants())) continue;
         std::vector<std::size_t> nearest_first;
         for (std::size_t variant = 0; variant < factors.variants().size(); ++variant) {
             if (has_result(factors.variants()[variant])) nearest_first.push_back(variant);

@@ -34,6 +34,16 @@ struct Attribution {
     std::string caveat;
 };
 
+/// The figures for going from one variant to another.
+Attribution attribute_pair(const Row& baseline, const Row& from, const Row& to, std::string flag);
+
+/// How far a row's output is from the baseline's, as `diff_rel_l2_err` measures it.
+double distance_of(const Row& row);
+
+/// The least distance between two of an output's variants that run-to-run variation cannot explain. Nothing
+/// where no run varied, and infinite where the variation is of unknown size or comes from a bug.
+std::optional<double> noise_limit(const Rows& output_rows);
+
 /// `outputs` is as rows_by_output gives it.
 std::vector<Attribution> attribute(const std::vector<Rows>& outputs);
 

@@ -1,5 +1,7 @@
 #include "analysis/speed.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 
 namespace flagsweep {
@@ -17,6 +19,11 @@ Speed judge_speed(const std::optional<Speedup>& speedup, bool is_suspect) {
     if (!speedup->low || !speedup->high) return Speed::unknown;
     if (*speedup->low > 1) return Speed::faster;
     return *speedup->high < 1 ? Speed::slower : Speed::tie;
+}
+
+std::string speedup_text(const Speedup& speedup) {
+    return fmt::format("{:.3f} times ({:.3f} to {:.3f})", speedup.ratio, speedup.low.value(),
+                       speedup.high.value());
 }
 
 Speed speed_of(const Row& row, const Row& baseline) {

@@ -1,9 +1,13 @@
 #include "analysis/summary.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
+#include <set>
 #include <utility>
+
+#include "analysis/attribution.hpp"
 
 namespace flagsweep {
 namespace {
@@ -26,6 +30,17 @@ std::optional<Speedup> geometric_mean(const std::vector<std::optional<Speedup>>&
     return Speedup{*ratio, mean(&Speedup::low), mean(&Speedup::high)};
 }
 
+Fitness fitness_of(const Row& row, const Row& baseline) {
+    if (row.failed()) return Fitness::failed;
+    if (row.status == Status::out_of_tolerance) return Fitness::out_of_tolerance;
+    if (!baseline.is_library() && row.result_id == baseline.result_id) return Fitness::same_bits;
+    return row.is_judged() ? Fitness::within_tolerance : Fitness::differs;
+}
+
+auto badness_of(const Row& row, const Row& baseline) {
+    return std::tuple(fitness_of(row, baseline), row.tolerance ? row.tolerance->share : 0, distance_of(row));
+}
+
 struct SummaryInProgress {
     Summary summary;
     std::vector<std::optional<Speedup>> speedups;
@@ -38,6 +53,13 @@ struct SummaryInProgress {
         is_suspect |= speed_of(row, baseline) == Speed::suspect;
         if (row.status != Status::ok && std::exchange(last_failed_case, row.case_name) != row.case_name)
             ++summary.cases_failed;
+        if (summary.worst == nullptr ||
+            badness_of(row, baseline) > badness_of(*summary.worst, *summary.worst_baseline)) {
+            summary.verdict = fitness_of(row, baseline);
+            summary.worst = &row;
+            summary.worst_baseline = &baseline;
+        }
+        summary.same_code &= row.code_id == baseline.code_id;
         summary.worst_error = std::max(summary.worst_error, shown_error(row));
         if (baseline.is_library()) return;
         summary.baseline_error = std::max(summary.baseline_error, shown_error(baseline));
@@ -47,25 +69,22 @@ struct SummaryInProgress {
 
 using Summaries = std::vector<const Summary*>;
 
-/// The variants that are `ok` in every case of every kernel among `summaries`, in their first order.
+/// The variants that are safe in every kernel among `summaries`, in their first order.
 std::vector<Choice> passing_variants(const Summaries& summaries) {
-    std::map<std::string_view, std::size_t> cases_of_kernel;
-    for (const Summary* summary : summaries) {
-        std::size_t& cases = cases_of_kernel[summary->first->kernel];
-        cases = std::max(cases, summary->cases);
-    }
+    std::set<std::string_view> all_kernels;
     std::map<std::string_view, Summaries> passed;
     Rows in_order;
     for (const Summary* summary : summaries) {
         const Row& row = *summary->first;
-        if (summary->cases_failed > 0 || summary->cases < cases_of_kernel[row.kernel]) continue;
+        all_kernels.insert(row.kernel);
+        if (!summary->is_safe()) continue;
         if (passed[row.variant].empty()) in_order.push_back(&row);
         passed[row.variant].push_back(summary);
     }
     std::vector<Choice> passing;
     for (const Row* row : in_order) {
         const Summaries& kernels = passed[row->variant];
-        if (kernels.size() < cases_of_kernel.size()) continue;
+        if (kernels.size() < all_kernels.size()) continue;
         std::vector<std::optional<Speedup>> speedups(kernels.size());
         std::ranges::transform(kernels, speedups.begin(), &Summary::speedup);
         const std::optional<Speedup> speedup = geometric_mean(speedups);
@@ -96,12 +115,15 @@ Choice choose_among(const Summaries& summaries, std::string kernel) {
         if (is_well_timed(best) && is_well_timed(other) && !beats(best, other)) ++best.tied;
     }
     best.kernel = std::move(kernel);
-    best.has_tolerance =
-        std::ranges::all_of(summaries, [](const Summary* summary) { return summary->first->has_tolerance; });
     return best;
 }
 
 }  // namespace
+
+std::string_view to_string(Fitness fitness) {
+    constexpr std::array names{"same_bits", "within_tolerance", "differs", "out_of_tolerance", "failed"};
+    return names.at(static_cast<std::size_t>(fitness));
+}
 
 std::vector<Summary> summarise(const std::vector<Rows>& outputs) {
     std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
@@ -113,9 +135,15 @@ std::vector<Summary> summarise(const std::vector<Rows>& outputs) {
             all[place->second].add(*row, *output_rows.front());
         }
     }
+    std::map<std::string_view, std::size_t> cases_of_kernel;
+    for (const SummaryInProgress& entry : all) {
+        std::size_t& cases = cases_of_kernel[entry.summary.first->kernel];
+        cases = std::max(cases, entry.speedups.size());
+    }
     std::vector<Summary> summaries;
     for (SummaryInProgress& entry : all) {
         entry.summary.cases = entry.speedups.size();
+        entry.summary.is_partial = entry.summary.cases < cases_of_kernel[entry.summary.first->kernel];
         entry.summary.speedup = geometric_mean(entry.speedups);
         entry.summary.speed = judge_speed(entry.summary.speedup, entry.is_suspect);
         summaries.push_back(entry.summary);
@@ -123,7 +151,7 @@ std::vector<Summary> summarise(const std::vector<Rows>& outputs) {
     return summaries;
 }
 
-std::vector<Choice> fastest_within_tolerance(const std::vector<Summary>& summaries) {
+std::vector<Choice> fastest_safe(const std::vector<Summary>& summaries) {
     Summaries all;
     std::vector<Summaries> by_kernel;
     std::map<std::string_view, std::size_t> places;

@@ -24,7 +24,7 @@ public:
         const std::size_t before = goal_.limits.size();
         for (const auto& [column, most] : tolerance.limits)
             if (judge.truth || column.starts_with("diff_")) add_tolerance(column, most);
-        if (judge.truth && tolerance.element) add_tolerance("beyond_tolerance", 0);
+        if (tolerance.element) add_tolerance("beyond_tolerance", 0);
         if (goal_.limits.size() == before) add_default(judge.truth != nullptr);
         const auto limits_nonfinite = [&](const Limit& limit) {
             return limit.output == output_ && limit.column == "nonfinite_mismatches";
@@ -93,7 +93,11 @@ Reading reading_of(const Measurement& measurement) {
 std::optional<double> column_value(const Judgement& judgement, const std::string& column) {
     if (column == "beyond_tolerance" && judgement.error)
         return static_cast<double>(judgement.error->beyond_element_tolerance);
-    return metric_of({.error = judgement.error, .difference = judgement.difference}, column);
+    if (column == "beyond_tolerance" && judgement.difference)
+        return static_cast<double>(judgement.difference->beyond_element_tolerance +
+                                   judgement.difference->nonfinite_mismatches);
+    const Row row{.error = judgement.error, .difference = judgement.difference};
+    return column.starts_with("diff_") ? shown_error(row, column) : metric_of(row, column);
 }
 
 std::optional<double> Limit::value_in(const Reading& reading) const {
@@ -124,7 +128,7 @@ Goal make_goal(const Case& planned, const CaseMeter& meter, const std::vector<Re
     const std::vector<std::size_t> outputs = planned.outputs();
     for (std::size_t index = 0; index < outputs.size(); ++index)
         OutputGoal(index, planned.buffers[outputs[index]].name.value, baseline_runs, goal)
-            .add(planned.tolerance, meter.judge_of(outputs[index]));
+            .add(planned.buffers[outputs[index]].tolerance, meter.judge_of(outputs[index]));
     return goal;
 }
 

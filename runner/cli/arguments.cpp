@@ -19,7 +19,8 @@ constexpr const char* help_footer = R"(Examples:
 
 Exit status:
   0  all is well
-  1  finished, but a row failed, a gated row missed its tolerance, or compare found a regression
+  1  finished, but a row failed, a gated row missed its tolerance, --fail-on-bugs met a bug,
+     plan found a kernel that does not build, or compare found a regression
   2  bad usage, config or data file
   3  the machine lacks or lost something
   130, 143  interrupted; the same command goes on from there)";
@@ -76,6 +77,7 @@ void add_run_options(CLI::App& command, CommandLine& line) {
     add_report_options(command, line);
     command.add_flag("--save-outputs", line.save_outputs,
                      "Keep each distinct result as outputs/<result_id>.npy");
+    command.add_flag("--fail-on-bugs", line.fail_on_bugs, "Exit with status 1 if any diagnosis is a bug");
     command.add_flag("--fresh", line.fresh, "Measure every row again");
     command.add_flag("--no-cache", line.no_cache, "Compile again, whatever the compile cache holds");
     command.add_flag("--profile", line.profile, "Show where the time went");

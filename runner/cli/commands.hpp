@@ -34,6 +34,7 @@ struct CommandLine {
     unsigned jobs = 0;
     bool save_outputs = false;
     bool fresh = false;
+    bool fail_on_bugs = false;
     bool no_cache = false;
     bool profile = false;
     bool all = false;

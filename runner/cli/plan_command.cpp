@@ -62,23 +62,30 @@ std::string all_variants_text(const std::vector<Case>& cases) {
     return text;
 }
 
-/// Compiles each kernel's first baseline, which shows a wrong entry or argument before a long run does.
-void warn_of_failing_builds(const std::vector<Case>& cases, double timeout_s) {
+/// Compiles each kernel's first baseline and its promoted twin, which shows a wrong entry, argument or
+/// reference before a long run does.
+bool builds_well(const std::vector<Case>& cases, double timeout_s) {
     CompilePool pool(thread_count(), timeout_s);
     Builds builds(pool, emulator_device());
-    std::vector<Build> firsts;
+    std::vector<const Case*> firsts;
     for (const Case& planned : cases) {
-        if (planned.kernel->source && (firsts.empty() || firsts.back().planned->kernel != planned.kernel))
-            builds.expect(firsts.emplace_back(Build{&planned, &planned.kernel->variants.front()}));
+        if (!planned.kernel->source || (!firsts.empty() && firsts.back()->kernel == planned.kernel)) continue;
+        builds.expect({firsts.emplace_back(&planned), &planned.kernel->variants.front()});
     }
-    for (const Build& build : firsts) {
+    bool all_build = true;
+    for (const Case* planned : firsts) {
+        Build build{planned, &planned->kernel->variants.front()};
         try {
             builds.take(build);
+            if ((build.promote = planned->needs_promotion())) builds.take(build);
         } catch (const VariantFailure& failure) {
-            remark(fmt::format("warning: {}, {} would be {}: {}", build.planned->name, build.variant->label,
-                               to_string(failure.status()), failure.what()));
+            remark(fmt::format("warning: {}, {} would be {}: {}{}", planned->name, build.variant->label,
+                               to_string(build.promote ? Status::unsupported : failure.status()),
+                               build.promote ? "no reference: " : "", failure.what()));
+            all_build = false;
         }
     }
+    return all_build;
 }
 
 }  // namespace
@@ -105,8 +112,7 @@ ExitStatus plan_command(const CommandLine& line) {
                      count_of(plan.cases.size(), "case"), count_of(variants, "variant"),
                      size_text(most.device), size_text(most.host)));
     for (const Case& planned : plan.cases) require_memory(planned, host_memory_bytes(), std::nullopt);
-    warn_of_failing_builds(plan.cases, config.run.timeout_s);
-    return all_well;
+    return builds_well(plan.cases, config.run.timeout_s) ? all_well : rows_failed;
 }
 
 }  // namespace flagsweep

@@ -9,14 +9,8 @@ namespace flagsweep {
 namespace {
 
 std::string pending_text(const Results& results) {
-    const std::size_t pending = results.pending();
-    if (pending == 0) return "";
-    if (const std::string& shard = results.run->shard; !shard.empty())
-        return fmt::format("This is shard {}, and lacks {}; merge joins the shards.\n", shard,
-                           count_of(pending, "variant"));
-    return fmt::format(
-        "The run is unfinished: {} not measured yet{}.\n", count_of(pending, "variant"),
-        results.outdated.empty() ? "" : "; the tables show rows from before --fresh in their place");
+    const auto notice = missing_part(results);
+    return notice ? wrapped(notice->title + ' ' + notice->text, "") : "";
 }
 
 }  // namespace
@@ -24,7 +18,7 @@ std::string pending_text(const Results& results) {
 ExitStatus explain_command(const CommandLine& line) {
     const Results results = read_results(line.folder);
     const Analysis analysis = analyse(results.rows());
-    show(pending_text(results) + status_summary(analysis.rows) + '\n' + explain(analysis, line.all));
+    show(pending_text(results) + explain(analysis, line.all) + closing_line(analysis));
     return all_well;
 }
 
@@ -33,9 +27,10 @@ ExitStatus report_command(const CommandLine& line) {
     for (const int number : results.damaged_lines)
         remark(fmt::format("note: {}:{} is incomplete, and is left out", journal_path(line.folder).string(),
                            number));
-    const Rows rows = results.rows();
-    show(closing_table(rows, line.report.metric) + '\n' + status_summary(rows) + pending_text(results));
-    show(fmt::format("Tables are in {}\n", line.folder));
+    const Analysis analysis = analyse(results.rows());
+    show(pending_text(results) + answer_text(analysis, false) + '\n' +
+         closing_table(analysis.rows, line.report.metric));
+    show(fmt::format("\nTables are in {}\n", line.folder) + closing_line(analysis));
     return all_well;
 }
 

@@ -49,7 +49,6 @@ template <> inline constexpr int wire::member_count<HeaderLookup> = 3;
 template <> inline constexpr int wire::member_count<HeaderName> = 2;
 template <> inline constexpr int wire::member_count<Order> = 3;
 template <> inline constexpr int wire::member_count<Signatures> = 2;
-template <> inline constexpr int wire::member_count<SourcePosition> = 3;
 template <> inline constexpr int wire::member_count<SourceSnapshot> = 2;
 // clang-format on
 

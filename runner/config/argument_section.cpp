@@ -10,8 +10,8 @@ namespace {
 constexpr std::size_t most_arguments = 4096;
 constexpr std::size_t most_dimensions = 64;
 
-const std::vector<std::string> buffer_keys{"shape", "role",   "init", "values",
-                                           "file",  "layout", "ld",   "symbol"};
+const std::vector<std::string> buffer_keys{"shape",  "role", "init",   "values",   "file",
+                                           "layout", "ld",   "symbol", "tolerance"};
 
 /// Flattens nested lists, whose lengths give the shape.
 void read_values(const Field& field, std::size_t depth, Argument& buffer) {
@@ -56,6 +56,9 @@ void read_buffer(const Table& table, Argument& buffer) {
     if (const auto field = table.find("layout")) buffer.column_major = field->choice({"row", "col"}) == 1;
     buffer.leading_dimension = table.optional_expression("ld");
     if (const auto field = table.find("symbol")) buffer.symbol = field->text().value;
+    if (!is_output(buffer.role))
+        table.forbid({"tolerance"}, "is for outputs: use role = \"out\" or \"inout\"");
+    if (const auto field = table.find("tolerance")) buffer.tolerance = read_tolerance(field->table());
 }
 
 Argument read_argument(const Table& table) {

@@ -75,7 +75,7 @@ RunSettings read_run_settings(const Table& table) {
     return run;
 }
 
-std::vector<KernelConfig> read_kernels(const Field& list, const RunSettings& run) {
+std::vector<KernelConfig> read_kernels(const Field& list) {
     std::vector<KernelConfig> kernels;
     std::map<std::string, int> lines_by_name;
     for (const Field& field : list.nonempty_items()) {
@@ -85,9 +85,6 @@ std::vector<KernelConfig> read_kernels(const Field& list, const RunSettings& run
         if (!is_new)
             throw InputError(kernel.name.position, fmt::format("the kernel on line {} is already named '{}'",
                                                                earlier->second, kernel.name.value));
-        if (kernel.tolerance.deterministic && run.determinism_runs < 2)
-            table.require("tolerance", "a kernel")
-                .refuse("asks for 'deterministic', which needs determinism_runs of 2 or more");
     }
     return kernels;
 }
@@ -113,7 +110,7 @@ Config parse_config(std::string text, const std::filesystem::path& path) {
     if (const auto field = top.find("run")) config.run = read_run_settings(field->table());
     config.variants = read_variant_choice(top);
     if (!top.find("kernel")) throw InputError(top.position(), "the config has no [[kernel]] table");
-    config.kernels = read_kernels(top.require("kernel", "the config"), config.run);
+    config.kernels = read_kernels(top.require("kernel", "the config"));
     return config;
 }
 

@@ -32,6 +32,11 @@ struct VariantChoice {
     std::vector<Text> lines;
 };
 
+struct ToleranceConfig {
+    std::vector<std::pair<Text, Expression>> limits;  // by column, or `atol` and `rtol`
+    std::optional<SourcePosition> deterministic;      // where it is asked for
+};
+
 struct Argument {
     Text name;
     Text type;                      // empty for a struct
@@ -46,6 +51,7 @@ struct Argument {
     bool column_major = false;
     std::optional<Expression> leading_dimension;
     std::string symbol;
+    std::optional<ToleranceConfig> tolerance;  // an output's own
 
     bool is_struct() const { return !fields.empty(); }
     bool is_scalar() const { return !value.empty(); }
@@ -74,11 +80,6 @@ struct ReferenceConfig {
     std::optional<Text> second;
     std::optional<Expression> alpha;
     std::optional<Expression> beta;
-};
-
-struct ToleranceConfig {
-    std::vector<std::pair<Text, Expression>> limits;  // by column, or `atol` and `rtol`
-    bool deterministic = false;
 };
 
 struct KernelConfig {

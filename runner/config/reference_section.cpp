@@ -85,10 +85,10 @@ ToleranceConfig read_tolerance(const Table& table) {
     table.allow_only(keys, "a tolerance");
     ToleranceConfig tolerance;
     for (const Field& field : table.fields()) {
-        if (field.key().value == "deterministic")
-            tolerance.deterministic = field.boolean();
-        else
+        if (field.key().value != "deterministic")
             tolerance.limits.emplace_back(field.key(), field.expression());
+        else if (field.boolean())
+            tolerance.deterministic = field.key().position;
     }
     return tolerance;
 }

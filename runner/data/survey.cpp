@@ -22,6 +22,7 @@ Survey survey_of(const Array& array) {
         for (const double value : values) {
             if (!std::isfinite(value)) {
                 ++part.nonfinite;
+                part.has_nan |= std::isnan(value);
                 continue;
             }
             part.lowest = std::min(part.lowest, value);
@@ -30,15 +31,18 @@ Survey survey_of(const Array& array) {
         }
         const std::lock_guard lock(mutex);
         whole = {std::min(whole.lowest, part.lowest), std::max(whole.highest, part.highest),
-                 whole.subnormals + part.subnormals, whole.nonfinite + part.nonfinite};
+                 whole.subnormals + part.subnormals, whole.nonfinite + part.nonfinite,
+                 whole.has_nan || part.has_nan};
     });
     return whole;
 }
 
 std::string to_string(const Survey& survey) {
-    std::string text = survey.lowest <= survey.highest
-                           ? fmt::format("[{:.3g}, {:.3g}]", survey.lowest, survey.highest)
-                           : "[]";
+    const int digits = digits_telling_apart(survey.lowest, survey.highest);
+    std::string text =
+        survey.lowest <= survey.highest
+            ? fmt::format("[{}, {}]", figure(survey.lowest, digits), figure(survey.highest, digits))
+            : "[]";
     if (survey.subnormals > 0) text += " with " + count_of(survey.subnormals, "subnormal");
     if (survey.nonfinite > 0)
         text +=

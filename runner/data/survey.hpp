@@ -14,6 +14,7 @@ struct Survey {
     double highest = -HUGE_VAL;
     std::uint64_t subnormals = 0;
     std::uint64_t nonfinite = 0;
+    bool has_nan = false;
 };
 
 Survey survey_of(const Array& array);

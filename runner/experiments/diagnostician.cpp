@@ -13,9 +13,6 @@
 namespace flagsweep {
 namespace {
 
-/// For a search that no symptom calls for.
-constexpr double glance_s = 0.25;
-
 /// In a small launch the threads keep in step, and a race may give the same bits every time.
 bool is_small(const Case& planned) {
     constexpr double most_threads = 1 << 12;
@@ -37,17 +34,23 @@ void add_findings(const Findings& findings, std::vector<Row>& rows) {
         std::ranges::find(rows, output, &Row::output)->diagnoses.push_back(diagnosis);
 }
 
+/// Whether runs differ by no more than rounding can explain.
+bool varies_slightly(const Row& row) {
+    return row.spread && !is_gross({.rel_l2_err = row.spread}, *row.type);
+}
+
 /// Where the emulator could not tell, the instructions still say which causes are possible.
-Diagnosis from_instructions(const Program& program) {
-    for (const auto& [name, count] : facts_of(program).operations) {
-        if (name.starts_with("atom.") || name.starts_with("red."))
-            return diagnosis_of(
-                cause::atomic_order,
-                fmt::format("the program has {}; the emulator could not rule out a race as well", name));
-    }
-    return diagnosis_of(cause::race,
-                        "the program has no floating-point atomics; the emulator did not find the lines, so "
-                        "try compute-sanitizer --tool racecheck");
+Diagnosis from_instructions(const Program& program, const Row& row) {
+    const std::string unruly = facts_of(program).timing_dependent;
+    if (unruly.empty())
+        return diagnosis_of(
+            cause::race,
+            "the program has no atomics, so threads race, or read memory that nothing wrote; the "
+            "emulator did not find the lines, so try compute-sanitizer --tool racecheck");
+    const bool is_atomic = unruly.starts_with("atom") || unruly.starts_with("red");
+    return diagnosis_of(
+        is_atomic && varies_slightly(row) ? cause::atomic_order : cause::unexplained_variation,
+        fmt::format("the program has {}; the emulator could not rule out a race as well", unruly));
 }
 
 }  // namespace
@@ -57,16 +60,19 @@ bool is_gross(const ErrorStatistics& error, ElementType type) {
     return error.nonfinite_mismatches > 0 || error.rel_l2_err > limit;
 }
 
-Diagnosis diagnosis_of(const std::string& name, std::string evidence) {
+Diagnosis diagnosis_of(const std::string& name, std::string evidence, SourcePosition position) {
     static const std::map<std::string, std::string> advice{
         {cause::atomic_order,
-         "No bug: atomics land in any order, and rounding depends on it. For equal bits, write partial "
-         "results and combine them in a fixed order."},
+         "Atomics land in any order, and the result depends on it. For equal bits, write partial results and "
+         "combine them in a fixed order."},
+        {cause::unexplained_variation,
+         "We cannot tell whether this is a bug. Try a smaller case, which the emulator can search, or "
+         "compute-sanitizer --tool racecheck."},
         {cause::race,
          "A bug: order the two accesses with __syncthreads() or __syncwarp(), write to a second buffer, or "
          "use an atomic."},
         {cause::summation_order,
-         "No bug: a floating-point sum depends on its order. Compare with a tolerance, not for equality."},
+         "A floating-point sum depends on its order. Compare with a tolerance, not for equality."},
         {cause::unwritten_output,
          "Check the grid's size and the kernel's bounds test. If it is meant to write only a part, use role "
          "= \"inout\" with an init."},
@@ -76,19 +82,21 @@ Diagnosis diagnosis_of(const std::string& name, std::string evidence) {
         {cause::out_of_bounds,
          "A bug: check the index against the size, and the buffer's shape in the config."},
     };
-    return {name, std::move(evidence), advice.at(name)};
+    return {name, std::move(evidence), advice.at(name), std::move(position)};
 }
 
 namespace {
 
 void examine_crash(const Subject& subject) {
-    std::string evidence = subject.rows.front().message;
+    Diagnosis found = diagnosis_of(cause::out_of_bounds, subject.rows.front().message, subject.failed_at);
     if (!subject.bench.device.is_emulated()) {
         for (const Diagnosis& located : ask_the_emulator(subject)) {
-            if (located.cause == cause::out_of_bounds) evidence += "; on the emulator, " + located.evidence;
+            if (located.cause != cause::out_of_bounds) continue;
+            found.evidence += "; on the emulator, " + located.evidence;
+            found.position = located.position;
         }
     }
-    subject.rows.front().diagnoses.push_back(diagnosis_of(cause::out_of_bounds, evidence));
+    subject.rows.front().diagnoses.push_back(std::move(found));
 }
 
 void examine_first_result(const Subject& subject) {
@@ -112,10 +120,11 @@ void examine_first_result(const Subject& subject) {
 }
 
 void examine_variation(const Subject& subject) {
-    std::vector<Diagnosis> opinion = ask_the_emulator(subject);
-    if (opinion.empty()) opinion.push_back(from_instructions(*subject.program));
+    const std::vector<Diagnosis> opinion = ask_the_emulator(subject);
     for (Row& row : subject.rows) {
-        for (Diagnosis found : varies(row) ? opinion : std::vector<Diagnosis>{}) {
+        if (!varies(row)) continue;
+        for (Diagnosis found :
+             opinion.empty() ? std::vector{from_instructions(*subject.program, row)} : opinion) {
             found.evidence = "repeated runs of one program gave different bits; " + found.evidence;
             row.diagnoses.push_back(std::move(found));
         }
@@ -159,7 +168,8 @@ void Diagnostician::examine(const Subject& subject) {
                 failure.fault() == Fault::out_of_bounds && !subject.bench.device.is_emulated();
             first.diagnoses.push_back(diagnosis_of(
                 wrote_outside ? cause::out_of_bounds : cause::reads_uninitialised,
-                fmt::format("with other leftovers in memory, the kernel fails: {}", failure.what())));
+                fmt::format("with other leftovers in memory, the kernel fails: {}", failure.what()),
+                failure.position()));
         }
     }
     subject.bench.device.take_output();

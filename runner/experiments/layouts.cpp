@@ -45,7 +45,7 @@ std::optional<ErrorStatistics> error_in(const Case& trial, const Subject& subjec
         device.use(subject.meter.data().setup(trial, false));
         Device::Loaded(device, *subject.program).run({});
         return measure_error(from_storage(device.read(buffer), output.type, output.shape, output.layout),
-                             *subject.meter.judge_of(buffer).truth, std::nullopt);
+                             *subject.meter.judge_of(buffer).truth);
     } catch (const VariantFailure&) {
         return std::nullopt;
     }
@@ -95,7 +95,9 @@ Findings vary_layouts(const Subject& subject, const std::string& output) {
         if (!error || is_gross(*error, planned.buffers[buffer].type) ||
             !(error->rel_l2_err.value_or(HUGE_VAL) < before / 10))
             continue;
-        findings.emplace(output, layout_diagnosis(*trial, flipped, before, *error->rel_l2_err));
+        const BufferPlan& matrix = planned.buffers[flipped.front()];
+        findings.emplace(output, layout_diagnosis(*trial, flipped, before, *error->rel_l2_err))
+            ->second.position = line_using(subject, matrix.name.value, !is_input(matrix.role));
         break;
     }
     if (!subsets.empty()) subject.bench.device.use(subject.meter.data().setup(planned, false));

@@ -76,9 +76,11 @@ void explain_output(LeftoverTrial& trial, const Subject& subject, std::size_t bu
         if (found.count == 0) return;
         findings.emplace(
             output.name.value,
-            diagnosis_of(cause,
-                         fmt::format("{} of the {} elements of '{}' {}; the first is element {}", found.count,
-                                     element_count(output.shape), output.name.value, what, found.first)));
+            diagnosis_of(
+                cause,
+                fmt::format("{} of the {} elements of '{}' {}; the first is element {}", found.count,
+                            element_count(output.shape), output.name.value, what, found.first),
+                line_using(subject, output.name.value, std::string_view(cause) == cause::unwritten_output)));
     };
     ElementCount unwritten;
     ElementCount dependent;

@@ -10,10 +10,7 @@ const char* cause_of(Hazard::Kind kind) {
     return kind == Hazard::Kind::atomic_order ? cause::atomic_order : cause::reads_uninitialised;
 }
 
-}  // namespace
-
-std::vector<Diagnosis> ask_the_emulator(const Subject& subject, double budget_s) {
-    std::vector<Diagnosis> opinion;
+RunReport search_for_hazards(const Subject& subject, double budget_s) {
     try {
         Device emulator("emulator", budget_s);
         Builds with_lines(subject.bench.pool, emulator.info());
@@ -21,21 +18,42 @@ std::vector<Diagnosis> ask_the_emulator(const Subject& subject, double budget_s)
                                              ? *subject.program
                                              : with_lines.take({&subject.planned, subject.variant}));
         emulator.use(subject.meter.data().setup(subject.planned, false));
-        const RunReport report = program.run({.find_hazards = true});
+        return program.run({.find_hazards = true});
+    } catch (const MachineError& error) {
+        // It says nothing about the device that the sweep runs on.
+        throw VariantFailure(Status::unsupported, error.what(), Fault::machine);
+    }
+}
+
+}  // namespace
+
+std::vector<Diagnosis> ask_the_emulator(const Subject& subject, double budget_s) {
+    std::vector<Diagnosis> opinion;
+    try {
+        const RunReport report = search_for_hazards(subject, budget_s);
+        const char* extent =
+            report.finished ? "" : " (in the first part of the run, which is all that was searched)";
         for (const Hazard& hazard : report.hazards) {
             if (std::ranges::count(opinion, cause_of(hazard.kind), &Diagnosis::cause) == 0)
-                opinion.push_back(diagnosis_of(
-                    cause_of(hazard.kind),
-                    hazard.evidence +
-                        (report.finished
-                             ? ""
-                             : " (in the first part of the run, which is all that was searched)")));
+                opinion.push_back(
+                    diagnosis_of(cause_of(hazard.kind), hazard.evidence + extent, hazard.position));
         }
     } catch (const VariantFailure& failure) {
         if (failure.fault() == Fault::out_of_bounds)
-            opinion.push_back(diagnosis_of(cause::out_of_bounds, failure.what()));
+            opinion.push_back(diagnosis_of(cause::out_of_bounds, failure.what(), failure.position()));
     }
     return opinion;
+}
+
+SourcePosition line_using(const Subject& subject, const std::string& buffer, bool writes) {
+    try {
+        for (const BufferUse& use : search_for_hazards(subject, glance_s).uses) {
+            if (use.buffer == "'" + buffer + "'" && use.writes == writes) return use.position;
+        }
+    } catch (const VariantFailure& failure) {
+        if (failure.fault() == Fault::out_of_bounds) return failure.position();
+    }
+    return {};
 }
 
 }  // namespace flagsweep

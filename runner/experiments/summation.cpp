@@ -75,8 +75,7 @@ std::optional<Diagnosis> compare_with_serial(const Subject& subject) {
     if (!bounds || !lies_within(*judge.baseline, *judge.truth, *bounds) ||
         !lies_within(loop, *judge.truth, *bounds))
         return std::nullopt;
-    const double kernel_error =
-        measure_error(*judge.baseline, *judge.truth, std::nullopt).rel_l2_err.value_or(0);
+    const double kernel_error = measure_error(*judge.baseline, *judge.truth).rel_l2_err.value_or(0);
     const double loop_error = serial.error->rel_l2_err.value_or(0);
     const char* closer = kernel_error == loop_error  ? "they are equally close"
                          : kernel_error < loop_error ? "the kernel is closer"

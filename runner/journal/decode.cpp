@@ -27,6 +27,8 @@ void from_stored(Stored stored, T& value) {
         value = stored.is_string() ? std::stod(stored.get_c_str().value()) : stored.get_double().value();
     } else if constexpr (std::is_same_v<T, Status>) {
         value = parse_status(stored.get_string()).value();
+    } else if constexpr (std::is_same_v<T, ElementType>) {
+        value = parse_value_type(stored.get_string()).value().element;
     } else if constexpr (std::is_same_v<T, Fault>) {
         value = parse_fault(stored.get_string()).value();
     } else if constexpr (std::is_same_v<T, NamedTexts::value_type>) {

@@ -24,14 +24,33 @@ void visit_stored_fields(T& value, Visit visit) {
         visit("nonfinite_mismatches", value.nonfinite_mismatches);
         visit("beyond_element_tolerance", value.beyond_element_tolerance);
         visit("ulp_histogram", value.ulp_histogram);
+        visit("element_tolerance_used", value.element_tolerance_used);
+        visit("witness", value.witness);
+        visit("untouched", value.untouched);
     } else if constexpr (std::is_same_v<Plain, Difference>) {
         visit("count", value.count);
         visit("max_ulp", value.max_ulp);
         visit("worst", value.worst);
+        visit("rel_l2_err", value.rel_l2_err);
+        visit("max_abs_err", value.max_abs_err);
+        visit("nonfinite_mismatches", value.nonfinite_mismatches);
+        visit("beyond_element_tolerance", value.beyond_element_tolerance);
+        visit("element_tolerance_used", value.element_tolerance_used);
+        visit("witness", value.witness);
+    } else if constexpr (std::is_same_v<Plain, NonFinite>) {
+        visit("nans", value.nans);
+        visit("infinities", value.infinities);
+        visit("first", value.first);
+    } else if constexpr (std::is_same_v<Plain, ToleranceUse>) {
+        visit("share", value.share);
+        visit("limit", value.limit);
+        visit("most", value.most);
     } else if constexpr (std::is_same_v<Plain, Diagnosis>) {
         visit("cause", value.cause);
         visit("evidence", value.evidence);
         visit("advice", value.advice);
+        visit("file", value.position.file);
+        visit("line", value.position.line);
     } else if constexpr (std::is_same_v<Plain, Timing>) {
         visit("median_us", value.median_us);
         visit("noise", value.noise);
@@ -46,6 +65,7 @@ void visit_stored_fields(T& value, Visit visit) {
         visit("temperature_c", value.temperature_c);
         visit("throttled_by", value.throttled_by);
         visit("shared", value.shared);
+        visit("waited_for_host", value.waited_for_host);
     } else if constexpr (std::is_same_v<Plain, Resources>) {
         visit("registers", value.registers);
         visit("shared_bytes", value.shared_bytes);
@@ -83,6 +103,12 @@ void visit_stored_fields(T& value, Visit visit) {
         visit("inputs", value.inputs);
         visit("subnormals", value.subnormals);
         visit("fault", value.fault);
+        visit("type", value.type);
+        visit("tolerance", value.tolerance);
+        visit("spread", value.spread);
+        visit("unlike_file", value.unlike_file);
+        visit("nonfinite", value.nonfinite);
+        visit("rounding", value.rounding);
     } else if constexpr (std::is_same_v<Plain, RowsRecord>) {
         visit("key", value.key);
         visit("rows", value.rows);

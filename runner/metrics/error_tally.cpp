@@ -59,7 +59,7 @@ using LaneWords = std::uint64_t __attribute__((vector_size(32)));
 constexpr std::size_t lane_count = sizeof(Lanes) / sizeof(double);
 
 struct LaneTally {
-    Lanes error_squares, reference_squares, ulp_sum, max_abs, max_rel, max_ulp, max_reference;
+    Lanes error_squares, reference_squares, ulp_sum, max_abs, max_rel, max_ulp, max_share, max_reference;
     LaneBits beyond_tolerance;
 };
 
@@ -96,7 +96,10 @@ void tally_lanes(const PairBlock& block, const UlpScale& scale, const ElementTol
         tally.max_rel = relative > tally.max_rel ? relative : tally.max_rel;
         tally.max_ulp = ulps > tally.max_ulp ? ulps : tally.max_ulp;
         tally.max_reference = size > tally.max_reference ? size : tally.max_reference;
-        tally.beyond_tolerance -= error > tolerance.atol + tolerance.rtol * size;
+        const Lanes allowed = tolerance.atol + tolerance.rtol * size;
+        const Lanes share = error / allowed;
+        tally.max_share = share > tally.max_share ? share : tally.max_share;
+        tally.beyond_tolerance -= error > allowed;
 
         // Just below a power of two, the exponent is one less: each bin includes its upper end.
         auto bin = LaneBits(LaneWords(ulps > 0 ? LaneBits(ulps) - 1 : 0) >> 52) - 1020;
@@ -138,13 +141,10 @@ void ErrorTally::append(const ErrorTally& later) {
     error_squares += later.error_squares;
     reference_squares += later.reference_squares;
     ulp_sum += later.ulp_sum;
-    max_abs = std::max(max_abs, later.max_abs);
-    max_rel = std::max(max_rel, later.max_rel);
+    for (const auto largest : {&ErrorTally::max_abs, &ErrorTally::max_rel, &ErrorTally::max_ulp,
+                               &ErrorTally::max_share, &ErrorTally::mismatch})
+        (this->*largest).take(later.*largest);
     for (std::size_t bin = 0; bin < ulp_bins; ++bin) ulp_histogram[bin] += later.ulp_histogram[bin];
-    if (later.max_ulp > max_ulp) {
-        max_ulp = later.max_ulp;
-        worst_index = later.worst_index;
-    }
 }
 
 ErrorTally tally_elements(const PairBlock& block, ElementType type, const ElementTolerance& tolerance) {
@@ -154,7 +154,11 @@ ErrorTally tally_elements(const PairBlock& block, ElementType type, const Elemen
         const double value = block.value[i];
         const double high = block.high[i];
         const double low = block.low[i];
-        if (nonfinite_disagree(value, high, low, scale)) ++tally.nonfinite_mismatches;
+        const std::size_t index = block.first + i;
+        if (nonfinite_disagree(value, high, low, scale)) {
+            ++tally.nonfinite_mismatches;
+            tally.mismatch.take({1, index});
+        }
         if (!std::isfinite(value) || !std::isfinite(high)) continue;
 
         const long double error = std::fabs((static_cast<long double>(value) - high) - low);
@@ -163,16 +167,16 @@ ErrorTally tally_elements(const PairBlock& block, ElementType type, const Elemen
             std::bit_cast<std::int64_t>(truncated_magnitude(high, low)) & exponent_field);
         const long double ulps = error / std::clamp(binade, scale.least, scale.greatest) * scale.per_binade;
         ++tally.finite_pairs;
-        if (error > tolerance.atol + tolerance.rtol * std::fabs(high)) ++tally.beyond_tolerance;
+        const double allowed = tolerance.atol + tolerance.rtol * std::fabs(high);
+        if (error > allowed) ++tally.beyond_tolerance;
         tally.error_squares += error * error;
         tally.reference_squares += size * size;
         tally.ulp_sum += ulps;
-        tally.max_abs = std::max(tally.max_abs, error);
-        tally.max_rel = std::max(tally.max_rel, error == 0 ? 0 : error / size);
+        tally.max_abs.take({error, index});
+        tally.max_rel.take({error == 0 ? 0 : error / size, index});
+        tally.max_ulp.take({ulps, index});
+        tally.max_share.take({error == 0 ? 0 : error / allowed, index});
         ++tally.ulp_histogram[ulp_bin(ulps)];
-        if (ulps <= tally.max_ulp) continue;
-        tally.max_ulp = ulps;
-        tally.worst_index = block.first + i;
     }
     return tally;
 }
@@ -197,10 +201,10 @@ ErrorTally tally_block(const PairBlock& block, ElementType type, const ElementTo
             .error_squares = sum_of_lanes(lanes.error_squares),
             .reference_squares = sum_of_lanes(lanes.reference_squares),
             .ulp_sum = ulp_sum,
-            .max_abs = max_abs,
-            .max_rel = largest_lane(lanes.max_rel),
-            .max_ulp = largest_lane(lanes.max_ulp),
-            .worst_index = block.first,
+            .max_abs = {max_abs, block.first},
+            .max_rel = {largest_lane(lanes.max_rel), block.first},
+            .max_ulp = {largest_lane(lanes.max_ulp), block.first},
+            .max_share = {largest_lane(lanes.max_share), block.first},
             .ulp_histogram = count_bins(bins, block.count)};
 }
 

@@ -6,6 +6,7 @@
 
 #include "model/element_type.hpp"
 #include "model/error_statistics.hpp"
+#include "model/tolerance.hpp"
 
 namespace flagsweep {
 
@@ -20,6 +21,16 @@ struct PairBlock {
     std::array<double, capacity> low;
 };
 
+/// The largest of some measure, and the first element with it; from tally_block, only the start of its block.
+struct Largest {
+    long double value = -1;  // below every error, so that the first finite pair is the largest so far
+    std::size_t index = 0;
+
+    void take(const Largest& later) {
+        if (later.value > value) *this = later;
+    }
+};
+
 /// What the error columns are made from. A long double's exponent holds the square of any double.
 struct ErrorTally {
     std::uint64_t finite_pairs = 0;
@@ -28,11 +39,8 @@ struct ErrorTally {
     long double error_squares = 0;
     long double reference_squares = 0;
     long double ulp_sum = 0;
-    long double max_abs = 0;
-    long double max_rel = 0;
-    long double max_ulp = -1;  // below every error, so that the first finite pair is the worst so far
-    /// The first element behind `max_ulp`; from tally_block, perhaps only the start of its block.
-    std::size_t worst_index = 0;
+    Largest max_abs, max_rel, max_ulp, max_share;
+    Largest mismatch;  // 1 where NaN or infinity disagree
     std::array<std::uint64_t, ulp_bins> ulp_histogram{};
 
     void append(const ErrorTally& later);

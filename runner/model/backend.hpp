@@ -10,6 +10,7 @@
 #include "model/blas.hpp"
 #include "model/conditions.hpp"
 #include "model/digest.hpp"
+#include "model/errors.hpp"
 #include "model/program.hpp"
 #include "model/status.hpp"
 #include "model/workload.hpp"
@@ -51,6 +52,14 @@ struct Hazard {
 
     Kind kind = Kind::race;
     std::string evidence;  // one line, with the source lines
+    SourcePosition position;
+};
+
+/// Where a program first reads, or first writes, a buffer.
+struct BufferUse {
+    std::string buffer;  // its name, in single quotes
+    bool writes = false;
+    SourcePosition position;
 };
 
 struct RunReport {
@@ -61,6 +70,7 @@ struct RunReport {
     std::vector<Hazard> hazards;
     /// False where the search for hazards covered only the first part of the run.
     bool finished = true;
+    std::vector<BufferUse> uses;  // from that search
 };
 
 /// Runs programs on one device. What costs only a variant throws VariantFailure; what ends the sweep

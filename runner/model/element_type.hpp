@@ -21,6 +21,7 @@ struct ElementTraits {
 };
 
 const ElementTraits& traits(ElementType type);
+inline std::string_view to_string(ElementType type) { return traits(type).name; }
 
 /// A scalar type, or one of CUDA's vectors of it such as `float4`.
 struct ValueType {

@@ -22,13 +22,16 @@ const std::vector<std::string>& error_columns() {
 }
 
 const std::vector<std::string>& difference_columns() {
-    static const std::vector<std::string> names{"diff_count", "diff_max_ulp"};
+    static const std::vector<std::string> names{"diff_count", "diff_max_ulp", "diff_rel_l2_err",
+                                                "diff_max_abs_err"};
     return names;
 }
 
 std::optional<double> metric_of(const Row& row, std::string_view column) {
     if (row.difference && column == "diff_count") return static_cast<double>(row.difference->count);
     if (row.difference && column == "diff_max_ulp") return row.difference->max_ulp;
+    if (row.difference && column == "diff_rel_l2_err") return row.difference->rel_l2_err;
+    if (row.difference && column == "diff_max_abs_err") return row.difference->max_abs_err;
     if (!row.error) return std::nullopt;
     if (column == "rel_l2_err") return row.error->rel_l2_err;
     if (column == "max_abs_err") return row.error->max_abs_err;
@@ -39,10 +42,14 @@ std::optional<double> metric_of(const Row& row, std::string_view column) {
     return std::nullopt;
 }
 
+std::uint64_t nonfinite_mismatches_in(const Row& row, std::string_view metric) {
+    if (metric.starts_with("diff_")) return row.difference ? row.difference->nonfinite_mismatches : 0;
+    return row.error ? row.error->nonfinite_mismatches : 0;
+}
+
 std::optional<double> shown_error(const Row& row, std::string_view metric) {
-    const bool is_error_size = !metric.starts_with("diff_") && metric != "nonfinite_mismatches";
-    if (is_error_size && row.error && row.error->nonfinite_mismatches > 0)
-        return std::numeric_limits<double>::infinity();
+    const bool is_count = metric == "diff_count" || metric == "nonfinite_mismatches";
+    if (!is_count && nonfinite_mismatches_in(row, metric) > 0) return std::numeric_limits<double>::infinity();
     return metric_of(row, metric);
 }
 

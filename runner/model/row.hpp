@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -7,6 +8,7 @@
 
 #include "model/conditions.hpp"
 #include "model/diagnosis.hpp"
+#include "model/element_type.hpp"
 #include "model/error_statistics.hpp"
 #include "model/program.hpp"
 #include "model/status.hpp"
@@ -25,6 +27,13 @@ struct Speedup {
     double ratio = 1;
     std::optional<double> low;
     std::optional<double> high;
+};
+
+/// The limit that a row takes the largest share of.
+struct ToleranceUse {
+    double share = 0;
+    std::string limit;  // a column, or `element_limit`; empty where something else fails the row
+    double most = 0;
 };
 
 /// One output of one variant or library, in one case. What was not measured is absent.
@@ -57,7 +66,7 @@ struct Row {
 
     // The rest is in no column of results.csv, and serves explanations.
     std::uint64_t elements = 0;
-    bool has_tolerance = false;
+    bool has_tolerance = false;  // some limit on its error or difference applies
     std::vector<Diagnosis> diagnoses;
     /// The program's floating-point instructions, in the first row of the variant that ran it.
     std::map<std::string, std::uint64_t> operations;
@@ -65,9 +74,24 @@ struct Row {
     std::string inputs;
     std::optional<std::uint64_t> subnormals;
     Fault fault = Fault::other;  // where the row failed
+    std::optional<ElementType> type;
+    std::optional<ToleranceUse> tolerance;
+    /// Where repeated runs differ: by how much, as `diff_rel_l2_err` measures it.
+    std::optional<double> spread;
+    /// Where the reference is a file: the elements whose bits are not the file's, rounded to their type.
+    std::optional<std::uint64_t> unlike_file;
+    /// Those that no reference vouches for and no NaN among the inputs explains.
+    std::optional<NonFinite> nonfinite;
+    /// In the baseline's rows: how the inputs lost bits on their way to the kernel.
+    std::string rounding;
 
     std::string_view kind() const { return is_library() ? "library" : "variant"; }
     bool is_library() const { return !flags.has_value(); }
+    bool differs() const { return difference && difference->count > 0; }
+    /// The first journals have `has_tolerance` for a whole kernel, its outputs without a reference too.
+    bool is_judged() const { return has_tolerance && (tolerance || error); }
+    bool is_promoted() const { return reference.starts_with("promote"); }
+    bool has_bug() const { return std::ranges::any_of(diagnoses, &Diagnosis::is_bug); }
     bool failed() const { return status != Status::ok && status != Status::out_of_tolerance; }
 };
 
@@ -84,6 +108,9 @@ const std::vector<std::string>& difference_columns();
 std::optional<double> metric_of(const Row& row, std::string_view column);
 
 inline constexpr const char* default_metric = "rel_l2_err";
+
+/// The elements that the metric leaves out, since NaN or infinity disagree there.
+std::uint64_t nonfinite_mismatches_in(const Row& row, std::string_view metric);
 
 /// The metric, but infinite where NaN or infinity disagree: the errors of the finite rest would mislead.
 std::optional<double> shown_error(const Row& row, std::string_view metric = default_metric);

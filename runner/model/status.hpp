@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "model/errors.hpp"
+
 namespace flagsweep {
 
 enum class Status : std::uint8_t {
@@ -35,15 +37,19 @@ std::optional<Fault> parse_fault(std::string_view name);
 /// Ends one variant, not the sweep: it becomes a row with this status and this one-line cause.
 class VariantFailure : public std::runtime_error {
 public:
-    VariantFailure(Status status, const std::string& cause, Fault fault = Fault::other)
-        : std::runtime_error(cause), status_(status), fault_(fault) {}
+    VariantFailure(Status status, const std::string& cause, Fault fault = Fault::other,
+                   SourcePosition position = {})
+        : std::runtime_error(cause), status_(status), fault_(fault), position_(std::move(position)) {}
 
     Status status() const { return status_; }
     Fault fault() const { return fault_; }
+    /// The source line that failed, where the back end knows it.
+    const SourcePosition& position() const { return position_; }
 
 private:
     Status status_;
     Fault fault_;
+    SourcePosition position_;
 };
 
 }  // namespace flagsweep

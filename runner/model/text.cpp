@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 #include <iconv.h>
+#include <algorithm>
+#include <cmath>
 
 #include <algorithm>
 #include <array>
@@ -52,6 +54,18 @@ std::string format_bytes(double bytes) {
     std::size_t unit = 0;
     for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
     return fmt::format("{:.{}f} {}", bytes, unit == 0 ? 0 : 1, units.at(unit));
+}
+
+std::string figure(double value, int digits) {
+    const std::string text = fmt::format("{:.{}g}", value, digits);
+    const double size = std::fabs(value);
+    return size >= 1 && size < 1e6 && text.find('e') != std::string::npos ? fmt::format("{:.0f}", value)
+                                                                          : text;
+}
+
+int digits_telling_apart(double first, double second) {
+    const double gap = std::fabs(first - second) / std::max(std::fabs(first), std::fabs(second));
+    return gap > 0 ? std::clamp(2 - static_cast<int>(std::floor(std::log10(gap))), 3, 17) : 3;
 }
 
 std::string count_of(std::uint64_t count, std::string_view noun) {

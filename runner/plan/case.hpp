@@ -10,6 +10,7 @@
 #include "data/data_file.hpp"
 #include "data/layout.hpp"
 #include "model/error_statistics.hpp"
+#include "model/tolerance.hpp"
 #include "model/variant.hpp"
 #include "reference/formula.hpp"
 
@@ -33,6 +34,7 @@ struct BufferPlan {
     std::shared_ptr<const PlannedFile> file;
     /// Equal where the logical contents before a run are.
     Digest contents;
+    Tolerance tolerance;  // of an output
     /// Empty unless the file or the list lost bits to the type while a reference is a file:
     /// "'x' was rounded from x.npy's f32 to f16 (63 of 64 values changed)".
     std::string rounding;
@@ -58,14 +60,6 @@ struct ReferencePlan {
     Digest identity;
 
     bool is_promote() const { return !blas && !formula && !file; }
-};
-
-struct Tolerance {
-    std::vector<std::pair<std::string, double>> limits;  // by column
-    std::optional<ElementTolerance> element;
-    bool deterministic = false;
-
-    bool limits_error() const { return !limits.empty() || element.has_value(); }
 };
 
 struct ModulePlan {
@@ -95,7 +89,6 @@ struct Case {
     std::vector<ReferencePlan> references;
     std::vector<std::string> libraries;
     bool libraries_named = false;  // by the config, and not by default
-    Tolerance tolerance;
     std::optional<double> flops;
     std::optional<double> bytes;
 

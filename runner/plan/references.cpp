@@ -133,27 +133,4 @@ void plan_libraries(const CaseSource& source, Case& planned) {
                          "a kernel needs 'source', or a BLAS reference and libraries to run");
 }
 
-void plan_tolerance(const CaseSource& source, Case& planned) {
-    Tolerance& tolerance = planned.tolerance;
-    tolerance.deterministic = source.kernel.tolerance.deterministic;
-    for (const auto& [key, expression] : source.kernel.tolerance.limits) {
-        const auto limit = static_cast<double>(number_of(expression, planned.scope, "a tolerance"));
-        if (!(limit >= 0))
-            throw InputError(expression.position(),
-                             fmt::format("'{}' must be 0 or more, not {}", key.value, limit));
-        if (planned.references.empty() && !key.value.starts_with("diff_"))
-            throw InputError(
-                key.position,
-                fmt::format("'{}' needs a reference; add reference = {{ op = \"promote\" }}, or limit "
-                            "'diff_max_ulp' instead",
-                            key.value));
-        if (key.value != "atol" && key.value != "rtol") {
-            tolerance.limits.emplace_back(key.value, limit);
-            continue;
-        }
-        if (!tolerance.element) tolerance.element.emplace();
-        (key.value == "atol" ? tolerance.element->atol : tolerance.element->rtol) = limit;
-    }
-}
-
 }  // namespace flagsweep

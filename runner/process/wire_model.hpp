@@ -6,15 +6,17 @@
 namespace flagsweep::wire {
 
 // clang-format off
-template <> inline constexpr int member_count<Conditions> = 5;
+template <> inline constexpr int member_count<BufferUse> = 3;
+template <> inline constexpr int member_count<Conditions> = 6;
 template <> inline constexpr int member_count<DeviceBuffer> = 6;
 template <> inline constexpr int member_count<DeviceInfo> = 5;
-template <> inline constexpr int member_count<Hazard> = 2;
+template <> inline constexpr int member_count<Hazard> = 3;
 template <> inline constexpr int member_count<Launch> = 6;
 template <> inline constexpr int member_count<Module> = 8;
 template <> inline constexpr int member_count<Parameter> = 5;
 template <> inline constexpr int member_count<Program> = 1;
-template <> inline constexpr int member_count<RunReport> = 4;
+template <> inline constexpr int member_count<RunReport> = 5;
+template <> inline constexpr int member_count<SourcePosition> = 3;
 template <> inline constexpr int member_count<Workload> = 4;
 // clang-format on
 

@@ -15,6 +15,7 @@
 #include <fstream>
 
 #include "model/errors.hpp"
+#include "process/wire_model.hpp"
 
 namespace flagsweep {
 namespace {
@@ -128,7 +129,8 @@ wire::Reader Worker::answer(double timeout_s) {
     const auto cause = reader.get<std::string>();
     if (reply == Reply::machine_error) throw MachineError(cause);
     const auto status = reader.get<Status>();
-    throw VariantFailure(status, cause, reader.get<Fault>());
+    const auto fault = reader.get<Fault>();
+    throw VariantFailure(status, cause, fault, reader.get<SourcePosition>());
 }
 
 std::string Worker::take_output() {
@@ -153,7 +155,7 @@ void serve_requests(const std::function<std::string(wire::Reader&, Descriptor)>&
             reply = wire::pack(Reply::answer) + handle(request, std::move(message->attachment));
         } catch (const VariantFailure& failure) {
             reply = wire::pack(Reply::variant_failure, std::string(failure.what()), failure.status(),
-                               failure.fault());
+                               failure.fault(), failure.position());
         } catch (const MachineError& error) {
             reply = wire::pack(Reply::machine_error, std::string(error.what()));
         }

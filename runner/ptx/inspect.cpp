@@ -47,6 +47,15 @@ std::string operand_text(const Function& function, const Operand& operand) {
     return "_";
 }
 
+bool is_cudas_header(std::filesystem::path path) {
+    if (path.filename().string().starts_with("__nv")) return true;
+    std::error_code unreadable;
+    while (path.has_relative_path()) {
+        if (std::filesystem::exists((path = path.parent_path()) / "cuda_runtime.h", unreadable)) return true;
+    }
+    return false;
+}
+
 std::string file_and_line(const SourcePosition& position) {
     return fmt::format("{}:{}", std::filesystem::path(position.file).filename().string(), position.line);
 }
@@ -86,6 +95,13 @@ std::vector<SourcePosition> inline_stack(const Module& module, int location) {
         stack.push_back({file == module.files.end() ? "" : file->second, place.line, place.column});
     }
     return stack;
+}
+
+SourcePosition users_line(const Module& module, int location) {
+    for (const SourcePosition& position : inline_stack(module, location)) {
+        if (position.line > 0 && !is_cudas_header(position.file)) return {position.file, position.line};
+    }
+    return {};
 }
 
 std::string describe_location(const Module& module, int location) {

@@ -18,6 +18,9 @@ std::vector<RegisterId> registers_written(const Instruction& instruction);
 /// The place itself, then each call site that it was inlined at. Empty for location -1.
 std::vector<SourcePosition> inline_stack(const Module& module, int location);
 
+/// The innermost of them that is in none of CUDA's own headers. Empty where no line is known.
+SourcePosition users_line(const Module& module, int location);
+
 /// "kernel.cu:12", or "helper.cuh:3, inlined at kernel.cu:12". Empty where no line is known.
 std::string describe_location(const Module& module, int location);
 

@@ -33,7 +33,8 @@ Sheet attribution_sheet(const Analysis& analysis) {
          &A::flag},
         {{"verdict", word,
           "From the pairs of variants that differ in this flag alone: `no_code_change`, `no_result_change`, "
-          "`changes_result`, `noise` (run-to-run variation hides the answer) or `not_isolated` (no such pair "
+          "`changes_result`, `noise` (any change is too near the run-to-run variation to tell) or "
+          "`not_isolated` (no such pair "
           "ran)."},
          &A::verdict},
         {{"only_with", name, "The other settings that every pair whose result changes has."}, &A::only_with},
@@ -79,6 +80,10 @@ Sheet summary_sheet(const Analysis& analysis) {
         {result_column("speedup_low").heading, &S::speedup, &Speedup::low},
         {result_column("speedup_high").heading, &S::speedup, &Speedup::high},
         {speed_heading(), &S::speed},
+        {{"verdict", word,
+          "The first that applies: `failed`, `out_of_tolerance`, `same_bits` (as the baseline), "
+          "`within_tolerance`, or `differs` (with no tolerance to judge it by)."},
+         &S::verdict},
     };
     return sheet_of("summary", 2, std::move(columns), analysis.summaries);
 }
@@ -103,13 +108,22 @@ Sheet diagnoses_sheet(const Analysis& analysis) {
     using D = RowDiagnosis;
     std::vector<Column<D>> columns{
         {{"cause", word,
-          "`atomic_order`, `race`, `layout`, `summation_order`, `unwritten_output`, `reads_uninitialised` or "
-          "`out_of_bounds`."},
+          "`atomic_order`, `race`, `layout`, `summation_order`, `unwritten_output`, `reads_uninitialised`, "
+          "`out_of_bounds` or `unexplained_variation`."},
          &D::diagnosis,
          &Diagnosis::cause},
         {{"evidence", prose, "What the experiment showed."}, &D::diagnosis, &Diagnosis::evidence},
         {{"advice", prose, "What to do about it."}, &D::diagnosis, &Diagnosis::advice},
         {{"variant", name, "The variant that it was found in."}, &D::row, &Row::variant},
+        {{"file", name, "The source file to look at, where a line is known."},
+         &D::diagnosis,
+         &Diagnosis::position,
+         &SourcePosition::file},
+        {{"line", count, "The line in that file."},
+         &D::diagnosis,
+         [](const Diagnosis& found) {
+             return found.position.line > 0 ? std::optional(found.position.line) : std::nullopt;
+         }},
     };
     Sheet sheet =
         sheet_of("diagnoses", 3, after_output_columns(&D::row, std::move(columns)), analysis.diagnoses);

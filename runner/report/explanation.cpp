@@ -5,56 +5,45 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
 #include "model/text.hpp"
-#include "report/first_seen.hpp"
 #include "report/terminal.hpp"
 
 namespace flagsweep {
 namespace {
 
-constexpr std::size_t findings_on_a_screen = 3;
-constexpr std::size_t most_listed = 8;
-constexpr std::size_t longest_name_list = 48;
+constexpr std::size_t kernels_on_a_screen = 8;
+constexpr std::size_t findings_in_full = 3;
+constexpr std::size_t findings_on_a_screen = 12;
 
-std::string some_of(const std::vector<std::string>& items, std::string_view separator,
-                    std::size_t most = most_listed) {
-    const auto shown = static_cast<std::ptrdiff_t>(std::min(items.size(), most));
-    const std::string rest =
-        items.size() > most ? fmt::format("{}and {} more", separator, items.size() - most) : "";
-    return fmt::format("{}{}", fmt::join(items.begin(), items.begin() + shown, separator), rest);
+std::string left_to_explain(std::size_t all, std::size_t shown, std::string_view noun) {
+    return all > shown ? fmt::format("and {}; explain --all shows each\n", count_of(all - shown, noun)) : "";
 }
 
-std::string speed_of_choice(const Choice& choice) {
-    if (choice.speed == Speed::unknown)
-        return choice.speedup ? ": the first that passes; too few samples to rank it"
-                              : ": the first that passes; nothing was timed";
-    if (choice.speed == Speed::suspect) return ": the first that passes; its timing is suspect";
-    if (choice.speed == Speed::tie) return ": no other is surely faster";
-    return fmt::format(", at {} the baseline's speed", speedup_text(*choice.speedup));
+std::string statements_text(const Answer& answer, std::size_t most) {
+    std::string text = answer.kernels.size() != 1 ? wrapped(answer.headline, "") : "";
+    for (const auto& [kernel, statements] :
+         std::span(answer.kernels).first(std::min(most, answer.kernels.size()))) {
+        text += (text.empty() ? "" : "\n") +
+                wrapped(fmt::format("{}: {}", kernel.empty() ? "All kernels together" : kernel,
+                                    statements.front().text),
+                        "", "    ");
+        for (const Statement& statement : std::span(statements).subspan(1))
+            text += wrapped(statement.text, "  ", "    ");
+    }
+    return text + left_to_explain(answer.kernels.size(), most, "more kernel");
 }
 
-/// Kernels with the same answer share a line.
-std::string choices_text(const Analysis& analysis) {
-    if (analysis.choices.empty()) return "";
-    std::vector<std::vector<std::string>> lines;
-    for (const Choice& choice : analysis.choices) {
-        const std::string name = choice.kernel.empty() ? "all together" : choice.kernel;
-        const std::string text = choice_text(choice);
-        if (!lines.empty() && lines.back()[1] == text && lines.back()[0].size() < longest_name_list)
-            lines.back()[0] += ", " + name;
-        else
-            lines.push_back({"  " + name, text});
+std::string findings_text(const std::vector<Finding>& findings, bool everything) {
+    const std::size_t shown = everything ? findings.size() : std::min(findings.size(), findings_on_a_screen);
+    std::string text = findings.empty() ? "" : "\nFindings, worst first\n";
+    for (std::size_t index = 0; index < shown; ++index) {
+        text += wrapped(findings[index].headline, "", "    ");
+        if (everything || index < findings_in_full)
+            text += wrapped(fmt::to_string(fmt::join(findings[index].details, " ")), "  ");
     }
-    FirstSeen buggy;
-    for (const auto& [row, diagnosis] : analysis.diagnoses) {
-        if (diagnosis->is_bug()) buggy.index_of(row->kernel);
-    }
-    const std::string caution =
-        buggy.names().empty()
-            ? ""
-            : fmt::format("  No flag mends the bugs in {}: fix those first.\n", some_of(buggy.names(), ", "));
-    return "Fastest variant within tolerance\n" + align_columns(lines) + caution;
+    return text + left_to_explain(findings.size(), shown, "more finding");
 }
 
 std::string recipes_text(const MathFlags& flags) {
@@ -79,21 +68,14 @@ std::string recipes_text(const MathFlags& flags) {
     });
 }
 
-/// How to set the overall choice, or else a kernel's own, or else fast math as an example.
-std::string setting_text(const std::vector<Choice>& choices, bool everything) {
-    if (choices.empty()) return "";
-    const auto special = std::find_if(choices.rbegin(), choices.rend(), [](const Choice& choice) {
-        return choice.variant != nullptr && choice.variant->flags != MathFlags{};
-    });
-    if (special != choices.rend()) {
-        const MathFlags& flags = *special->variant->flags;
-        return fmt::format("To set {}\n{}", fmt::join(shortest_options(flags), " "), recipes_text(flags));
-    }
+/// How to set the variant that the answer speaks for, or else fast math as an example.
+std::string setting_text(const Row* to_set, bool everything) {
+    if (to_set != nullptr && to_set->flags != MathFlags{})
+        return fmt::format("To set {}\n{}", fmt::join(shortest_options(*to_set->flags), " "),
+                           recipes_text(*to_set->flags));
     if (!everything)
-        return "The default flags need no setting, but CuPy adds -ftz=true. explain --all shows how to set "
-               "others.\n";
-    return "The default flags need no setting. Others, such as use_fast_math, are set like this\n" +
-           recipes_text(fast_math_flags);
+        return "CuPy adds -ftz=true by itself. explain --all shows how to set flags in each tool.\n";
+    return "Flags, such as use_fast_math, are set like this\n" + recipes_text(fast_math_flags);
 }
 
 std::string inputs_text(const Rows& rows, bool everything) {
@@ -105,87 +87,48 @@ std::string inputs_text(const Rows& rows, bool everything) {
             inputs.push_back(fmt::format("{}: {}", row->case_name, row->inputs));
     }
     if (inputs.empty()) return "";
+    if (everything)
+        return fmt::format("All of this holds for these inputs only\n  {}\n", fmt::join(inputs, "\n  "));
+    if (inputs.size() > cases_on_a_screen)
+        inputs[cases_on_a_screen] = fmt::format("and {} more", inputs.size() - cases_on_a_screen);
+    inputs.resize(std::min(inputs.size(), cases_on_a_screen + 1));
     return "All of this holds for these inputs only\n" +
-           (everything ? fmt::format("  {}\n", fmt::join(inputs, "\n  "))
-                       : wrapped(some_of(inputs, "; ", cases_on_a_screen), "  "));
-}
-
-std::string limits_text(const Analysis& analysis) {
-    std::string text;
-    for (const std::string& limit : limits_of(analysis)) text += wrapped(limit, "  ");
-    return text.empty() ? "" : "Not shown by this sweep\n" + text;
+           wrapped(fmt::to_string(fmt::join(inputs, "; ")), "  ");
 }
 
 }  // namespace
 
-std::vector<std::string> limits_of(const Analysis& analysis) {
-    std::set<std::pair<std::string_view, std::string_view>> effective;
-    for (const Attribution& item : analysis.attributions) {
-        if (item.verdict == Verdict::changes_result) effective.emplace(item.baseline->kernel, item.flag);
-    }
-    std::map<std::string, FirstSeen> kernels_by_remark;
-    FirstSeen to_add;
-    for (const Attribution& item : analysis.attributions) {
-        const std::string& kernel = item.baseline->kernel;
-        // A flag that changes one of a kernel's outputs has been exercised, and has no need of a warning.
-        if (!item.caveat.empty() && item.flag != whole_fast_math && !effective.contains({kernel, item.flag}))
-            kernels_by_remark[fmt::format("{} changed no result ({})", item.flag, item.caveat)].index_of(
-                kernel);
-        if (item.verdict == Verdict::noise)
-            kernels_by_remark["run-to-run variation hides what the flags do"].index_of(kernel);
-        if (!item.add_variant.empty()) to_add.index_of('"' + item.add_variant + '"');
-    }
-    for (const Row* row : analysis.rows) {
-        if (!row->is_library() && !row->result_id.empty() && !row->deterministic)
-            kernels_by_remark["with determinism_runs = 1, variation may pass for a flag's effect"].index_of(
-                row->kernel);
-        if (const std::string warning = row->conditions.warning(); !warning.empty())
-            kernels_by_remark[fmt::format("some timings are suspect ({})", warning)].index_of(row->kernel);
-    }
-    std::vector<std::string> limits;
-    limits.reserve(kernels_by_remark.size() + 1);
-    for (const auto& [remark, kernels] : kernels_by_remark)
-        limits.push_back(fmt::format("{} in {}", remark, some_of(kernels.names(), ", ")));
-    if (!to_add.names().empty())
-        limits.push_back("to isolate each flag, add the variants " + some_of(to_add.names(), ", "));
-    return limits;
-}
-
-std::string choice_text(const Choice& choice) {
-    if (choice.variant == nullptr) return "no variant is ok in every case";
-    std::string text = choice.variant->variant + speed_of_choice(choice);
-    if (choice.tied > 0 && choice.speed != Speed::tie)
-        text += ", tied with " + count_of(choice.tied, "other");
-    if (choice.suspect > 0) text += "; suspect timings left out " + count_of(choice.suspect, "variant");
-    return text + (choice.has_tolerance ? "" : " (without a tolerance, any error passes)");
-}
-
-std::string explain_causes(const Analysis& analysis, std::size_t most) {
-    constexpr std::size_t most_named = 3;
-    const std::vector<Finding> findings = findings_of(analysis);
-    if (findings.empty()) return verdict_without_findings(analysis) + '\n';
-    std::string text;
-    std::vector<std::string> rest;
-    for (std::size_t index = 0; index < findings.size(); ++index) {
-        const Finding& finding = findings[index];
-        if (index < most)
-            text += finding.headline + '\n' + wrapped(fmt::to_string(fmt::join(finding.details, " ")), "  ");
-        else
-            rest.push_back(fmt::format("{} in {}", finding.cause, finding.row->kernel));
-    }
-    if (rest.empty()) return text;
-    return text +
-           wrapped(fmt::format("Also {}; explain --all shows each.", some_of(rest, ", ", most_named)), "");
+std::string answer_text(const Analysis& analysis, bool everything) {
+    return statements_text(analysis.answer, everything ? SIZE_MAX : kernels_on_a_screen) +
+           findings_text(analysis.findings, everything);
 }
 
 std::string explain(const Analysis& analysis, bool everything) {
-    std::vector<std::string> parts{
-        "What changed the results, worst first (an ulp is the gap between neighbouring floats)\n" +
-            explain_causes(analysis, everything ? SIZE_MAX : findings_on_a_screen),
-        limits_text(analysis) + inputs_text(analysis.rows, everything),
-        choices_text(analysis) + setting_text(analysis.choices, everything)};
-    std::erase(parts, "");
-    return fmt::to_string(fmt::join(parts, "\n"));
+    std::string text = answer_text(analysis, everything) +
+                       (analysis.answer.limits.empty() ? "\n" : "\nNot shown by this sweep\n");
+    for (const std::string& limit : analysis.answer.limits) text += wrapped(limit, "  ", "    ");
+    return text + inputs_text(analysis.rows, everything) + setting_text(analysis.answer.to_set, everything);
+}
+
+std::optional<Notice> missing_part(const Results& results) {
+    const RunRecord& run = results.run.value();
+    const std::size_t pending = results.pending();
+    if (pending == 0) return std::nullopt;
+    if (!run.shard.empty())
+        return Notice{
+            fmt::format("This is shard {} alone.", run.shard),
+            fmt::format("It lacks {} of the sweep; merge joins the shards.", count_of(pending, "variant"))};
+    const std::size_t own = std::ranges::count_if(own_keys(run), [&](const std::string& key) {
+        return !results.rows_by_key.contains(key) || results.outdated.contains(key);
+    });
+    if (own == 0)
+        return Notice{"This run had only some kernels.",
+                      fmt::format("--kernel left out {}.", count_of(pending, "variant"))};
+    return Notice{
+        "This run is unfinished.",
+        fmt::format("Not measured yet: {}. {}", count_of(own, "variant"),
+                    results.outdated.empty() ? "The answer may still change."
+                                             : "The tables show rows from before --fresh in their place.")};
 }
 
 }  // namespace flagsweep

@@ -17,8 +17,9 @@ namespace {
 
 /// The workbook takes longer than all the rest, so it is written beside them.
 std::future<void> start_workbook(const std::filesystem::path& path, const Results& results,
-                                 std::vector<Sheet> sheets) {
+                                 const Analysis& analysis, std::vector<Sheet> sheets) {
     Sheet legend = legend_sheet(sheets);
+    sheets.insert(sheets.begin(), answer_sheet(results, analysis));
     sheets.insert(sheets.end(), {environment_sheet(results), std::move(legend)});
     return std::async(std::launch::async,
                       [path, sheets = std::move(sheets)] { write_workbook(path, sheets); });
@@ -36,7 +37,7 @@ void write_while_locked(const Results& results, const std::filesystem::path& fol
     const std::filesystem::path workbook_path = folder / "report.xlsx";
     unlink(workbook_path.c_str());
     std::future<void> workbook;
-    if (stage == ReportStage::complete) workbook = start_workbook(workbook_path, results, sheets);
+    if (stage == ReportStage::complete) workbook = start_workbook(workbook_path, results, analysis, sheets);
     for (const Sheet& sheet : sheets)
         replace_file(folder / (sheet.name + ".csv"), render_csv(sheet, options.dialect));
     replace_file(page_path(folder), html::render_page(results, analysis, folder));

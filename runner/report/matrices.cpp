@@ -1,8 +1,9 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <memory>
 
-#include "report/first_seen.hpp"
+#include "model/first_seen.hpp"
 #include "report/result_sheets.hpp"
 
 namespace flagsweep {
@@ -82,6 +83,21 @@ Sheet throughput_matrix(const Rows& rows) {
     sheet.is_suspect = [matrix](std::size_t line, std::size_t column) {
         const Row* row = matrix->at(line, column);
         return row != nullptr && !row->conditions.warning().empty();
+    };
+    if (std::ranges::all_of(rows, [](const Row* row) { return row->conditions.warning().empty(); }))
+        return sheet;
+    // CSV has no italics, and a mark in the cell would make text of the number.
+    sheet.columns.push_back(
+        {"suspect_timings", ColumnKind::prose, "The cases whose timing is suspect, and why."});
+    sheet.cell = [matrix, number = std::move(sheet.cell)](std::size_t line, std::size_t column) -> Cell {
+        if (column < matrix->headings().size()) return number(line, column);
+        std::vector<std::string> suspects;
+        for (column = 1; column < matrix->headings().size(); ++column) {
+            const Row* row = matrix->at(line, column);
+            if (row != nullptr && !row->conditions.warning().empty())
+                suspects.push_back(fmt::format("{} ({})", row->case_name, row->conditions.warning()));
+        }
+        return fmt::to_string(fmt::join(suspects, "; "));
     };
     return sheet;
 }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "report/first_seen.hpp"
+#include "model/first_seen.hpp"
 
 namespace flagsweep {
 namespace {
@@ -140,9 +140,27 @@ RowColumns circumstance_columns() {
          &Row::conditions,
          &Conditions::temperature_c},
         {{"timing_warning", prose,
-          "Why the timing is suspect: the GPU was throttled, or another process used it."},
+          "Why the timing is suspect: the GPU was throttled, another process used it, or it waited for the "
+          "host's launches."},
          &Row::conditions,
          &Conditions::warning},
+    };
+}
+
+RowColumns judging_columns() {
+    using enum ColumnKind;
+    return {
+        {{"diff_rel_l2_err", error,
+          "The 2-norm of the difference from the baseline, over that of the baseline."},
+         &Row::difference,
+         &Difference::rel_l2_err},
+        {{"diff_max_abs_err", error, "The largest difference from the baseline in an element."},
+         &Row::difference,
+         &Difference::max_abs_err},
+        {{"tolerance_used", quantity,
+          "The largest share of any of its limits that the row takes. Above 1, it fails."},
+         &Row::tolerance,
+         &ToleranceUse::share},
     };
 }
 
@@ -171,7 +189,7 @@ const RowColumns& result_columns() {
     static const RowColumns all = [] {
         RowColumns columns;
         for (const RowColumns& group : {identity_columns(), outcome_columns(), accuracy_columns(),
-                                        speed_columns(), circumstance_columns()})
+                                        speed_columns(), circumstance_columns(), judging_columns()})
             columns.insert(columns.end(), group.begin(), group.end());
         return columns;
     }();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <sstream>
 
 #include "analysis/speed.hpp"
 #include "model/text.hpp"
@@ -14,8 +15,8 @@ namespace {
 
 using Lines = std::vector<std::vector<std::string>>;
 
-constexpr std::size_t most_table_lines = 60;
-constexpr std::size_t most_failure_lines = 10;
+constexpr std::size_t most_table_lines = 72;
+constexpr std::size_t line_width = 100;
 
 std::size_t width_of(std::string_view text) {
     return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0) != 0x80; });
@@ -39,14 +40,13 @@ std::string gain_text(const Row& row, const Row& baseline) {
 
 std::string remark_on(const Row& row) {
     if (row.status != Status::ok) return std::string(to_string(row.status));
-    return row.deterministic == false ? "varies from run to run" : "";
+    return row.deterministic == false ? "varies" : "";
 }
 
 /// The baseline, and those of the other variants that stand out from it.
 Rows notable_rows(const Rows& rows, const std::string& metric) {
     const auto badness = [&](const Row* row) {
-        return std::pair(shown_error(*row, metric).value_or(0),
-                         row->difference ? row->difference->max_ulp : 0);
+        return std::pair(shown_error(*row, metric).value_or(0), distance_of(*row));
     };
     const auto sure_speedup = [&](const Row* row) {
         return speed_of(*row, *rows.front()) == Speed::faster ? *row->speedup->low : 1.0;
@@ -68,20 +68,20 @@ Rows notable_rows(const Rows& rows, const std::string& metric) {
     return notable;
 }
 
-void add_output_lines(const Rows& rows, const std::string& metric, Lines& lines) {
-    std::set<std::string> results;
+/// The metric leaves out elements where NaN or infinity disagree, and alone would look too good.
+std::string error_cell(const Row& row, const std::string& metric) {
+    if (shown_error(row, metric) != metric_of(row, metric))
+        return fmt::format("{} NaN/inf", nonfinite_mismatches_in(row, metric));
+    return metric_of(row, metric) ? fmt::format("{:.3g}", *metric_of(row, metric)) : "-";
+}
+
+std::string output_heading(const Rows& rows) {
+    std::set<std::string_view> results;
     for (const Row* row : rows) {
         if (!row->is_library() && !row->result_id.empty()) results.insert(row->result_id);
     }
-    std::vector<std::string> heading{fmt::format("{}: {}", rows.front()->case_name, rows.front()->output),
-                                     results.empty() ? "-" : std::to_string(results.size())};
-    for (const Row* row : notable_rows(rows, metric)) {
-        const auto error = shown_error(*row, metric);
-        auto& line = lines.emplace_back(std::exchange(heading, {"", ""}));
-        line.insert(line.end(), {row->variant, error ? fmt::format("{:.3g}", *error) : "-",
-                                 row->difference ? std::to_string(row->difference->count) : "-",
-                                 speed_text(*row), gain_text(*row, *rows.front()), remark_on(*row)});
-    }
+    return fmt::format("{}: {}{}", rows.front()->case_name, rows.front()->output,
+                       results.size() > 1 ? fmt::format(" ({} distinct results)", results.size()) : "");
 }
 
 }  // namespace
@@ -96,21 +96,18 @@ std::string printable(std::string text) {
     return text;
 }
 
-std::string wrapped(std::string_view text, std::string_view indent) {
-    constexpr std::size_t line_width = 108;
+std::string wrapped(std::string_view text, std::string_view indent, std::string_view hanging) {
     std::string lines;
-    for (text = trim(text); !text.empty();) {
-        std::size_t end = text.size() <= line_width ? text.size() : text.rfind(' ', line_width);
-        if (end == std::string_view::npos) end = std::min(text.find(' '), text.size());
+    // No letter has fewer bytes than columns.
+    for (text = trim(text); !text.empty(); indent = hanging.empty() ? indent : hanging) {
+        const std::size_t room = line_width - indent.size();
+        std::size_t end = text.size() <= room ? text.size() : text.rfind(' ', room);
+        if (end == std::string_view::npos)
+            for (end = room; end > 1 && (text[end] & 0xc0) == 0x80;) --end;
         lines += fmt::format("{}{}\n", indent, text.substr(0, end));
         text = trim(text.substr(end));
     }
     return lines;
-}
-
-std::string speedup_text(const Speedup& speedup) {
-    return fmt::format("{:.3f} times ({:.3f} to {:.3f})", speedup.ratio, speedup.low.value(),
-                       speedup.high.value());
 }
 
 std::string align_columns(const Lines& lines) {
@@ -133,40 +130,57 @@ std::string align_columns(const Lines& lines) {
 }
 
 std::string closing_table(const Rows& rows, const std::string& metric) {
-    Lines lines{{"case: output", "results", "variant", metric, "changed", "speed"}};
+    const bool has_reference =
+        std::ranges::any_of(rows, [](const Row* row) { return row->error.has_value(); });
+    const std::string shown = has_reference || metric != default_metric ? metric : "diff_rel_l2_err";
+    Lines lines{{shown, "changed", "speed"}};
     if (std::ranges::any_of(rows, [](const Row* row) { return row->speedup.has_value(); }))
         lines.front().emplace_back("speed-up");
+    std::vector<std::string> labels{"variant"};
+    std::map<std::size_t, std::string> headings;
     std::size_t left_out = 0;
     for (const Rows& output_rows : rows_by_output(rows)) {
-        if (lines.size() < most_table_lines)
-            add_output_lines(output_rows, metric, lines);
-        else
+        if (lines.size() + headings.size() >= most_table_lines) {
             ++left_out;
+            continue;
+        }
+        headings[lines.size()] = output_heading(output_rows);
+        for (const Row* row : notable_rows(output_rows, shown)) {
+            labels.push_back(row->variant);
+            lines.push_back({error_cell(*row, shown),
+                             row->difference ? std::to_string(row->difference->count) : "-", speed_text(*row),
+                             gain_text(*row, *output_rows.front()), remark_on(*row)});
+        }
     }
-    return align_columns(lines) +
+    // The figures are short. A label that leaves them no room gets a line of its own.
+    std::vector<std::string> figures;
+    std::istringstream aligned(align_columns(lines));
+    for (std::string line; std::getline(aligned, line);) figures.push_back(line);
+    const std::size_t room =
+        line_width - 4 - std::min<std::size_t>(std::ranges::max(figures, {}, &std::string::size).size(), 88);
+    std::size_t width = 0;
+    for (const std::string& label : labels)
+        width = label.size() <= room ? std::max(width, label.size()) : width;
+    std::string text;
+    for (std::size_t line = 0; line < figures.size(); ++line) {
+        if (headings.contains(line)) text += wrapped(headings[line], "", "    ");
+        if (labels[line].size() > width) text += wrapped(std::exchange(labels[line], ""), "  ", "    ");
+        text += fmt::format("  {:{}}  {}\n", labels[line], width, figures[line]);
+    }
+    return text +
            (left_out > 0 ? fmt::format("and {} in results.csv\n", count_of(left_out, "more output")) : "");
 }
 
-std::string status_summary(const Rows& rows) {
+std::string closing_line(const Analysis& analysis) {
     std::map<Status, std::size_t> counts;
-    std::map<std::pair<std::string, std::string>, std::size_t> same_failure;
-    Rows first_failures;
-    for (const Row* row : rows) {
-        ++counts[row->status];
-        if (row->failed() && ++same_failure[{row->kernel, row->message}] == 1) first_failures.push_back(row);
-    }
-    std::string text;
-    for (std::size_t index = 0; index < std::min(first_failures.size(), most_failure_lines); ++index) {
-        const Row& row = *first_failures[index];
-        const std::size_t others = same_failure[{row.kernel, row.message}] - 1;
-        text += fmt::format("{}: {}, {}{}: {}\n", to_string(row.status), row.case_name, row.variant,
-                            others > 0 ? " and " + count_of(others, "more row") : "", row.message);
-    }
+    for (const Row* row : analysis.rows) ++counts[row->status];
     std::vector<std::string> parts;
     parts.reserve(counts.size());
     for (const auto& [status, count] : counts)
         parts.push_back(fmt::format("{} {}", count, to_string(status)));
-    return text + fmt::format("{}: {}\n", count_of(rows.size(), "row"), fmt::join(parts, ", "));
+    const auto bugs = std::ranges::count(analysis.findings, Harm::bug, &Finding::harm);
+    return fmt::format("{}: {}{}\n", count_of(analysis.rows.size(), "row"), fmt::join(parts, ", "),
+                       bugs > 0 ? fmt::format("; {} found", count_of(bugs, "bug")) : "");
 }
 
 }  // namespace flagsweep

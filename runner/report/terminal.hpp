@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/analysis.hpp"
 #include "report/result_sheets.hpp"
 
 namespace flagsweep {
@@ -10,11 +11,8 @@ namespace flagsweep {
 /// Lines of cells in aligned columns.
 std::string align_columns(const std::vector<std::vector<std::string>>& lines);
 
-/// Lines that fit a wide terminal, each after `indent`.
-std::string wrapped(std::string_view text, std::string_view indent);
-
-/// "1.25 times (1.21 to 1.29)"; the speed-up must have an interval.
-std::string speedup_text(const Speedup& speedup);
+/// Lines of at most 100 columns: the first after `indent`, and the others after `hanging` if that is given.
+std::string wrapped(std::string_view text, std::string_view indent, std::string_view hanging = "");
 
 /// Users' text with nothing in it that a terminal would obey.
 std::string printable(std::string text);
@@ -22,7 +20,7 @@ std::string printable(std::string text);
 /// For each output: the baseline, the variant with the worst error, the fastest one, and the libraries.
 std::string closing_table(const Rows& rows, const std::string& metric);
 
-/// Each distinct failure once, and the count of rows by status.
-std::string status_summary(const Rows& rows);
+/// The count of rows by status, and of bugs.
+std::string closing_line(const Analysis& analysis);
 
 }  // namespace flagsweep

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/text.hpp"
 #include "plan/variants.hpp"
 #include "sweep/environment.hpp"
 #include "sweep/program_facts.hpp"
@@ -63,6 +64,7 @@ std::vector<Row> shared_rows(std::vector<Row> rows, const Row& own) {
         row.diagnoses = {};
         row.operations = {};
         row.inputs = {};
+        row.rounding = {};
         row.subnormals = {};
     }
     return rows;
@@ -70,17 +72,29 @@ std::vector<Row> shared_rows(std::vector<Row> rows, const Row& own) {
 
 }  // namespace
 
+bool CaseRows::has_nan_input() const {
+    for (std::size_t index = 0; index < planned_.buffers.size(); ++index) {
+        if (is_input(planned_.buffers[index].role) && meter_->data().survey(index).has_nan) return true;
+    }
+    return false;
+}
+
 void CaseRows::add_verdict(Row& row, const MeasuredOutput& output, std::vector<std::string>& remarks) const {
     const Judge& judge = meter_->judge_of(output.buffer);
     row.result_id = output.judgement.result_id;
     row.deterministic = output.deterministic;
     row.error = output.judgement.error;
     row.difference = output.judgement.difference;
+    row.spread = output.spread;
+    row.unlike_file = output.judgement.unlike_file;
+    if (output.judgement.nonfinite && !has_nan_input()) row.nonfinite = output.judgement.nonfinite;
     if (judge.truth) row.reference = judge.truth->description;
-    remarks = missed_limits(row, planned_.tolerance);
-    if (!remarks.empty()) row.status = Status::out_of_tolerance;
-    if (planned_.reference_for(output.buffer) == nullptr && !planned_.references.empty() && row.has_tolerance)
+    remarks = apply_tolerance(row, judge.tolerance);
+    if (judge.reference == nullptr && !judge.tolerance.limits.empty() && !row.has_tolerance)
         remarks.emplace_back("this output has no reference, so no limit on its error applies");
+    if (row.error && row.error->untouched > 0)
+        remarks.push_back(fmt::format("the errors leave out {} that the kernel does not change",
+                                      count_of(row.error->untouched, "element")));
     if (!lost_baseline_.empty()) {
         row.fault = Fault::machine;
         remarks.push_back("not compared with the baseline, which failed on resuming: " + lost_baseline_);
@@ -104,12 +118,12 @@ std::vector<Row> CaseRows::rows_from(Row row, const Measurement& measurement,
     row.instructions = measurement.instructions;
     row.flops = planned_.flops;
     row.bytes = planned_.bytes;
-    row.has_tolerance = planned_.tolerance.limits_error();
     std::vector<Row> rows(outputs.size(), row);
     for (std::size_t index = 0; index < outputs.size(); ++index) {
         Row& made = rows[index];
         made.output = planned_.buffers[outputs[index]].name.value;
         made.elements = element_count(planned_.buffers[outputs[index]].shape);
+        made.type = planned_.buffers[outputs[index]].type;
         std::vector<std::string> remarks;
         if (measurement.status == Status::ok) add_verdict(made, measurement.outputs[index], remarks);
         remarks.insert(remarks.end(), measurement.notes.begin(), measurement.notes.end());
@@ -129,23 +143,28 @@ void CaseRows::mark_shared_bugs(std::vector<Row>& rows) const {
         if (bug.empty()) continue;
         row.message += fmt::format("{}promote shares the kernel's bug ({}), so the error does not show it",
                                    row.message.empty() ? "" : "; ", bug);
-        if (row.has_tolerance) row.status = Status::out_of_tolerance;
+        if (!row.has_tolerance) continue;
+        row.status = Status::out_of_tolerance;
+        row.tolerance = {HUGE_VAL};
     }
 }
 
 void CaseRows::describe_inputs(std::vector<Row>& rows) const {
     std::vector<std::string> ranges;
+    std::vector<std::string> roundings;
     std::uint64_t subnormals = 0;
     for (std::size_t index = 0; index < planned_.buffers.size(); ++index) {
         const BufferPlan& buffer = planned_.buffers[index];
         if (!is_input(buffer.role)) continue;
         const Survey& survey = meter_->data().survey(index);
         ranges.push_back(fmt::format("{} in {}", buffer.name.value, to_string(survey)));
+        if (!buffer.rounding.empty()) roundings.push_back(buffer.rounding);
         if (buffer.type == ElementType::f32) subnormals += survey.subnormals;
     }
     const std::vector<std::size_t> outputs = planned_.outputs();
     for (std::size_t index = 0; index < rows.size(); ++index) {
         rows[index].inputs = fmt::to_string(fmt::join(ranges, ", "));
+        if (rows[index].unlike_file) rows[index].rounding = fmt::to_string(fmt::join(roundings, "; "));
         if (const auto& output = meter_->judge_of(outputs[index]).baseline)
             rows[index].subnormals =
                 subnormals + (output->type() == ElementType::f32 ? survey_of(*output).subnormals : 0);
@@ -188,7 +207,7 @@ Outcome CaseRows::of_new_program(const Row& row, const Variant& variant, const P
     Outcome outcome{rows_from(row, measurement, planned_.outputs()), std::move(measurement.printed)};
     outcome.rows.front().operations = std::move(facts.operations);
     if (is_baseline) describe_inputs(outcome.rows);
-    examiner_.examine({planned_, bench_, meter(), &variant, &program, outcome.rows});
+    examiner_.examine({planned_, bench_, meter(), &variant, &program, outcome.rows, measurement.failed_at});
     mark_shared_bugs(outcome.rows);
     return outcome;
 }

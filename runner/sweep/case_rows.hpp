@@ -19,6 +19,7 @@ struct Subject {
     const Variant* variant;  // null for a library, as is the program
     const Program* program;
     std::vector<Row>& rows;
+    SourcePosition failed_at;  // where the back end knows the line that crashed
 };
 
 /// Sees the rows of each distinct program and library of one case, in their order.
@@ -48,6 +49,7 @@ private:
     CaseMeter& meter();
     Outcome of_new_program(const Row& row, const Variant& variant, const Program& program);
     void mark_shared_bugs(std::vector<Row>& rows) const;
+    bool has_nan_input() const;
     void describe_inputs(std::vector<Row>& rows) const;
     void add_verdict(Row& row, const MeasuredOutput& output, std::vector<std::string>& remarks) const;
     std::vector<Row> rows_from(Row row, const Measurement& measurement,

@@ -111,7 +111,7 @@ wire::Reader Device::call(const std::string& request, int attachment) {
         replace_worker(failure);
         throw VariantFailure(failure.status(),
                              failure.what() + (is_emulated() ? "" : failed_assertion(last_words_)),
-                             failure.fault());
+                             failure.fault(), failure.position());
     }
 }
 

@@ -74,17 +74,16 @@ Digest environment_identity(const NamedTexts& environment, bool on_host) {
 
 Digest case_identity(const Case& planned, const RunSettings& settings) {
     const KernelPlan& kernel = *planned.kernel;
-    const Tolerance& tolerance = planned.tolerance;
     std::string bytes =
         wire::pack(settings.determinism_runs, settings.cold_l2, settings.timing_precision,
                    settings.timing_budget_s, planned.name, planned.axes, planned.flops.value_or(0),
-                   planned.bytes.value_or(0), tolerance.limits, tolerance.deterministic,
-                   tolerance.element.value_or(ElementTolerance{-1, -1}), describe_workload(planned.workload));
+                   planned.bytes.value_or(0), describe_workload(planned.workload));
     if (kernel.source) bytes += wire::pack(kernel.source->digest, kernel.variants.front().options);
     for (const ModulePlan& module : planned.modules) bytes += wire::pack(module.defines);
     for (const BufferPlan& buffer : planned.buffers)
         bytes += wire::pack(buffer.contents, buffer.layout.column_major, buffer.layout.leading_dimension,
-                            buffer.layout.lanes);
+                            buffer.layout.lanes, buffer.tolerance.limits, buffer.tolerance.deterministic,
+                            buffer.tolerance.element.value_or(ElementTolerance{-1, -1}));
     for (const ReferencePlan& reference : planned.references)
         bytes += wire::pack(reference.output, reference.identity);
     return digest_of(bytes);

@@ -39,6 +39,7 @@ public:
 
     /// `stored_as` is the case, or a copy with other layouts.
     DeviceSetup setup(const Case& stored_as, bool promote) const;
+    std::shared_ptr<const Array> input(std::size_t buffer, bool promote = false) const;
     BlasOperands operands(const ReferencePlan& plan) const;
     const Survey& survey(std::size_t buffer) const;
 
@@ -54,7 +55,6 @@ private:
         std::shared_ptr<SharedValue<Survey>> survey;
     };
 
-    std::shared_ptr<const Array> input(std::size_t buffer, bool promote = false) const;
     TimeLimit time_limit(const std::string& what, const std::stop_token& abandon) const;
 
     HostStore& store_;

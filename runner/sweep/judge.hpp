@@ -14,6 +14,8 @@ struct Judgement {
     std::string result_id;
     std::optional<ErrorStatistics> error;
     std::optional<Difference> difference;
+    std::optional<std::uint64_t> unlike_file;
+    std::optional<NonFinite> nonfinite;  // where no independent reference would object to them
 };
 
 /// Compares one output of a case with its reference and with the baseline's.
@@ -21,8 +23,10 @@ struct Judge {
     std::shared_ptr<const TrueValues> truth;
     /// Why there is no truth, where the config asks for one.
     std::optional<VariantFailure> missing_truth;
-    std::optional<ElementTolerance> tolerance;
-    std::optional<Array> baseline;
+    Tolerance tolerance;
+    const ReferencePlan* reference = nullptr;
+    std::shared_ptr<const Array> initial;  // of an `inout` buffer
+    std::shared_ptr<const Array> baseline;
     /// Where outputs are saved; empty if they are not.
     std::filesystem::path outputs_folder;
 
@@ -32,7 +36,7 @@ struct Judge {
 std::filesystem::path saved_output_path(const std::filesystem::path& outputs_folder,
                                         const std::string& result_id);
 
-/// Each limit that the row misses, in words; none if it is within tolerance.
-std::vector<std::string> missed_limits(const Row& row, const Tolerance& tolerance);
+/// Sets the row's use of its tolerance and its status, and gives each missed limit in words.
+std::vector<std::string> apply_tolerance(Row& row, const Tolerance& tolerance);
 
 }  // namespace flagsweep

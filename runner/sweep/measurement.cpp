@@ -29,13 +29,18 @@ DeviceBlasCall cublas_call(const Case& planned, const std::string& library) {
 }  // namespace
 
 Measurement failed_measurement(const VariantFailure& failure) {
-    return {.status = failure.status(), .fault = failure.fault(), .notes = {failure.what()}};
+    return {.status = failure.status(),
+            .fault = failure.fault(),
+            .notes = {failure.what()},
+            .failed_at = failure.position()};
 }
 
 CaseMeter::CaseMeter(const Case& planned, Workbench& bench)
     : planned_(planned), bench_(bench), data_(bench.store, planned) {
     for (const std::size_t buffer : planned.outputs())
-        judges_[buffer] = {.tolerance = planned.tolerance.element, .outputs_folder = bench.outputs_folder};
+        judges_[buffer] = {.tolerance = planned.buffers[buffer].tolerance,
+                           .reference = planned.reference_for(buffer),
+                           .outputs_folder = bench.outputs_folder};
     references_ = std::async(std::launch::async, [this] { fetch_references(); });
     try {
         bench.device.use({});
@@ -47,6 +52,9 @@ CaseMeter::CaseMeter(const Case& planned, Workbench& bench)
 }
 
 void CaseMeter::fetch_references() {
+    for (auto& [buffer, judge] : judges_) {
+        if (planned_.buffers[buffer].role == Role::inout) judge.initial = data_.input(buffer);
+    }
     for (const ReferencePlan& plan : planned_.references) {
         try {
             if (!plan.is_promote()) judges_.at(plan.output).truth = data_.reference(plan);
@@ -102,27 +110,31 @@ CaseMeter::Pending CaseMeter::start_judging(std::size_t buffer, bool is_baseline
     const Digest fingerprint = bench_.device.fingerprint(buffer);
     if (const auto found = judged_.find({buffer, fingerprint}); found != judged_.end())
         return {fingerprint, std::async(std::launch::deferred, [found] { return found->second; })};
-    auto judge_it = [this, buffer, is_baseline, references = references_](Array output) {
+    const auto output = std::make_shared<const Array>(read_output(buffer, planned_.buffers[buffer].type));
+    auto judge_it = [this, buffer, is_baseline, output, references = references_] {
         references.get();
         const std::shared_lock busy(bench_.store.processor);
         const PhaseTimer timer(Phase::errors);
         Judge& judge = judges_.at(buffer);
-        return judge.judge(is_baseline ? judge.baseline.emplace(std::move(output)) : output);
+        if (is_baseline) judge.baseline = output;
+        return judge.judge(*output);
     };
-    return {fingerprint,
-            std::async(std::launch::async, judge_it, read_output(buffer, planned_.buffers[buffer].type))};
+    return {fingerprint, std::async(std::launch::async, judge_it), output};
 }
 
 void CaseMeter::compare_with_first_run(const std::vector<Pending>& pending, Measurement& measurement) {
     for (std::size_t index = 0; index < pending.size(); ++index) {
         MeasuredOutput& output = measurement.outputs[index];
-        if (output.deterministic == false) continue;
-        output.deterministic = bench_.device.fingerprint(output.buffer) == pending[index].fingerprint;
-        if (*output.deterministic) continue;
+        output.deterministic = output.deterministic.value_or(true);
+        if (bench_.device.fingerprint(output.buffer) == pending[index].fingerprint) continue;
         // Other bytes may still be the same result: NaNs count as one, and padding not at all.
-        const std::string first_id = pending[index].judgement.get().result_id;
-        output.deterministic =
-            result_id(read_output(output.buffer, planned_.buffers[output.buffer].type)) == first_id;
+        const Array again = read_output(output.buffer, planned_.buffers[output.buffer].type);
+        if (result_id(again) == pending[index].judgement.get().result_id) continue;
+        output.deterministic = false;
+        if (!pending[index].output) continue;
+        const Row apart{.difference = measure_difference(again, *pending[index].output, {},
+                                                         judges_.at(output.buffer).initial.get())};
+        output.spread = std::max(output.spread, shown_error(apart, "diff_rel_l2_err"));
     }
 }
 

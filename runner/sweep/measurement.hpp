@@ -24,6 +24,7 @@ struct MeasuredOutput {
     std::size_t buffer = 0;
     Judgement judgement;
     std::optional<bool> deterministic;
+    std::optional<double> spread;
 };
 
 /// What running one program or library gave.
@@ -37,6 +38,7 @@ struct Measurement {
     Conditions conditions;
     std::optional<std::uint64_t> instructions;
     std::string printed;
+    SourcePosition failed_at;
 };
 
 Measurement failed_measurement(const VariantFailure& failure);
@@ -61,6 +63,7 @@ private:
     struct Pending {
         Digest fingerprint;
         std::shared_future<Judgement> judgement;
+        std::shared_ptr<const Array> output;  // null if it was judged before, and so not copied
     };
 
     void fetch_references();

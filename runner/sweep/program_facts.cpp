@@ -21,6 +21,13 @@ bool is_float_operation(const ptx::Instruction& instruction) {
 void add_facts(const ptx::Function& function, ProgramFacts& facts) {
     std::set<ptx::RegisterId> roots;
     for (const ptx::Instruction& instruction : function.body) {
+        if (instruction.opcode == "atom" || instruction.opcode == "red")
+            facts.timing_dependent = instruction.name();
+        if (instruction.opcode == "mov" && facts.timing_dependent.empty()) {
+            const std::string text = ptx::to_string(function, instruction);
+            for (const char* special : {"%clock", "%globaltimer", "%smid", "%warpid"})
+                if (text.find(special) != std::string::npos) facts.timing_dependent = special;
+        }
         if (!is_float_operation(instruction)) continue;
         const std::string name = instruction.name();
         ++facts.operations[name];
@@ -40,7 +47,8 @@ ProgramFacts facts_of(const Program& program) {
             for (const ptx::Function& function : ptx::parse(module.ptx).functions) add_facts(function, facts);
         }
     } catch (const ptx::ParseError&) {
-        return {};  // a GPU runs the cubin all the same; only the explanation is poorer
+        return {.timing_dependent = "PTX that we cannot read"};  // a GPU runs the cubin all the same; only
+                                                                 // the explanation is poorer
     }
     return facts;
 }

@@ -12,6 +12,8 @@ namespace flagsweep {
 struct ProgramFacts {
     /// How often each floating-point instruction appears: "div.rn.f32".
     std::map<std::string, std::uint64_t> operations;
+    /// An atomic or a clock, which can make a sound kernel's runs differ: "atom.cas.b32". Empty without any.
+    std::string timing_dependent;
     /// Has an approximate reciprocal of an approximate root, which nvcc would make one instruction.
     bool inverts_a_root = false;
 };

@@ -105,7 +105,7 @@ TEST(Error, AgreesWithExactArithmetic) {
         SCOPED_TRACE(std::string(traits(type).name) + " up to 2^" + std::to_string(greatest));
         const auto [output, truth] = noisy_sample(type, 1031, least, greatest);
         const ElementTolerance tolerance{.atol = 0.5, .rtol = std::ldexp(1.0, -traits(type).precision)};
-        const ErrorStatistics found = measure_error(output, truth, tolerance);
+        const ErrorStatistics found = measure_error(output, truth, {.element = tolerance});
         const ErrorStatistics expected = exact_errors(output, truth, tolerance);
         for (const auto column :
              {&ErrorStatistics::rel_l2_err, &ErrorStatistics::max_abs_err, &ErrorStatistics::max_rel_err,

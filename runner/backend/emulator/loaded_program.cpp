@@ -78,6 +78,7 @@ RunReport LoadedProgram::find_hazards(const RunOptions& options) {
     }
     read_back_symbols();
     report.hazards = search.findings.hazards();
+    report.uses = search.findings.uses();
     return report;
 }
 

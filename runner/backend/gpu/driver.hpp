@@ -19,7 +19,7 @@ namespace flagsweep::gpu {
     X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuLaunchKernel) X(cuMemAlloc) \
     X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyHtoD) \
     X(cuMemcpyDtoH) X(cuMemcpyDtoDAsync) X(cuMemsetD8Async) X(cuStreamQuery) \
-    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) \
+    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) \
     X(cuEventElapsedTime) X(cuMemHostRegister) X(cuMemHostUnregister) X(cuDeviceGetPCIBusId)
 // clang-format on
 

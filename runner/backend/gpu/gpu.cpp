@@ -60,13 +60,21 @@ public:
         double microseconds = 0;
         excusing_a_shared_gpu(
             [&] { microseconds = instruments_.time(enqueue, options.cold_l2, name, timeout_s); });
+        // A GPU that sets the pace has a full queue, about 1,000 launches, left when the host is done.
+        constexpr double short_queue = 200;
+        const auto launches = static_cast<double>(workload_.steps * workload_.launches.size());
+        starved_ +=
+            launches > short_queue && instruments_.backlog_us() < microseconds * short_queue / launches ? 1
+                                                                                                        : -1;
         program.finish(*buffers_);
         return microseconds;
     }
 
     Conditions finish_timing() override {
         buffers_->check_guards();
-        return monitor_.take();
+        Conditions conditions = monitor_.take();
+        conditions.waited_for_host = std::exchange(starved_, 0) > 0;
+        return conditions;
     }
 
     void use_staging(std::span<std::byte> memory) override { staging_.use(memory); }
@@ -115,6 +123,7 @@ private:
     std::map<ProgramId, std::unique_ptr<Runnable>> programs_;
     ProgramId next_id_ = 1;
     double longest_run_s_ = 0;
+    int starved_ = 0;  // timed runs in which the GPU waited for the host, less the others
 };
 
 }  // namespace

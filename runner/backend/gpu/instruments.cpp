@@ -153,8 +153,11 @@ double Instruments::between_events(const std::function<void()>& enqueue, std::st
     check(driver().cuEventRecord(started_.get(), the_stream), "timing");
     enqueue();
     check(driver().cuEventRecord(stopped_.get(), the_stream), "timing");
+    const bool started_early = driver().cuEventQuery(started_.get()) == CUDA_SUCCESS;
     released = 1;
+    const auto queued = Clock::now();
     wait_for_stream(name, timeout_s);
+    backlog_us_ = started_early ? 1e6 * seconds_since(queued) : HUGE_VAL;
     float milliseconds = 0;
     check(driver().cuEventElapsedTime(&milliseconds, started_.get(), stopped_.get()), "timing");
     return 1000.0 * milliseconds;

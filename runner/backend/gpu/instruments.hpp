@@ -23,6 +23,9 @@ public:
 
     /// The microseconds that the device takes over the work that `enqueue` gives it.
     double time(const std::function<void()>& enqueue, bool cold_l2, std::string_view name, double timeout_s);
+    /// Of the last timing: how long the device went on after the host had queued the last of the work.
+    /// Infinite if all was queued before it began.
+    double backlog_us() const { return backlog_us_; }
 
 private:
     struct FreeHost {
@@ -44,6 +47,7 @@ private:
     std::size_t filler_bytes_;
     DeviceMemory l2_filler_;
     unsigned most_blocks_;
+    double backlog_us_ = 0;
     double events_us_ = 0;  // what two events take with nothing between them
 };
 

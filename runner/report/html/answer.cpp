@@ -7,10 +7,10 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "analysis/wording.hpp"
 #include "model/shell.hpp"
 #include "model/text.hpp"
 #include "report/explanation.hpp"
-#include "report/html/headline.hpp"
 #include "report/html/small_sheet.hpp"
 
 namespace flagsweep::html {
@@ -34,15 +34,7 @@ Sheet notices_sheet(const Results& results, const Rows& rows) {
     const auto notice = [&](std::string title, std::string text) {
         lines.push_back({std::move(title), std::move(text)});
     };
-    const std::size_t pending = results.pending();
-    if (const std::string& shard = results.run->shard; pending > 0 && !shard.empty())
-        notice(fmt::format("This is shard {} alone.", shard),
-               fmt::format("It lacks {} of the sweep. The answer for all of it is in the merged folder.",
-                           count_of(pending, "variant")));
-    else if (pending > 0)
-        notice("This run is unfinished.",
-               fmt::format("Not measured yet: {}. Everything below may still change.",
-                           count_of(pending, "variant")));
+    if (const auto missing = missing_part(results)) notice(missing->title, missing->text);
     if (!results.damaged_lines.empty())
         notice("The journal is damaged.",
                fmt::format("Left out: {}.", count_of(results.damaged_lines.size(), "incomplete line")));
@@ -70,60 +62,44 @@ Sheet statuses_sheet(const Rows& rows) {
     return small_sheet("statuses", {"status", "rows"}, std::move(lines));
 }
 
-/// Each kernel's each message once, by the place of its first row in `results`.
-Sheet failures_sheet(const Rows& rows) {
-    std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
-    Lines lines;
-    for (std::size_t index = 0; index < rows.size(); ++index) {
-        if (!rows[index]->failed()) continue;
-        const auto [place, is_new] =
-            places.try_emplace({rows[index]->kernel, rows[index]->message}, lines.size());
-        if (is_new) lines.push_back({cell_of(index), cell_of(0)});
-        ++std::get<std::int64_t>(lines[place->second].back());
-    }
-    return small_sheet("failures", {"row", "rows"}, std::move(lines));
-}
-
 /// A flag's finding also has its figures, which the page shows before the words.
 Sheet findings_sheet(const Analysis& analysis) {
     using F = Finding;
-    using A = Attribution;
-    std::vector<Finding> findings = findings_of(analysis);
     std::unordered_map<const Row*, std::size_t> places;
-    for (const Finding& finding : findings) places[finding.row] = 0;
+    for (const Finding& finding : analysis.findings) places[finding.row] = 0;
     for (std::size_t index = 0; index < analysis.rows.size(); ++index) {
         if (const auto found = places.find(analysis.rows[index]); found != places.end())
             found->second = index;
     }
-    const auto is_serious = [](const Row& row) {
-        return row.status != Status::ok || std::ranges::any_of(row.diagnoses, &Diagnosis::is_bug);
+    // Where a count of NaNs takes the error's place, the words say it better than figures.
+    const auto error = [](const Row& row) {
+        return shown_error(row) == metric_of(row, default_metric) ? shown_error(row) : std::nullopt;
     };
-    const auto error = [](const Row& row) { return shown_error(row); };
-    return sheet_owning<F>(
-        "findings",
+    return sheet_of<F>(
+        "findings", 0,
         {{{"row"}, [places](const F& finding) { return places.at(finding.row); }},
-         {{"cause"}, &F::cause},
+         {{"cause"},
+          [](const F& finding) { return finding.effect ? finding.effect->setting : finding.cause; }},
          {{"meaning"},
-          [](const F& finding) {
-              return finding.change || !finding.row->diagnoses.empty() ? meaning_of(finding.cause) : "";
+          [](const F& finding) -> std::string_view {
+              if (finding.effect)
+                  return finding.effect->is_one_flag ? meaning_of(finding.effect->setting) : "";
+              return finding.diagnosis != nullptr ? meaning_of(finding.cause) : "";
           }},
-         {{"detail"}, [](const F& finding) { return fmt::to_string(fmt::join(finding.details, " ")); }},
-         {{"is_serious"}, &F::row, is_serious},
-         {{"only_with"}, &F::change, &A::only_with},
-         {{"error_before"}, &F::change, &A::from, error},
-         {{"error_after"}, &F::change, &A::to, error},
-         {{"diff_max_ulp"}, &F::change, &A::diff_max_ulp},
-         {{"speed"}, &F::change, &A::speed},
-         {{"speedup"}, &F::change, &A::speedup, &Speedup::ratio}},
-        std::move(findings));
-}
-
-/// What follows the variant's label in choice_text. The page has its own place for a missing tolerance.
-std::string choice_reason(Choice choice) {
-    choice.has_tolerance = true;
-    std::string text = choice_text(choice);
-    if (choice.variant == nullptr) return text;
-    return text.substr(text.find_first_not_of(":, ", choice.variant->variant.size()));
+         {{"detail"},
+          [](const F& finding) {
+              return finding.effect || finding.diagnosis != nullptr
+                         ? fmt::to_string(fmt::join(finding.details, " "))
+                         : fmt::format("{}. {}", finding.headline, fmt::join(finding.details, " "));
+          }},
+         {{"is_serious"}, [](const F& finding) { return finding.harm < Harm::variation; }},
+         {{"only_with"}, &F::effect, &Effect::only_with},
+         {{"error_before"}, &F::effect, &Effect::from, error},
+         {{"error_after"}, &F::effect, &Effect::to, error},
+         {{"distance"}, &F::effect, [](const Effect& effect) { return std::get<double>(harm_of(effect)); }},
+         {{"speed"}, &F::effect, &Effect::speed},
+         {{"speedup"}, &F::effect, &Effect::speedup, &Speedup::ratio}},
+        analysis.findings);
 }
 
 std::string without_defines(const Row& row) {
@@ -139,10 +115,10 @@ std::string without_defines(const Row& row) {
     return std::string(trim(command));
 }
 
-/// The one that builds the last choice, which is for the whole run, in every case; empty if there is none.
+/// The one that builds the variant to set, in every case; empty if there is none.
 std::string command_for_all(const Analysis& analysis) {
-    if (analysis.choices.empty() || analysis.choices.back().variant == nullptr) return "";
-    const Row& chosen = *analysis.choices.back().variant;
+    if (analysis.answer.to_set == nullptr) return "";
+    const Row& chosen = *analysis.answer.to_set;
     std::string command = without_defines(chosen);
     const bool suits_all = std::ranges::all_of(analysis.rows, [&](const Row* row) {
         return row->variant != chosen.variant || without_defines(*row) == command;
@@ -150,27 +126,17 @@ std::string command_for_all(const Analysis& analysis) {
     return suits_all ? command : "";
 }
 
-Sheet choices_sheet(const Analysis& analysis) {
-    std::unordered_set<std::string_view> buggy;
-    for (const auto& [row, diagnosis] : analysis.diagnoses) {
-        if (diagnosis->is_bug()) buggy.insert({row->kernel, ""});
+Sheet statements_sheet(const Answer& answer) {
+    Lines lines;
+    for (const auto& [kernel, statements] : answer.kernels) {
+        for (const auto& [topic, text] : statements) lines.push_back({kernel, cell_of(topic), text});
     }
-    using C = Choice;
-    return sheet_of<C>("choices", 0,
-                       {{{"kernel"}, &C::kernel},
-                        {{"variant"}, &C::variant, &Row::variant},
-                        {{"reason"}, &choice_reason},
-                        {{"speed"}, &C::speed},
-                        {{"speedup"}, &C::speedup, &Speedup::ratio},
-                        {{"tied"}, &C::tied},
-                        {{"has_tolerance"}, &C::has_tolerance},
-                        {{"has_bug"}, [buggy](const C& choice) { return buggy.contains(choice.kernel); }}},
-                       analysis.choices);
+    return small_sheet("statements", {"kernel", "topic", "text"}, std::move(lines));
 }
 
 Sheet limits_sheet(const Analysis& analysis) {
     Lines lines;
-    for (std::string& text : limits_of(analysis)) lines.push_back({std::move(text)});
+    for (const std::string& text : analysis.answer.limits) lines.push_back({text});
     return small_sheet("limits", {"text"}, std::move(lines));
 }
 
@@ -187,8 +153,7 @@ Sheet inputs_sheet(const Rows& rows) {
 Sheet run_sheet(const RunRecord& run, const Analysis& analysis) {
     const NamedTexts facts{{"name", std::filesystem::path(run.config_path).stem()},
                            {"setting", setting_of(run)},
-                           {"headline", headline_of(analysis)},
-                           {"without_findings", verdict_without_findings(analysis)},
+                           {"headline", analysis.answer.headline},
                            {"compile_with", command_for_all(analysis)},
                            {"started", run.started},
                            {"config_path", run.config_path},
@@ -213,11 +178,10 @@ Sheet environment_sheet(const RunRecord& run) {
 
 std::vector<Sheet> answer_sheets(const Results& results, const Analysis& analysis) {
     const RunRecord& run = results.run.value();
-    return {run_sheet(run, analysis),      notices_sheet(results, analysis.rows),
-            statuses_sheet(analysis.rows), failures_sheet(analysis.rows),
-            findings_sheet(analysis),      choices_sheet(analysis),
-            limits_sheet(analysis),        inputs_sheet(analysis.rows),
-            environment_sheet(run)};
+    return {run_sheet(run, analysis),          notices_sheet(results, analysis.rows),
+            statuses_sheet(analysis.rows),     findings_sheet(analysis),
+            statements_sheet(analysis.answer), limits_sheet(analysis),
+            inputs_sheet(analysis.rows),       environment_sheet(run)};
 }
 
 }  // namespace flagsweep::html

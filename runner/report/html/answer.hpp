@@ -6,8 +6,8 @@
 
 namespace flagsweep::html {
 
-/// The words at the top and the foot of the page: `run`, `notices`, `statuses`, `failures`, `findings`,
-/// `choices`, `limits`, `inputs` and `environment`. The analysis must outlive them.
+/// The words at the top and the foot of the page: `run`, `notices`, `statuses`, `statements`,
+/// `findings`, `limits`, `inputs` and `environment`. The analysis must outlive them.
 std::vector<Sheet> answer_sheets(const Results& results, const Analysis& analysis);
 
 }  // namespace flagsweep::html

@@ -100,11 +100,12 @@ Lines read_blamed_lines(const std::filesystem::path& path, Freshness freshness) 
 
 std::string blame_command(const RunRecord& run, const Analysis& analysis,
                           const std::filesystem::path& folder) {
-    const auto worst = std::ranges::find_if(analysis.changes, [](const Attribution& item) {
-        return item.to->flags != item.baseline->flags;  // blame knows the math flags only
+    const auto worst = std::ranges::find_if(analysis.findings, [](const Finding& item) {
+        return item.effect &&
+               item.row->flags != item.effect->baseline->flags;  // blame knows the math flags only
     });
-    if (worst == analysis.changes.end()) return "";
-    const Row& row = *worst->to;
+    if (worst == analysis.findings.end()) return "";
+    const Row& row = *worst->row;
     std::string command = fmt::format("flagsweep blame {} --kernel {} --variant {} --backend {} --out {}",
                                       quoted_for_shell(run.config_path), quoted_for_shell(row.kernel),
                                       quoted_for_shell(row.variant), quoted_for_shell(row.backend),

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "analysis/trade_offs.hpp"
-#include "report/explanation.hpp"
+#include "analysis/wording.hpp"
 #include "report/html/small_sheet.hpp"
 #include "report/result_sheets.hpp"
 

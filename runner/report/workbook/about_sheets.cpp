@@ -1,6 +1,8 @@
 #include "report/workbook/about_sheets.hpp"
 
-#include "model/text.hpp"
+#include <fmt/format.h>
+
+#include "report/explanation.hpp"
 
 namespace flagsweep {
 namespace {
@@ -26,11 +28,26 @@ std::string shading_text(Shading shading) {
 
 }  // namespace
 
+Sheet answer_sheet(const Results& results, const Analysis& analysis) {
+    TextLines lines{{"", "in short", analysis.answer.headline}};
+    if (const auto notice = missing_part(results))
+        lines.push_back({"", "note", notice->title + ' ' + notice->text});
+    for (const auto& [kernel, statements] : analysis.answer.kernels) {
+        for (const auto& [topic, text] : statements)
+            lines.push_back({kernel, std::string(to_string(topic)), text});
+    }
+    for (const Finding& finding : analysis.findings)
+        lines.push_back({finding.row->kernel, "finding",
+                         fmt::format("{}. {}", finding.headline, fmt::join(finding.details, " "))});
+    for (const std::string& limit : analysis.answer.limits) lines.push_back({"", "not shown", limit});
+    return text_sheet("answer", {{"kernel"}, {"topic", ColumnKind::word}, {"answer", ColumnKind::prose}},
+                      std::move(lines));
+}
+
 Sheet environment_sheet(const Results& results) {
     const RunRecord& run = results.run.value();
     TextLines lines{{"started", run.started}};
-    if (const std::size_t pending = results.pending(); pending > 0)
-        lines.push_back({"unfinished", count_of(pending, "variant") + " not measured yet"});
+    if (const auto notice = missing_part(results)) lines.push_back({"missing", notice->text});
     if (!run.shard.empty()) lines.push_back({"shard", run.shard});
     lines.push_back({"config", run.config_path});
     for (const std::string& setting : run.settings) lines.push_back({"set", setting});

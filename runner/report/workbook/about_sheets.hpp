@@ -2,10 +2,14 @@
 
 #include <vector>
 
+#include "analysis/analysis.hpp"
 #include "journal/journal.hpp"
 #include "report/table.hpp"
 
 namespace flagsweep {
+
+/// The answer and the findings, as the terminal has them.
+Sheet answer_sheet(const Results& results, const Analysis& analysis);
 
 /// When, where and from what the run was made, and whether it is finished.
 Sheet environment_sheet(const Results& results);

@@ -12,8 +12,17 @@ std::size_t Findings::finding_for(Hazard::Kind kind, const Kernel& kernel, int f
                                       ptx::describe_location(*kernel.module, second)};
     for (std::size_t index = 0; index < findings_.size(); ++index)
         if (findings_[index].kind == kind && findings_[index].lines == lines) return index;
-    findings_.push_back({kind, lines});
+    findings_.push_back({kind, lines, ptx::users_line(*kernel.module, first)});
     return findings_.size() - 1;
+}
+
+void Findings::add_use(const Context& context, const Op& op, const std::byte* place, bool writes) {
+    if (!used_.emplace(&op, writes).second) return;
+    for (const Region* region : context.launch->regions) {
+        if (distance_from(region->data, place) < region->bytes)
+            uses_.push_back(
+                {region->name, writes, ptx::users_line(*context.launch->kernel->module, op.location)});
+    }
 }
 
 std::vector<Hazard> Findings::hazards() const {
@@ -29,8 +38,9 @@ std::vector<Hazard> Findings::hazards() const {
         if (finding.kind == Hazard::Kind::uninitialised_read && racing.contains(*finding.lines.begin()))
             continue;
         if (++counts[finding.kind] > most_of_a_kind) continue;
-        hazards.push_back(
-            {finding.kind, fmt::format("{} (seen {})", finding.evidence, count_of(finding.count, "time"))});
+        hazards.push_back({finding.kind,
+                           fmt::format("{} (seen {})", finding.evidence, count_of(finding.count, "time")),
+                           finding.position});
     }
     return hazards;
 }

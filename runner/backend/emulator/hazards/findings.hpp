@@ -27,12 +27,17 @@ public:
         ++findings_[entry->second].count;
     }
 
+    /// Notes the buffer that an instruction reaches first.
+    void add_use(const Context& context, const Op& op, const std::byte* place, bool writes);
+
     std::vector<Hazard> hazards() const;
+    const std::vector<BufferUse>& uses() const { return uses_; }
 
 private:
     struct Finding {
         Hazard::Kind kind;
         std::set<std::string> lines;
+        SourcePosition position;
         std::string evidence;
         u64 count = 0;
     };
@@ -41,6 +46,8 @@ private:
 
     std::map<std::tuple<Hazard::Kind, const Kernel*, int, int>, std::size_t> by_locations_;
     std::vector<Finding> findings_;
+    std::set<std::pair<const Op*, bool>> used_;
+    std::vector<BufferUse> uses_;
 };
 
 /// "byte 8 of shared 'tile'", for a host address that the lane has accessed.

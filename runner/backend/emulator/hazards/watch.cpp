@@ -56,6 +56,7 @@ ShadowWord& BlockWatch::shadow_of(const Site& site) {
 
 void BlockWatch::on_read(Context& context, const Op& op, unsigned lane, const std::byte* place, u32 bytes) {
     if (op.access == Access::argument) return;
+    search_.findings.add_use(context, op, place, false);
     if (op.access == Access::signal) acquired_at_ = ++search_.clock;
     // A structure's padding is copied with it, so one written byte excuses the rest.
     bool initialised = false;
@@ -82,6 +83,7 @@ void BlockWatch::on_read(Context& context, const Op& op, unsigned lane, const st
 
 void BlockWatch::on_write(Context& context, const Op& op, unsigned lane, const std::byte* place, u32 bytes,
                           bool changes) {
+    search_.findings.add_use(context, op, place, true);
     if (is_atomic(op.access)) acquired_at_ = ++search_.clock;
     for (u32 offset = 0; offset < bytes; offset += shadow_word_bytes) {
         const Site site{context, lane, place + offset};

@@ -40,7 +40,7 @@ std::string describe_thread(const Context& context, const Op& op, unsigned lane)
 
 void crash(const Context& context, const Op& op, unsigned lane, std::string_view what, Fault fault) {
     throw VariantFailure(Status::crash, fmt::format("{}, by {}", what, describe_thread(context, op, lane)),
-                         fault);
+                         fault, ptx::users_line(*context.launch->kernel->module, op.location));
 }
 
 }  // namespace flagsweep::emulator

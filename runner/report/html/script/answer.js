@@ -1,4 +1,4 @@
-// The top of the page: what changed, why, and the fastest variant within tolerance.
+// The top of the page: each kernel's answer, and then the findings.
 
 function answerSection() {
   const run = sheets.run.record(0);
@@ -10,8 +10,8 @@ function answerSection() {
     el("h1", run.headline),
     statusCounts(),
     notices.length > 0 && el("div.notice", notices.map(({ title, text }) => el("p", el("strong", title), " ", text))),
-    failuresCard(),
-    el("div.columns.wide-first", findingsCard(), el("div.stack", choicesCard(), limitsCard())),
+    statementsCard(),
+    el("div.columns.wide-first", findingsCard(), limitsCard()),
   );
 }
 
@@ -28,15 +28,18 @@ function statusCounts() {
   return el("p.counts", el("span", countOf(results.rows, "row")), counts);
 }
 
-function failuresCard() {
-  const failure = (index) => {
-    const { row, rows } = sheets.failures.record(index);
-    const { status, variant, message, ...result } = results.record(row);
-    const others = rows > 1 && el("span.caption", ` and ${countOf(rows - 1, "more row")}`);
-    return el("li", el("h4", statusPill(status), ` ${result.case}, ${variant}`, others), el("p", el("code", message)));
-  };
-  const failures = range(sheets.failures.rows);
-  return failures.length > 0 && card("What failed", null, paged(el("ul.findings"), failures, 3, "failure", failure));
+function statementsCard() {
+  const tones = { bug: "bad", doubt: "bad", fails: "bad", "same as yours": "good", "within tolerance": "good", "same bits": "good" };
+  const kernels = new Map();
+  for (const statement of sheets.statements.records()) {
+    if (!kernels.has(statement.kernel)) kernels.set(statement.kernel, []);
+    kernels.get(statement.kernel).push(statement);
+  }
+  const line = ({ topic, text }) => [el("dt", pill(topic, tones[topic] ?? "plain")), el("dd", text)];
+  const block = ([kernel, statements]) => el("li", el("h4", kernel ?? "All kernels together"), el("dl", statements.map(line)));
+  const list = paged(el("ul", { id: "statements" }), [...kernels], 6, "kernel", block);
+  const command = sheets.run.at(0, "compile_with");
+  return kernels.size > 0 && card("May I ship it?", null, list, command && copyable(command));
 }
 
 function speedPill({ speed, speedup }) {
@@ -48,12 +51,12 @@ function speedPill({ speed, speedup }) {
 /** The figures at a glance; it opens to the words that `explain` has for it. */
 function findingItem(index) {
   const finding = sheets.findings.record(index);
-  const { cause, meaning, only_with: onlyWith, error_before: before, error_after: after, diff_max_ulp: ulps } = finding;
+  const { cause, meaning, only_with: onlyWith, error_before: before, error_after: after, distance } = finding;
   const output = outputs[marks.at(finding.row, "output_index")];
   const change =
-    before !== null && after !== null && (formatNumber(before) !== formatNumber(after) || ulps === null)
+    before !== null && after !== null && formatNumber(before) !== formatNumber(after)
       ? [el("span.caption", "error "), `${formatNumber(before)} → `, el("strong", formatNumber(after))]
-      : ulps !== null && [el("span.caption", "moves by up to "), el("strong", `${formatNumber(ulps)} ulp`)];
+      : distance > 0 && distance < Infinity && [el("span.caption", "moves it by "), el("strong", formatNumber(distance))];
   const summary = el(
     `summary.${finding.is_serious ? "bad" : "plain"}`,
     el("span.what", el("code.name", cause), el("span.caption", " in "), output.name),
@@ -68,47 +71,7 @@ function findingItem(index) {
 function findingsCard() {
   const findings = range(sheets.findings.rows);
   const list = paged(el("ol", { id: "findings" }), findings, 8, "finding", findingItem);
-  const none = absence(sheets.run.at(0, "without_findings"));
-  return card("What changed, and why", null, findings.length > 0 ? list : none);
-}
-
-/** The baseline always ties with itself, which is no news. */
-function choicePills(choice) {
-  const tie = choice.tied > 0 && pill(`tied with ${formatNumber(choice.tied)}`, "plain");
-  return [choice.speed === "tie" ? tie : speedPill(choice), choice.has_bug && pill("fix the bugs first", "bad")];
-}
-
-/** A kernel's own choice repeats no reason that the leading one gives. */
-function choicesCard() {
-  const title = "Fastest variant within tolerance";
-  const others = sheets.choices.records();
-  const leading = others.pop();
-  const command = sheets.run.at(0, "compile_with");
-  if (!leading) return card(title, null, absence("No variant has run."));
-  const own = (choice) =>
-    el(
-      "li",
-      el(
-        "p.choice",
-        el("span.kernel", choice.kernel, !choice.has_tolerance && el("span.caption", " no tolerance")),
-        el("code.name", wholeWords(choice.variant ?? "none")),
-        choicePills(choice),
-      ),
-      choice.reason !== leading.reason && el("p.caption", choice.reason),
-    );
-  return card(
-    title,
-    `For ${leading.kernel ?? "all kernels together"}`,
-    el(
-      "div",
-      { id: "choice" },
-      el("p.choice", el("code.name", wholeWords(leading.variant ?? "none")), choicePills(leading)),
-      el("p.reason", leading.reason),
-      !leading.has_tolerance && el("p.caption", "Where there is no tolerance, any error passes."),
-      command && copyable(command),
-    ),
-    paged(el("ul", { id: "choices" }), others, 5, "kernel", own),
-  );
+  return card("Findings, worst first", null, findings.length > 0 ? list : absence("Nothing failed or differed."));
 }
 
 function limitsCard() {
