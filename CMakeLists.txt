@@ -12,6 +12,11 @@ endif()
 option(FLAGSWEEP_TESTS "Build the tests and the maintainers' tools" ON)
 option(FLAGSWEEP_WERROR "Treat warnings in the product's source as errors" OFF)
 
+find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  unset(CMAKE_CXX_COMPILER_LAUNCHER CACHE)
+endif()
+
 include(cmake/dependencies.cmake)
 include(cmake/components.cmake)
 

@@ -29,6 +29,22 @@ function(flagsweep_component name)
   flagsweep_set_options(flagsweep_${name})
 endfunction()
 
+# Every test's time limit. One that is SLOW is labelled so, and left to `scripts/test --all`.
+function(flagsweep_limit_test name)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  if(SLOW IN_LIST ARGN)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 1800 LABELS slow)
+  endif()
+endfunction()
+
+# A test in the system's Python, which sees the system's packages. It starts in the calling folder.
+function(flagsweep_python_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "RUN")
+  add_test(NAME ${name} COMMAND /usr/bin/python3 -B ${arg_RUN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT FLAGSWEEP=$<TARGET_FILE:flagsweep> SKIP_RETURN_CODE 77)
+  flagsweep_limit_test(${name} ${arg_UNPARSED_ARGUMENTS})
+endfunction()
+
 # The program NAME_tests, from every source below the calling folder, as one CTest test.
 # Suites whose names start with "Gpu" form a second test, labelled gpu, when GPU is given.
 function(flagsweep_tests name)
@@ -42,8 +58,10 @@ function(flagsweep_tests name)
                          -Wno-missing-field-initializers)
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_filter=-Gpu*)
+  flagsweep_limit_test(${name})
   if(arg_GPU)
     add_test(NAME ${name}_gpu COMMAND ${name}_tests --gtest_filter=Gpu*)
     set_tests_properties(${name}_gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL ON)
+    flagsweep_limit_test(${name}_gpu)
   endif()
 endfunction()

@@ -5,11 +5,11 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(g++ cmake ninja-build libblis-openmp-dev libcli11-dev libcsv-dev libfmt-dev libmpfr-dev
     librandom123-dev libsimdjson-dev libtomlplusplus-dev libxlsxwriter-dev libxxhash-dev nlohmann-json3-dev)
-test_packages=(libgmock-dev libgtest-dev librapidcheck-dev python3)
+test_packages=(ccache libgmock-dev libgtest-dev librapidcheck-dev python3)
 packaging_packages=(dpkg-dev file)
 # Programs that some tests drive. Those tests are skipped without them, unless FLAGSWEEP_REQUIRE_TOOLS is 1.
-test_tools=("${packaging_packages[@]}" chromium-headless-shell fish git groff-base libreoffice-calc-nogui munge
-    python3-jsonschema python3-openpyxl python3-pandas slurm-wlm zsh)
+test_tools=(chromium-headless-shell fish groff-base python3-jsonschema zsh)
+slow_test_tools=("${packaging_packages[@]}" git libreoffice-calc-nogui munge python3-openpyxl python3-pandas slurm-wlm)
 cuda_release=13.0
 
 say() { printf 'flagsweep: %s\n' "$*" >&2; }
@@ -45,6 +45,11 @@ install_test_tools() {
     try_to_install "${test_tools[@]}" && return
     [[ ${FLAGSWEEP_REQUIRE_TOOLS:-} != 1 ]] || exit 3
     say "the tests that need them will be skipped"
+}
+
+install_all_test_tools() {
+    test_tools+=("${slow_test_tools[@]}")
+    install_test_tools
 }
 
 # The Python linters come from PyPI, into build/linters: Debian 12 has no ruff.

@@ -1,8 +1,6 @@
 """The README's first command, in a clone of a local git URL."""
 
-from pathlib import Path
-
-from common import BUILD, CHECKOUT, InScratchFolder, require, run
+from common import CHECKOUT, InScratchFolder, require, run
 
 
 class Clone(InScratchFolder):
@@ -19,12 +17,11 @@ class Clone(InScratchFolder):
     def test_the_scripts_run_the_quickstart_and_make_a_bundle(self):
         require("git")
         clone = self.clone()
-        launcher = f"/usr/bin/python3;-B;{Path(__file__).with_name('borrow_object.py')};{BUILD.parent};{clone}"
         if (CHECKOUT / ".cuda").exists():  # or the scripts would fetch it again
             (clone / ".cuda").mkdir()
             for part in (CHECKOUT / ".cuda").iterdir():
                 (clone / ".cuda" / part.name).symlink_to(part)
-        self.check_quickstart("env", f"CMAKE_CXX_COMPILER_LAUNCHER={launcher}", "scripts/run", cwd=clone)
+        self.check_quickstart("scripts/run", cwd=clone)
         self.assertEqual(run("git", "status", "--porcelain", cwd=clone).stdout, "")
 
         run(clone / "scripts/bundle", "bundle", cwd=self.scratch)

@@ -1,2 +1,2 @@
-add_test(NAME slurm COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/slurm_test.py)
-set_tests_properties(slurm PROPERTIES ENVIRONMENT FLAGSWEEP=$<TARGET_FILE:flagsweep> SKIP_RETURN_CODE 77)
+flagsweep_python_test(slurm SLOW RUN slurm_test.py)
+flagsweep_python_test(slurm_clusters RUN clusters_test.py)
