@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <cfloat>
 #include <cmath>
 #include <cstring>
 #include <fstream>
@@ -86,6 +88,25 @@ BinaryLayout raw_layout(const DataFile& file, bool is_reference) {
     throw data_file_error(file, fmt::format("has {}, but {} in shape {} needs {}{}", count_of(size, "byte"),
                                             element.name, to_string(*file.shape), count * element.bytes,
                                             holds_doubles ? "; was it written as f64?" : ""));
+}
+
+void require_native_long_doubles(const DataFile& file, const BinaryLayout& layout) {
+    // x86 leaves the last six bytes to chance, so each element votes by where it has a likely exponent.
+    std::atomic<std::int64_t> votes_for_x86{0};
+    std::atomic<bool> fits_x86{true};
+    for_each_stored(file, layout, [&](std::size_t /*index*/, const std::byte* element) {
+        std::array<std::uint16_t, 8> words{};
+        std::memcpy(words.data(), element, sizeof words);
+        const auto is_likely = [](int word) {
+            return std::abs((word & 0x7fff) - 0x3fff) < 1100 || (word & 0x7fff) == 0x7fff;
+        };
+        votes_for_x86 += static_cast<int>(is_likely(words[4])) - static_cast<int>(is_likely(words[7]));
+        if (((words[4] & 0x7fff) != 0) != (words[3] >= 0x8000)) fits_x86 = false;  // the explicit leading bit
+    });
+    if (LDBL_MANT_DIG == 64 ? !fits_x86 || votes_for_x86 < 0 : fits_x86 && votes_for_x86 > 0)
+        throw data_file_error(file,
+                              "holds the long doubles of another kind of processor (x86 has 80 bits, ARM has "
+                              "binary128); save them as float64, or a reference as text");
 }
 
 Shape check_binary(const DataFile& file, const BinaryLayout& layout) {

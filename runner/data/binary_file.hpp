@@ -24,6 +24,9 @@ struct BinaryLayout {
 /// A raw file holds the buffer's own type; a reference's may hold f64 instead.
 BinaryLayout raw_layout(const DataFile& file, bool is_reference);
 
+/// A `.npy` header calls x86's 80 bits and ARM's binary128 by one name. Throws InputError for the other kind.
+void require_native_long_doubles(const DataFile& file, const BinaryLayout& layout);
+
 /// Reads the numbers only if one of them could fail to convert.
 Shape check_binary(const DataFile& file, const BinaryLayout& layout);
 Array read_binary(const DataFile& file, const BinaryLayout& layout, Sharing sharing);

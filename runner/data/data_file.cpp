@@ -11,6 +11,7 @@
 #include "data/binary_file.hpp"
 #include "data/csv/cache.hpp"
 #include "data/npy.hpp"
+#include "data/rounding.hpp"
 #include "data/shape_fit.hpp"
 #include "model/files.hpp"
 #include "model/text.hpp"
@@ -76,12 +77,33 @@ TrueValues read_text_truth(const DataFile& file) {
     return truth;
 }
 
+FileReading check_text(const DataFile& file, CsvElements elements) {
+    const auto table = cached_csv(file, elements);
+    return {table->shape, table->note.empty() ? "" : fmt::format("{}: {}", file.path.string(), table->note)};
+}
+
 }  // namespace
 
-Shape check_data_file(const DataFile& file) {
+FileReading check_data_file(const DataFile& file) {
     const DataFormat format = checked_format(file);
-    if (format == DataFormat::text) return cached_csv(file, CsvElements::own_type)->shape;
-    return check_binary(file, layout_of(file, format, false));
+    if (format == DataFormat::text) return check_text(file, CsvElements::own_type);
+    return {check_binary(file, layout_of(file, format, false))};
+}
+
+std::string rounding_of(const DataFile& file) {
+    const DataFormat format = checked_format(file);
+    const bool is_text = format == DataFormat::text;
+    if (!traits(file.type).is_float || format == DataFormat::raw ||
+        (is_text && file.type == ElementType::f64))
+        return "";
+    const BinaryLayout layout = is_text ? BinaryLayout{} : npy_layout(file);
+    if (!is_text && !layout.is_extended && layout.type == file.type) return "";
+    const std::string_view kind = is_text              ? "text"
+                                  : layout.is_extended ? "long double"
+                                                       : traits(layout.type).name;
+    return describe_rounding(fmt::format("{}'s {}", file.path.filename().string(), kind),
+                             read_true_values(file), file.type,
+                             is_text ? Spelling::decimal : Spelling::binary);
 }
 
 Array read_data_file(const DataFile& file, Sharing sharing) {
@@ -93,12 +115,10 @@ Array read_data_file(const DataFile& file, Sharing sharing) {
     return array;
 }
 
-void check_true_values(const DataFile& file) {
+FileReading check_true_values(const DataFile& file) {
     const DataFormat format = checked_format(file);
-    if (format == DataFormat::text)
-        cached_csv(file, truth_elements(file));
-    else
-        fitted_shape(file, layout_of(file, format, true).shape);
+    if (format == DataFormat::text) return check_text(file, truth_elements(file));
+    return {fitted_shape(file, layout_of(file, format, true).shape)};
 }
 
 TrueValues read_true_values(const DataFile& file) {

@@ -16,8 +16,17 @@ struct DataFile {
     std::optional<Shape> shape;  // absent: the file's own
 };
 
-/// Checks the whole file as `read_data_file` would, and gives the shape that the array will have.
-Shape check_data_file(const DataFile& file);
+struct FileReading {
+    Shape shape;  // that the array will have
+    /// What was left out, if anything was: "x.csv: read 2 x 2; skipped the heading in row 1 ('a')".
+    std::string note;
+};
+
+/// Checks the whole file as `read_data_file` would.
+FileReading check_data_file(const DataFile& file);
+
+/// What reading loses: "x.npy's f32 to f16 (63 of 64 values changed)". Empty if it loses nothing.
+std::string rounding_of(const DataFile& file);
 
 /// Throws InputError naming file, row and column.
 Array read_data_file(const DataFile& file, Sharing sharing);
@@ -26,7 +35,7 @@ Array read_data_file(const DataFile& file, Sharing sharing);
 TrueValues read_true_values(const DataFile& file);
 
 /// Checks the whole file as `read_true_values` would, which takes more than an input may hold.
-void check_true_values(const DataFile& file);
+FileReading check_true_values(const DataFile& file);
 
 /// Writes a version 1 `.npy` file, atomically; bf16 is stored as `<u2`.
 void write_npy(const std::filesystem::path& path, const Array& array);

@@ -152,6 +152,7 @@ BinaryLayout npy_layout(const DataFile& file) {
     layout.shape = header.shape();
     if (layout.is_complex) layout.shape.push_back(2);
     check_npy_size(file, layout);
+    if (layout.is_extended) require_native_long_doubles(file, layout);
     return layout;
 }
 

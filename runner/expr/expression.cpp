@@ -67,6 +67,7 @@ Value Expression::evaluate(const Scope& scope) const {
     const PreciseValue value = ScalarEvaluator(*this, scope).value(root());
     if (const auto* word = std::get_if<std::string>(&value)) return *word;
     const Real number = settled(std::get<Real>(value));
+    if (!number.is_finite() && std::get<Real>(value).is_finite()) throw too_large_error(*this, root());
     return std::fabs(number.to_double()) <= 0x1p64 ? number.to_extended() : number.to_double();
 }
 

@@ -1,6 +1,7 @@
 #include "expr/scalar.hpp"
 
 #include <fmt/core.h>
+#include <mpfr.h>
 
 #include <algorithm>
 #include <array>
@@ -70,6 +71,11 @@ InputError bits_error(const Expression& expression, const ExpressionNode& node) 
         node.offset, fmt::format("'{}' takes whole numbers below 2**126, and shifts by 0 to 126", node.text));
 }
 
+InputError too_large_error(const Expression& expression, const ExpressionNode& node) {
+    return expression.error_at(node.offset,
+                               "the value is beyond the range of every type; write inf if that is meant");
+}
+
 Real settled(const Real& x) {
     return x.is_integer() && std::fabs(x.to_double()) <= 0x1p64 ? x : Real(x.to_double());
 }
@@ -89,12 +95,18 @@ bool ScalarEvaluator::is_scalar(const ExpressionNode& node) const {
 PreciseValue ScalarEvaluator::value(const ExpressionNode& node) const {
     // Checked apart from computing, so that a slip in a branch not taken is found too.
     for_each_node(node, [&](const ExpressionNode& part) { check(part); });
-    return compute(node);
+    mpfr_clear_overflow();
+    PreciseValue result = compute(node);
+    if (const auto* number = std::get_if<Real>(&result);
+        number != nullptr && !number->is_finite() && mpfr_overflow_p() != 0)
+        throw too_large_error(expression_, node);
+    return result;
 }
 
 Real ScalarEvaluator::number(const ExpressionNode& node) const {
-    for_each_node(node, [&](const ExpressionNode& part) { check(part); });
-    return compute_number(node);
+    const PreciseValue result = value(node);
+    return std::holds_alternative<Real>(result) ? std::get<Real>(result)
+                                                : compute_number(node);  // which refuses a word
 }
 
 void ScalarEvaluator::check(const ExpressionNode& node) const {

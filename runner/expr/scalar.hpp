@@ -23,6 +23,7 @@ Real snapped(const Real& x);
 
 /// For a shift or bit operation that gave NaN.
 InputError bits_error(const Expression& expression, const ExpressionNode& node);
+InputError too_large_error(const Expression& expression, const ExpressionNode& node);
 
 /// How a scope's numbers are read. A double has only its exact value, but where a user typed it as `0.1`,
 /// they mean a tenth.

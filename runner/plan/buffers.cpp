@@ -45,6 +45,16 @@ std::optional<Shape> declared_shape(const Argument& argument, const ValueType& t
     return shape;
 }
 
+/// Every other reference is computed from the rounded inputs, and so is not misled by them.
+bool has_reference_file(const KernelConfig& kernel) {
+    return std::ranges::count(kernel.references, ReferenceConfig::Form::file, &ReferenceConfig::form) > 0;
+}
+
+void note_rounding(const std::string& rounding, BufferPlan& buffer) {
+    if (!rounding.empty())
+        buffer.rounding = fmt::format("'{}' was rounded from {}", buffer.name.value, rounding);
+}
+
 void plan_listed(const CaseSource& source, const Argument& argument, const Scope& scope, BufferPlan& buffer) {
     const Shape listed = with_lane_axis(argument.values_shape.empty() ? Shape{1} : argument.values_shape,
                                         buffer.layout.lanes, argument);
@@ -57,6 +67,7 @@ void plan_listed(const CaseSource& source, const Argument& argument, const Scope
     const InputCache::Listed& encoded = source.inputs.listed(argument, buffer.type, scope);
     buffer.listed_bytes = encoded.bytes;
     buffer.contents = encoded.digest;
+    if (has_reference_file(source.kernel)) note_rounding(encoded.rounding, buffer);
 }
 
 void plan_file(const CaseSource& source, const Argument& argument, BufferPlan& buffer) {
@@ -67,8 +78,9 @@ void plan_file(const CaseSource& source, const Argument& argument, BufferPlan& b
     if (element_count(buffer.shape) == 0)
         throw InputError(argument.file->position,
                          fmt::format("'{}' holds no numbers", file->file.path.string()));
-    buffer.contents = file->digest;
+    buffer.contents = chain(file->digest, file->file.path.extension().string());
     buffer.file = file;
+    if (has_reference_file(source.kernel)) note_rounding(source.inputs.rounding(*file), buffer);
 }
 
 void plan_padding(const Argument& argument, const ValueType& type, const Scope& scope, BufferPlan& buffer) {

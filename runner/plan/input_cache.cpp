@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "data/generator.hpp"
+#include "data/rounding.hpp"
 #include "model/files.hpp"
 
 namespace flagsweep {
@@ -27,9 +28,16 @@ const InputCache::Listed& InputCache::listed(const Argument& argument, ElementTy
     const std::size_t size = traits(type).bytes;
     const auto encoded = std::make_shared<std::string>(argument.values.size() * size, '\0');
     const auto bytes = std::as_writable_bytes(std::span(*encoded));
-    for (std::size_t index = 0; index < argument.values.size(); ++index)
+    const bool may_round = traits(type).is_float && type != ElementType::f64;
+    TrueValues given{Array(ElementType::f64, {may_round ? argument.values.size() : 0})};
+    for (std::size_t index = 0; index < argument.values.size(); ++index) {
         encode_scalar(argument.values[index], scope, type, bytes.subspan(index * size, size));
-    return lists_[key] = {encoded, digest_of(*encoded)};
+        if (may_round)
+            encode_scalar(argument.values[index], scope, ElementType::f64,
+                          given.high.bytes().subspan(index * 8, 8));
+    }
+    return lists_[key] = {encoded, digest_of(*encoded),
+                          describe_rounding("its listed values", given, type, Spelling::decimal)};
 }
 
 const InputCache::CheckedFile& InputCache::checked_file(const Text& name, ElementType type,
@@ -38,11 +46,8 @@ const InputCache::CheckedFile& InputCache::checked_file(const Text& name, Elemen
     const Key key{&name, fmt::format("{} {}", traits(type).name, shape ? to_string(*shape) : "")};
     if (const auto found = files_.find(key); found != files_.end()) return found->second;
     const DataFile file{config_.resolve(name.value), name.position, type, shape};
-    Shape found;
-    if (is_reference)
-        check_true_values(file);
-    else
-        found = check_data_file(file);
+    const auto [found, note] = is_reference ? check_true_values(file) : check_data_file(file);
+    if (!note.empty()) notes_.push_back(note);
     if (!digests_.contains(file.path)) digests_[file.path] = file_digest(file.path, file.named_at);
     return files_[key] = {std::make_shared<const PlannedFile>(PlannedFile{file, digests_[file.path]}), found};
 }
@@ -55,6 +60,11 @@ const InputCache::CheckedFile& InputCache::input_file(const Text& name, ElementT
 std::shared_ptr<const PlannedFile> InputCache::reference_file(const Text& name, ElementType type,
                                                               const Shape& shape) {
     return checked_file(name, type, shape, true).file;
+}
+
+const std::string& InputCache::rounding(const PlannedFile& input) {
+    if (!roundings_.contains(&input)) roundings_[&input] = rounding_of(input.file);
+    return roundings_.at(&input);
 }
 
 }  // namespace flagsweep

@@ -16,17 +16,21 @@ public:
     struct Listed {
         std::shared_ptr<const std::string> bytes;
         Digest digest;
+        std::string rounding;  // as `describe_rounding` gives it
     };
     struct CheckedFile {
         std::shared_ptr<const PlannedFile> file;
         Shape shape;
     };
 
-    explicit InputCache(const Config& config) : config_(config) {}
+    /// What a file's reader leaves out is added to `notes`.
+    InputCache(const Config& config, std::vector<std::string>& notes) : config_(config), notes_(notes) {}
 
     const Listed& listed(const Argument& argument, ElementType type, const Scope& scope);
     const CheckedFile& input_file(const Text& name, ElementType type, const std::optional<Shape>& shape);
     std::shared_ptr<const PlannedFile> reference_file(const Text& name, ElementType type, const Shape& shape);
+    /// As `rounding_of`.
+    const std::string& rounding(const PlannedFile& input);
 
 private:
     /// A place in the config, and all that its result depends on.
@@ -37,6 +41,8 @@ private:
                                     bool is_reference);
 
     const Config& config_;
+    std::vector<std::string>& notes_;
+    std::map<const PlannedFile*, std::string> roundings_;
     std::map<Key, bool> names_read_;
     std::map<Key, Listed> lists_;
     std::map<Key, CheckedFile> files_;

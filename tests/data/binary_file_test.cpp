@@ -1,5 +1,9 @@
 #include <rapidcheck.h>
 
+#include <bit>
+#include <cfloat>
+#include <cmath>
+
 #include "data/array_values.hpp"
 #include "data/data_file.hpp"
 #include "model/files.hpp"
@@ -53,9 +57,11 @@ TEST_F(BinaryFile, ReadsEveryVersionAndOrder) {
 }
 
 TEST_F(BinaryFile, ReshapesButNeverTransposes) {
-    EXPECT_EQ(check_data_file(file(npy("<f4", "(2, 3)", six), ElementType::f32)), (Shape{2, 3}));
-    EXPECT_EQ(check_data_file(file(npy("<f4", "(6,)", six), ElementType::f32, Shape{3, 2})), (Shape{3, 2}));
-    EXPECT_EQ(check_data_file(file(npy("<f4", "(2, 1, 3)", six), ElementType::f32, Shape{6})), Shape{6});
+    EXPECT_EQ(check_data_file(file(npy("<f4", "(2, 3)", six), ElementType::f32)).shape, (Shape{2, 3}));
+    EXPECT_EQ(check_data_file(file(npy("<f4", "(6,)", six), ElementType::f32, Shape{3, 2})).shape,
+              (Shape{3, 2}));
+    EXPECT_EQ(check_data_file(file(npy("<f4", "(2, 1, 3)", six), ElementType::f32, Shape{6})).shape,
+              Shape{6});
     EXPECT_THAT(refusal(npy("<f4", "(2, 3)", six), ElementType::f32, Shape{3, 2}),
                 HasSubstr("x.npy' has shape [2, 3], not [3, 2]; it looks transposed"));
     EXPECT_THAT(refusal(npy("<f4", "(6,)", six), ElementType::f32, Shape{7}),
@@ -129,6 +135,36 @@ TEST_F(BinaryFile, WritesWhatNumPyWrote) {
         EXPECT_EQ(again.shape(), array.shape());
         EXPECT_EQ(test::values_of(again), test::values_of(array));
     }
+}
+
+TEST_F(BinaryFile, TheLongDoublesOfAnotherProcessorAreRefused) {
+    if (LDBL_MANT_DIG != 64) GTEST_SKIP() << "the samples are for x86";
+    const auto binary128 = [](double value) {
+        const auto bits = std::bit_cast<std::uint64_t>(value);
+        return bytes_of<std::uint64_t>({bits << 60, (bits >> 4) + (std::uint64_t{0x3fff - 1023} << 48)});
+    };
+    EXPECT_THAT(
+        refusal(npy("<f16", "(3,)", binary128(1) + binary128(2.5) + std::string(16, 0)), ElementType::f64),
+        HasSubstr("holds the long doubles of another kind of processor"));
+    EXPECT_TRUE(rc::check([&](std::uint32_t whole, std::uint32_t padding) {
+        const double value = (whole + 1.0) / 3;
+        RC_ASSERT(refusal(npy("<f16", "(2,)", binary128(value) + binary128(1)), ElementType::f64) !=
+                  "no error");
+        std::string native = bytes_of<long double>({value, 0});
+        for (const int at : {10, 26})
+            native.replace(at, 6, bytes_of<std::uint32_t>({padding}) + std::string(2, 0));
+        RC_ASSERT(read(npy("<f16", "(2,)", native), ElementType::f64) == (std::vector{value, 0.0}));
+    }));
+}
+
+TEST_F(BinaryFile, SaysWhatRoundingLoses) {
+    const std::string doubles = npy("<f8", "(3,)", bytes_of<double>({0.1, 0.5, NAN}));
+    EXPECT_EQ(rounding_of(file(doubles, ElementType::f32)), "x.npy's f64 to f32 (1 of 3 values changed)");
+    EXPECT_EQ(rounding_of(file(doubles, ElementType::f64)), "");
+    EXPECT_EQ(rounding_of(file(npy("<f4", "(6,)", six), ElementType::bf16)), "");
+    EXPECT_EQ(
+        rounding_of(file(npy("<i8", "(2,)", bytes_of<std::int64_t>({7, (1LL << 53) + 1})), ElementType::f64)),
+        "x.npy's i64 to f64 (1 of 2 values changed)");
 }
 
 }  // namespace

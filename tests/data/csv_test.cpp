@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <rapidcheck.h>
 
+#include <bit>
 #include <cmath>
 
 #include "data/array_values.hpp"
@@ -74,6 +75,12 @@ TEST_F(Csv, TheShapeSettlesWhatTheFileCannot) {
         {"0\n1.5\n2.0\n", "header or data", {2}, "[2] 1.5 2"},
         {"0,1.5\n1,2.5\n2,3.5\n", "index or data", {3}, "[3] 1.5 2.5 3.5"},
         {"t,x\n1,1.5\n2,2.5\n", "index or data", {4}, "[4] 1 1.5 2 2.5"},
+        {"1,2,3\n1.5,2.5,3.5\n", "header or data", {3}, "[3] 1.5 2.5 3.5"},
+        {"2019;2020\n1,5;2,5\n", "header or data", {2, 2}, "[2, 2] 2019 2020 1.5 2.5"},
+        {"5 234,5\n2 345,5\n", "blanks between its thousands", {2}, "[2] 5234.5 2345.5"},
+        {"5 234.5\n2 345.5\n", "blanks between its thousands", {2, 2}, "[2, 2] 5 234.5 2 345.5"},
+        {"weight\nabout 1.5\n2.5\n", "a spoiled number", {1}, "[1] 2.5"},
+        {"a,b\nERR,ERR\n2.5,3.5\n", "a spoiled number", {2}, "[2] 2.5 3.5"},
         {"3,5\n7,25\n", "decimal comma", {2}, "[2] 3.5 7.25"},
         {"3,5\n7,25\n", "decimal comma", {2, 2}, "[2, 2] 3 5 7 25"},
         {"x\n3,5\n4\n7,25\n", "decimal comma", {3}, "[3] 3.5 4 7.25"},
@@ -117,6 +124,14 @@ TEST_F(Csv, NamesRowAndColumn) {
         {"$1.50,2\n$2.50,3\n", "1:1: error: row 1, column 1 holds '$1.50'"},
         {"5;x\n7;y\n", "1:2: error: row 1, column 2 holds 'x'"},
         {"1.5\n#N/A\n2\n", "2:1: error: row 2, column 1 holds '#N/A', which marks a missing value"},
+        {"1.5,2.5\n#####,3.5\n", "2:1: error: row 2, column 1 holds '#####', which a spreadsheet shows"},
+        {"#####,3.5\n1.5,2.5\n", "1:1: error: row 1, column 1 holds '#####'"},
+        {"1.5,###\n2.5,###\n", "1:2: error: row 1, column 2 holds '###'"},
+        {"1.5\n####\n2\n", "2:1: error: row 2, column 1 holds '####'"},
+        {"1,5;2\n#NENÍ_K_DISPOZICI;3\n", "2:1: error: row 2, column 1 holds '#NENÍ_K_DISPOZICI'"},
+        {"1,5;2\n#Н/Д;#Н/Д\n2,5;4\n", "2:1: error: row 2, column 1 holds '#Н/Д'"},
+        {"O.5\n2.5\n", "1:1: error: row 1, column 1 holds 'O.5'"},
+        {"x\nl.25\n2.5\n", "2:1: error: row 2, column 1 holds 'l.25'"},
         {"NA\n1\n2\n", "1:1: error: row 1, column 1 holds 'NA', which marks a missing value"},
         {"1.5,2,3\n4,5\n7,8,9\n", "2:3: error: row 2, column 3 is missing: the table has 3 columns"},
         {"1.5,2\n4,5,6\n7,8\n", "2:3: error: row 2, column 3 is one too many: the table has 2 columns"},
@@ -206,6 +221,57 @@ TEST_F(Csv, AnyTextIsReadOrRefused) {
         ASSERT_THAT(read(text), testing::AnyOf(testing::StartsWith("["), testing::StartsWith("x.csv")))
             << text;
     }
+}
+
+TEST_F(Csv, WhateverIsSkippedIsNotedAlsoFromTheCache) {
+    const std::pair<const char*, const char*> cases[] = {
+        {"1.5,2\n3,4\n", ""},
+        {"x\n1.5\n\n3.5\n", "read 2 x 1; skipped the heading in row 1 ('x'); the empty row 3"},
+        {"1.5,2.5\n,\n3.5,4.5\n", "read 2 x 2; skipped the empty row 2"},
+        {"id,x\n1,1.5\n2,2.5\n", "read 2 x 1; skipped the heading in row 1 ('id'); the index in column 1"},
+        {"#####\n#X,Y\n1.5,2 # one\n#2.5,3\n",
+         "read 1 x 2; skipped the comment in rows 1 ('#####'), 2 ('#X,Y'), 4 ('#2.5,3'); the remark after "
+         "the numbers in row 3"},
+        {",1.5\n,2.5\n", "read 2 x 1; skipped 1 empty column on the left"},
+        {"12 345\n13 001\n", "read 2 x 2; took the blanks to separate numbers, not thousands"},
+        {"1.5\n\n\n\n\n\n\n\n2\n", "read 2 x 1; skipped the empty rows 2, 3, 4, 5, 6 and 2 more"},
+    };
+    for (const auto& [text, note] : cases) {
+        const DataFile written = file(text, {}, ElementType::f64);
+        const std::string wanted = *note == 0 ? "" : written.path.string() + ": " + note;
+        for (int round = 0; round < 2; ++round) EXPECT_EQ(check_data_file(written).note, wanted);
+        EXPECT_EQ(check_true_values(written).note, wanted);
+    }
+}
+
+TEST_F(Csv, NoRowIsLostInSilence) {
+    EXPECT_TRUE(rc::check([&] {
+        std::vector<std::string> rows(4, "1.5,2.5\n");
+        rows[*rc::gen::inRange(0, 4)] =
+            *rc::gen::element<std::string>("", "#", "%", "x", "NA", "#VALUE!", "O.5", "-") +
+            *rc::gen::element<std::string>("", ",", ",7.5", ",y", " 2.5") + "\n";
+        try {
+            const FileReading reading =
+                check_data_file(file(rows[0] + rows[1] + rows[2] + rows[3], {}, ElementType::f64));
+            RC_ASSERT(element_count(reading.shape) == 8U ||
+                      reading.note.find("skipped") != std::string::npos);
+        } catch (const InputError& error) {
+            RC_ASSERT(error.position().line > 0);
+        }
+    }));
+}
+
+TEST_F(Csv, APrintOfTheTypesValuesIsNotRounded) {
+    EXPECT_EQ(rounding_of(file("0.1\n65500\n3.14\n", {}, ElementType::f16)), "");
+    EXPECT_EQ(rounding_of(file("2049\n0.5\n", {}, ElementType::f16)),
+              "x.csv's text to f16 (1 of 2 values changed)");
+    EXPECT_EQ(rounding_of(file("0.123456789012\n", {}, ElementType::f32)),
+              "x.csv's text to f32 (1 of 1 values changed)");
+    EXPECT_TRUE(rc::check([&](std::uint32_t bits, bool is_power_of_two) {
+        const auto value = std::bit_cast<float>(bits * 0x9e3779b9 & (is_power_of_two ? 0xff800000 : ~0U));
+        const std::string text = fmt::format("{0}\n{0:.9g}\n{0:.18e}\n{1}\n", value, double{value});
+        RC_ASSERT(rounding_of(file(text, Shape{4}, ElementType::f32)).empty());
+    }));
 }
 
 }  // namespace

@@ -3,33 +3,24 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 #include <list>
 #include <mutex>
 
-#include "model/digest.hpp"
+#include "model/files.hpp"
 
 namespace flagsweep {
 namespace {
 
 constexpr std::size_t csv_cache_bytes = std::size_t{512} << 20;
 
-Digest digest_of_request(const DataFile& file, CsvElements elements) {
-    Digest digest = digest_of(fmt::format("{} {} {}", traits(file.type).name, static_cast<int>(elements),
-                                          file.shape ? to_string(*file.shape) : ""));
-    std::ifstream stream(file.path, std::ios::binary);
-    std::string chunk(std::size_t{1} << 16, '\0');
-    while (stream.read(chunk.data(), static_cast<std::streamsize>(chunk.size())).gcount() > 0)
-        digest = chain(digest, std::string_view(chunk).substr(0, stream.gcount()));
-    return digest;
-}
-
 }  // namespace
 
 std::shared_ptr<const CsvTable> cached_csv(const DataFile& file, CsvElements elements) {
     static std::mutex mutex;
     static std::list<std::pair<Digest, std::shared_ptr<const CsvTable>>> newest_first;
-    const Digest key = digest_of_request(file, elements);
+    const Digest key = chain(file_digest(file.path, file.named_at),
+                             fmt::format("{} {} {}", traits(file.type).name, static_cast<int>(elements),
+                                         file.shape ? to_string(*file.shape) : ""));
     const std::lock_guard lock(mutex);
     const auto found = std::find_if(newest_first.begin(), newest_first.end(),
                                     [&](const auto& entry) { return entry.first == key; });

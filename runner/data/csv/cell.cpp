@@ -126,9 +126,19 @@ bool is_missing_mark(std::string_view cell) {
            is_among(word, {"na", "n/a", "<na>", "null", "none", "missing", "#n/a", "#nv", "#n/d", "#n/b"});
 }
 
+bool is_spreadsheet_mark(std::string_view cell) {
+    return cell.size() > 1 && cell.front() == '#' && !is_number_cell(cell.substr(1), ';') &&
+           std::ranges::none_of(cell, [](char c) { return c == ' ' || c == '\t' || (c >= 'a' && c <= 'z'); });
+}
+
 bool is_label_cell(std::string_view cell) {
     if (cell.empty() || is_missing_mark(cell) || is_number_cell(cell, ';')) return false;
     if (cell >= "０" && cell < "：") return false;  // starts with a full-width digit
+    std::string retyped(cell);                      // "O.5" and "l.25"
+    std::ranges::replace_if(
+        retyped, [](char c) { return c == 'O' || c == 'o' || c == 'l' || c == 'I'; }, '0');
+    if (cell.find_first_of(".,") < cell.find_last_of("0123456789") + 1 && is_number_cell(retyped, ';'))
+        return false;
     if (is_letter_byte(cell.front()) || cell.front() == '_') return true;
     const bool is_date = is_digit_byte(cell.front()) && (std::count(cell.begin(), cell.end(), '-') >= 2 ||
                                                          std::count(cell.begin(), cell.end(), '/') == 2 ||

@@ -20,6 +20,9 @@ bool is_number_cell(std::string_view cell, char separator);
 /// `NA`, `#N/A`, `#DIV/0!` and the like: what programs write where they have no number.
 bool is_missing_mark(std::string_view cell);
 
+/// `#####`, or an error's name in any language, such as `#NENÍ_K_DISPOZICI`. A terse comment looks the same.
+bool is_spreadsheet_mark(std::string_view cell);
+
 /// Words or a date, as a title, a heading or a row's name has them. A mistyped number is none.
 bool is_label_cell(std::string_view cell);
 

@@ -114,6 +114,9 @@ std::string CellEncoder::refusal(std::string_view cell) const {
     if (const auto plain = plain_number(cell, decimal_mark_ == ',' ? ',' : '.', separator_))
         return fmt::format("{}, which {}", holds, misfit_cause(type_, Real::parse(*plain).to_extended()));
     if (is_missing_mark(cell)) return holds + ", which marks a missing value; write NaN if that is meant";
+    if (is_spreadsheet_mark(cell))
+        return holds +
+               ", which a spreadsheet shows in place of a number; a comment needs a blank after its #";
     if (is_number_cell(cell, separator_))
         return fmt::format("{}, but the file's other numbers have a decimal {}", holds,
                            decimal_mark_ == ',' ? "comma" : "point");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <regex>
 
 #include "data/csv/cell.hpp"
 #include "data/csv/decimal_mark.hpp"
@@ -28,6 +29,18 @@ bool heading_is(const SampleRow* header, std::initializer_list<std::string_view>
     std::string heading = header->cells.front().text;
     for (char& c : heading) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
     return std::find(names.begin(), names.end(), heading) != names.end();
+}
+
+bool is_whole_number(const SampleCell& cell) {
+    return !cell.text.empty() && cell.text.find_first_not_of("-0123456789") == std::string::npos;
+}
+
+/// "ERR", or a number with a remark such as "about 1.5": no name for a column, nor a unit.
+bool stands_for_a_number(const SampleCell& cell) {
+    static const std::regex pattern(
+        R"((err|error|fail|failed|invalid|overflow|nil|tbd)|(.*[ ~<>=])?-?\d+[.,]\d+( .*)?)",
+        std::regex::icase);
+    return cell.text.size() < 100 && std::regex_match(cell.text, pattern);
 }
 
 /// Finds the table in a sample: where it starts, and whether its first row and column are data.
@@ -68,7 +81,14 @@ public:
                 throw doubt(
                     "starts a row that counts from 0, as pandas heads unnamed columns: it could be a "
                     "header or data");
+        } else if (may_be_header_of_numbers()) {
+            if (!file_.shape)
+                throw doubt(
+                    "starts a row of evenly spaced whole numbers above fractions: it could be a header or "
+                    "data");
+            add_layouts_from(first_ + 1, found);
         }
+        if (!file_.shape) refuse_spoiled_first_row();
         return found;
     }
 
@@ -155,7 +175,7 @@ private:
     std::size_t fractions_below() const {
         std::size_t count = 0;
         for (std::size_t k = first_ + 1; k < rows().size(); ++k)
-            if (rows()[k].cells.front().text.find_first_not_of("-0123456789") != std::string::npos) ++count;
+            if (!is_whole_number(rows()[k].cells.front())) ++count;
         return count;
     }
 
@@ -167,6 +187,35 @@ private:
             return false;
         if (rows()[first_ + 1].cells.front().text == std::to_string(sample_.width)) return false;
         return sample_.width > 1 || fractions_below() == 0 || fractions_below() == rows().size() - first_ - 1;
+    }
+
+    /// "1,2,3" or "2019,2020" above rows that are mostly fractions.
+    bool may_be_header_of_numbers() const {
+        const auto top = std::span(rows()[first_].cells).subspan(has_row_names_ ? 1 : 0);
+        if (header() != nullptr || top.size() < 2 || !std::ranges::all_of(top, is_whole_number)) return false;
+        const auto step = [&](std::size_t k) {
+            return std::strtod(top[k].text.c_str(), nullptr) - std::strtod(top[k - 1].text.c_str(), nullptr);
+        };
+        for (std::size_t k = 1; k < top.size(); ++k)
+            if (step(k) <= 0 || step(k) != (top.size() == 2 ? 1 : step(1))) return false;
+        std::ptrdiff_t fractions_less_whole = 0;
+        for (const SampleRow& row : std::span(rows()).subspan(first_ + 1))
+            fractions_less_whole +=
+                std::ssize(row.cells) - 2 * std::ranges::count_if(row.cells, is_whole_number);
+        return fractions_less_whole > 0;
+    }
+
+    /// Under the headings may come units, or the first row of data with words in place of its numbers.
+    void refuse_spoiled_first_row() const {
+        if (first_ < 2 || header() == nullptr) return;
+        const SampleRow& above = rows()[first_ - 2];
+        if (above.cells.size() == header()->cells.size() && above.line + 1 == header()->line &&
+            std::ranges::all_of(header()->cells, stands_for_a_number))
+            throw cell_error(
+                file_.path, header()->line, margin_ + 1,
+                fmt::format("holds {}, which could be a heading or a spoiled number; mend it, or give "
+                            "the buffer a 'shape' to say which",
+                            quoted_cell(header()->cells.front().text)));
     }
 
     std::vector<FirstColumn> first_column_readings(std::size_t first) const {
@@ -205,14 +254,39 @@ private:
     std::size_t first_ = 0;  // index of the table's first row
 };
 
+/// For a table split at blanks whose every line, like "5 234,5", is also one number with its thousands apart.
+std::vector<CsvLayout> layouts_of_grouped_lines(const DataFile& file, const TableFinder& table,
+                                                const TableFinder& lines) {
+    std::vector<CsvLayout> layouts = table.layouts();
+    const auto has_fraction = [&](const SampleRow& row) {
+        return row.line >= table.first_line() &&
+               row.cells.front().text.find_first_of(".,") != std::string::npos;
+    };
+    if (file.shape)
+        std::ranges::copy(lines.layouts(), std::back_inserter(layouts));
+    else if (std::ranges::any_of(lines.sample().rows, has_fraction))
+        throw table.doubt(
+            "starts lines that could be several numbers, or one with blanks between its thousands");
+    else
+        layouts.front().caution = "took the blanks to separate numbers, not thousands";
+    return layouts;
+}
+
 }  // namespace
 
-std::vector<CsvLayout> possible_layouts(const DataFile& file) {
-    const std::string head = head_of(*open_text(file.path));
+std::vector<CsvLayout> possible_layouts(const DataFile& file, const std::string& head) {
     if (head.find('\0') != std::string::npos)
         throw data_file_error(file, "is not text in UTF-8, or in UTF-16 with a byte-order mark");
     const TableFinder table(file, best_csv_sample(head));
     const bool heads_two_columns = table.header() != nullptr && table.header()->cells.size() > 1;
+    if (table.sample().separator == ' ' && !heads_two_columns) {
+        const TableFinder lines(file, sample_csv(head, ';'));
+        const auto is_one_number = [&](const SampleRow& row) {
+            return row.line < table.first_line() || (row.cells.size() == 1 && row.has_number());
+        };
+        if (std::ranges::all_of(lines.sample().rows, is_one_number))
+            return layouts_of_grouped_lines(file, table, lines);
+    }
     const DecimalCommas commas = heads_two_columns || !traits(file.type).is_float
                                      ? DecimalCommas::no
                                      : commas_are_decimal(table.sample(), table.first_line(), head);

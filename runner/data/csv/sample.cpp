@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <sstream>
 
 #include "data/csv/cell.hpp"
 #include "data/csv/scanner.hpp"
@@ -59,9 +58,8 @@ bool SampleRow::looks_like_data() const {
 CsvSample sample_csv(const std::string& head, char separator) {
     CsvSample sample{separator};
     SampleCollector collector(sample);
-    std::istringstream text(head);
     try {
-        scan_csv(text, separator, {}, collector);
+        scan_csv(head, separator, {}, collector);
     } catch (const InputError&) {
         // An open quote: the rows before it will do, and reading the file itself reports it.
     }

@@ -5,57 +5,29 @@
 
 #include <algorithm>
 #include <exception>
-#include <fstream>
-#include <sstream>
 #include <utility>
 
 #include "data/csv/cell.hpp"
-#include "model/files.hpp"
 #include "model/text.hpp"
 
 namespace flagsweep {
 namespace {
 
-constexpr std::size_t text_chunk_bytes = std::size_t{1} << 15;
 constexpr std::size_t max_cell_bytes = std::size_t{1} << 20;
 constexpr std::size_t head_lines = 1000;
 constexpr std::size_t head_line_bytes = 4096;
 
-bool is_line_end(char c) { return c == '\n' || c == '\r'; }
-
-/// Calls visit(piece, starts_line) while it returns true. A line's last piece ends in '\n', whatever ended
-/// it in the file; only a line longer than a chunk comes in several.
-template <typename Visit>
-void for_each_line(std::istream& text, Visit visit) {
-    std::string chunk;
-    bool starts_line = true;
-    bool after_return = false;
-    while (text) {
-        const std::size_t kept = chunk.size();
-        chunk.resize(text_chunk_bytes);
-        text.read(chunk.data() + kept, static_cast<std::streamsize>(chunk.size() - kept));
-        chunk.resize(kept + text.gcount());
-        if (!text && (chunk.empty() ? !starts_line : !is_line_end(chunk.back()))) chunk += '\n';
-        auto start = chunk.begin();
-        for (auto end = start;
-             (end = std::find_if(start, chunk.end(), [](char c) { return is_line_end(c); })) != chunk.end();
-             start = end + 1) {
-            const bool completes_pair = after_return && end == start && *end == '\n';
-            after_return = std::exchange(*end, '\n') == '\r';
-            if (!completes_pair && !visit(std::string_view(start, end + 1), std::exchange(starts_line, true)))
-                return;
-        }
-        if (start == chunk.begin() && !chunk.empty()) {
-            if (!visit(std::string_view(chunk), std::exchange(starts_line, false))) return;
-            after_return = false;
-            start = chunk.end();
-        }
-        chunk.erase(chunk.begin(), start);
-    }
+/// Removes the first line and whatever ends it from `text`.
+std::string_view take_line(std::string_view& text) {
+    const std::string_view line(text.begin(),
+                                std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }));
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+    return line;
 }
 
 bool is_blank_or_comment(std::string_view line) {
-    if (line.front() >= '0' && line.front() <= '9') return false;
+    if (!line.empty() && line.front() >= '0' && line.front() <= '9') return false;
     line = trim(line);
     if (line.starts_with("\"# ")) return true;  // a comment that has been through a spreadsheet
     if (line.starts_with('#')) return !is_missing_mark(line.substr(0, line.find_first_of(",;|\t ")));
@@ -75,26 +47,21 @@ public:
     CellSplitter& operator=(const CellSplitter&) = delete;
     ~CellSplitter() { csv_free(&parser_); }
 
-    void feed(std::string_view piece, bool starts_line) {
-        if (starts_line) ++line_;
-        if (starts_line && !in_row_) {
-            in_row_ = !is_blank_or_comment(piece);
-            in_remark_ = false;
+    void feed(std::string_view line) {
+        ++line_;
+        if (!in_row_) {
             sink_.line = line_;
+            if (is_blank_or_comment(line)) return sink_.pass_over(line == "\x1a" ? "" : trim(line));
+            in_row_ = true;
+            in_remark_ = false;
             column_ = 0;
         }
-        if (!in_row_) return;
-        if (separator_ == ' ') {
-            spaced_ = piece;
-            std::replace(spaced_.begin(), spaced_.end(), '\t', ' ');
-            piece = spaced_;
-        }
-        const std::size_t taken = csv_parse(&parser_, piece.data(), piece.size(), on_cell, on_row, this);
+        piece_.assign(line) += '\n';
+        if (separator_ == ' ') std::ranges::replace(piece_, '\t', ' ');
+        const std::size_t taken = csv_parse(&parser_, piece_.data(), piece_.size(), on_cell, on_row, this);
         if (failure_) std::rethrow_exception(failure_);
-        if (taken != piece.size()) throw MachineError(csv_strerror(csv_error(&parser_)));
-        if (in_row_ && csv_get_buffer_size(&parser_) > max_cell_bytes)
-            throw cell_error(path_, sink_.line, column_ + 1,
-                             "is over a megabyte long; is a quote left open?");
+        if (taken != piece_.size()) throw MachineError(csv_strerror(csv_error(&parser_)));
+        if (in_row_) require_short(csv_get_buffer_size(&parser_));
     }
 
     void finish() const {
@@ -102,6 +69,12 @@ public:
     }
 
 private:
+    void require_short(std::size_t cell_bytes) const {
+        if (cell_bytes > max_cell_bytes)
+            throw cell_error(path_, sink_.line, column_ + 1,
+                             "is over a megabyte long; is a quote left open?");
+    }
+
     /// An exception must not unwind through libcsv.
     template <typename Action>
     static void guarded(void* context, Action action) {
@@ -127,12 +100,15 @@ private:
 
     void take(std::string_view text) {
         if (in_remark_ || (separator_ == ' ' && text.empty())) return;
-        // "1.5  # a remark" ends the row; "#N/A" and "1.#INF" are cells.
+        require_short(text.size());
+        // "1.5  # a remark" ends the row; "#N/A", "#####" and "1.#INF" are cells.
         const std::size_t mark = std::find(text.begin(), text.end(), '#') - text.begin();
         if (mark < text.size() &&
             (mark == 0 ? column_ > 0 : text[mark - 1] == ' ' || text[mark - 1] == '\t')) {
-            in_remark_ =
-                mark == 0 ? !is_missing_mark(text) : is_number_cell(text.substr(0, mark), separator_);
+            in_remark_ = mark > 0
+                             ? is_number_cell(text.substr(0, mark), separator_)
+                             : !is_missing_mark(text) && (separator_ == ' ' || !is_spreadsheet_mark(text));
+            if (in_remark_) sink_.remark();
             if (in_remark_) text = trim(text.substr(0, mark));
             if (text.empty()) return;
         }
@@ -148,49 +124,31 @@ private:
     std::size_t column_ = 0;
     bool in_row_ = false;
     bool in_remark_ = false;
-    std::string spaced_;
+    std::string piece_;
     std::exception_ptr failure_;
 };
 
 }  // namespace
 
-std::unique_ptr<std::istream> open_text(const std::filesystem::path& path) {
-    auto file = std::make_unique<std::ifstream>(path, std::ios::binary);
-    std::string start(3, '\0');
-    file->read(start.data(), static_cast<std::streamsize>(start.size()));
-    if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff"))
-        return std::make_unique<std::istringstream>(decode_text(read_file(path)));
-    file->clear();
-    if (start != "\xef\xbb\xbf") file->seekg(0);
-    return file;
-}
-
-std::string head_of(std::istream& text) {
+std::string head_of(std::string_view text) {
     std::string head;
-    std::size_t rows = 0;
     bool in_quotes = false;
-    for_each_line(text, [&](std::string_view piece, bool starts_line) {
-        if (!starts_line) return true;
-        if (!in_quotes && is_blank_or_comment(piece)) {
-            head += '\n';
-            return true;
+    for (std::size_t rows = 0; rows < head_lines && !text.empty();) {
+        const std::string_view start = take_line(text).substr(0, head_line_bytes);
+        if (in_quotes || !is_blank_or_comment(start)) {
+            in_quotes ^= std::count(start.begin(), start.end(), '"') % 2 == 1;
+            head += start;
+            if (start.size() == head_line_bytes && std::exchange(in_quotes, false)) head += '"';
+            ++rows;
         }
-        const std::string_view start = piece.substr(0, std::min(piece.size() - 1, head_line_bytes));
-        in_quotes ^= std::count(start.begin(), start.end(), '"') % 2 == 1;
-        const bool is_cut = start.size() == head_line_bytes;
-        head.append(start).append(is_cut && std::exchange(in_quotes, false) ? "\"\n" : "\n");
-        return ++rows < head_lines;
-    });
+        head += '\n';
+    }
     return head;
 }
 
-void scan_csv(std::istream& text, char separator, const std::filesystem::path& path, CsvSink& sink) {
+void scan_csv(std::string_view text, char separator, const std::filesystem::path& path, CsvSink& sink) {
     CellSplitter splitter(separator, path, sink);
-    for_each_line(text, [&](std::string_view piece, bool starts_line) {
-        splitter.feed(piece, starts_line);
-        return true;
-    });
-    if (text.bad()) throw InputError({path}, "the file could not be read to its end");
+    while (!text.empty()) splitter.feed(take_line(text));
     splitter.finish();
 }
 

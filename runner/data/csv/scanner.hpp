@@ -2,8 +2,6 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <istream>
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -11,25 +9,26 @@
 
 namespace flagsweep {
 
-/// Receives a file's cells in order. Comments and blank lines never reach it.
+/// Receives a file's cells in order.
 class CsvSink {
 public:
     virtual ~CsvSink() = default;
     virtual void cell(std::string_view text) = 0;
     virtual void end_row() = 0;
+    /// A whole line that is blank or a comment, trimmed.
+    virtual void pass_over(std::string_view /*text*/) {}
+    /// A remark that follows the row's cells.
+    virtual void remark() {}
 
     /// Of the row's first character, from 1; kept by the scanner.
     std::size_t line = 0;
 };
 
-/// The file as UTF-8, after any byte-order mark.
-std::unique_ptr<std::istream> open_text(const std::filesystem::path& path);
-
 /// The start of each of the first lines, with comments blanked: enough to recognise a layout by.
-std::string head_of(std::istream& text);
+std::string head_of(std::string_view text);
 
 /// A `separator` of ' ' means any run of blanks. `path` is for messages.
-void scan_csv(std::istream& text, char separator, const std::filesystem::path& path, CsvSink& sink);
+void scan_csv(std::string_view text, char separator, const std::filesystem::path& path, CsvSink& sink);
 
 /// "x.csv:3:2: error: row 3, column 2 <cause>". Rows are the file's lines, as a spreadsheet shows them.
 InputError cell_error(const std::filesystem::path& path, std::size_t line, std::size_t column,

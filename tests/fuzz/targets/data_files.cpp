@@ -10,7 +10,7 @@ void npy_file(std::string_view input) {
     for (const ElementType type : {ElementType::f32, ElementType::bf16, ElementType::i16}) {
         const DataFile file{path, {}, type};
         Shape shape;
-        if (!accepted<InputError>([&] { shape = check_data_file(file); })) continue;
+        if (!accepted<InputError>([&] { shape = check_data_file(file).shape; })) continue;
         const Array array = read_data_file(file, Sharing::this_process);
         require(array.shape() == shape, "a file has the shape that its check gave");
         require(array.size() <= input.size(), "no more numbers than bytes");
