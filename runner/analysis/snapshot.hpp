@@ -47,6 +47,7 @@ struct Snapshot {
     /// Only a journal has these, and all of the environment.
     std::optional<std::string> config_text;
     std::size_t pending = 0;
+    std::vector<int> damaged_lines;
     /// The columns of results.csv that a comparison reads and the file lacks.
     std::vector<std::string> lacking;
 

@@ -23,6 +23,7 @@ Exit status:
      plan found a kernel that does not build, or compare found a regression
   2  bad usage, config or data file
   3  the machine lacks or lost something
+  4  an internal error: a bug in flagsweep
   130, 143  interrupted; the same command goes on from there)";
 
 void add_config_options(CLI::App& command, CommandLine& line) {

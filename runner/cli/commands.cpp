@@ -18,6 +18,10 @@ void show(const std::string& text) {
 
 void remark(const std::string& text) { std::fputs(printable(text + '\n').c_str(), stderr); }
 
+void note(const std::string& text) {
+    if (!text.empty()) remark("note: " + text);
+}
+
 Config config_from(const CommandLine& line) {
     Config config = load_config(line.config);
     for (const std::string& setting : line.settings) apply_setting(config, setting);

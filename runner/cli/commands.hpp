@@ -10,7 +10,13 @@
 
 namespace flagsweep {
 
-enum ExitStatus : int { all_well = 0, rows_failed = 1, bad_input = 2, machine_lacking = 3 };
+enum ExitStatus : int {
+    all_well = 0,
+    rows_failed = 1,
+    bad_input = 2,
+    machine_lacking = 3,
+    internal_error = 4
+};
 
 /// The options of every command; each reads its own.
 struct CommandLine {
@@ -61,5 +67,7 @@ std::filesystem::path output_folder(const CommandLine& line);
 /// Results go to standard output, and remarks to standard error.
 void show(const std::string& text);
 void remark(const std::string& text);
+/// A remark that starts with "note: ", unless the text is empty.
+void note(const std::string& text);
 
 }  // namespace flagsweep

@@ -67,6 +67,7 @@ ExitStatus compare_command(const CommandLine& line) {
     refuse_to_overwrite(table, line.new_run);
     const Snapshot before = read_snapshot(line.old_run, line.report.metric);
     const Snapshot after = read_snapshot(line.new_run, line.report.metric);
+    for (const Snapshot* run : {&before, &after}) note(damage_note(run->name, run->damaged_lines));
     require_comparable(before, gates);
     require_comparable(after, gates);
     if (before.rows.empty()) throw InputError({before.name}, "there are no rows to compare with");

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backend/gpu/gpu.hpp"
+#include "backend/gpu/settings.hpp"
 #include "cli/commands.hpp"
 #include "cli/installation.hpp"
 #include "compile/compiler.hpp"

@@ -8,6 +8,7 @@
 #include "cli/interrupts.hpp"
 #include "compile/pool.hpp"
 #include "model/errors.hpp"
+#include "model/failures.hpp"
 #include "process/parallel.hpp"
 #include "sweep/device_worker.hpp"
 
@@ -47,7 +48,7 @@ int main(int argc, char** argv) {
         flagsweep::remark(error.what());
         return flagsweep::bad_input;
     } catch (const std::exception& error) {
-        flagsweep::remark(std::string("error: ") + error.what());
-        return flagsweep::machine_lacking;
+        flagsweep::remark("error: " + flagsweep::describe_failure(error));
+        return flagsweep::is_the_machines(error) ? flagsweep::machine_lacking : flagsweep::internal_error;
     }
 }

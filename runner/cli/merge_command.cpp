@@ -7,6 +7,7 @@
 #include "model/files.hpp"
 #include "model/text.hpp"
 #include "sweep/judge.hpp"
+#include "sweep/saved_outputs.hpp"
 
 namespace flagsweep {
 namespace {
@@ -18,10 +19,12 @@ std::vector<ShardResults> read_shards(const std::vector<std::string>& folders) {
     for (const std::filesystem::path folder : folders) {
         // A task that was stopped before its first record leaves a folder, and its cases show as missing.
         const bool never_started = std::filesystem::is_directory(folder) && !has_run(folder);
-        if (never_started)
+        if (never_started) {
             remark(fmt::format("note: '{}' holds no run", folder.string()));
-        else
-            shards.push_back({folder, read_results(folder)});
+            continue;
+        }
+        shards.push_back({folder, read_results(folder)});
+        note(damage_note(folder, shards.back().results.damaged_lines));
     }
     if (shards.empty()) throw InputError("none of these folders holds a run");
     return shards;
@@ -30,18 +33,17 @@ std::vector<ShardResults> read_shards(const std::vector<std::string>& folders) {
 /// Rows that the folder already holds are not stored twice.
 void store_merged(Results merged, Journal& journal) {
     journal.recall(merged.run->keys);
-    for (std::string& key : merged.run->keys) {
-        const auto found = merged.rows_by_key.find(key);
-        if (found == merged.rows_by_key.end()) {
+    const Results& held = journal.results();
+    for (const std::string& key : merged.run->keys) {
+        const bool is_held = held.rows_by_key.contains(key);
+        if (!merged.rows_by_key.contains(key)) {
             // What an earlier merge stored under this key must not stand in for rows that are missing now.
-            if (journal.results().rows_by_key.contains(key)) key += "-missing";
+            if (is_held) merged.run->withdrawn.push_back(key);
             continue;
         }
-        RowsRecord record{key, std::move(found->second)};
-        merged.rows_by_key.erase(found);
-        const auto held = journal.results().rows_by_key.find(key);
-        if (held == journal.results().rows_by_key.end() ||
-            encode_record(RowsRecord{key, held->second}) != encode_record(record))
+        RowsRecord record = merged.record_of(key);
+        merged.rows_by_key.erase(key);
+        if (!is_held || encode_record(held.record_of(key)) != encode_record(record))
             journal.append(std::move(record));
     }
     journal.append(std::move(*merged.run));
@@ -50,6 +52,7 @@ void store_merged(Results merged, Journal& journal) {
 
 void gather_saved_outputs(const Rows& rows, const CommandLine& line) {
     const std::filesystem::path into = output_folder(line) / "outputs";
+    remove_damaged_outputs(into);
     for (const std::filesystem::path folder : line.folders) {
         if (!std::filesystem::is_directory(folder / "outputs")) continue;
         std::filesystem::create_directories(into);
@@ -57,7 +60,7 @@ void gather_saved_outputs(const Rows& rows, const CommandLine& line) {
             if (!is_identifier(row->result_id)) continue;
             const auto source = saved_output_path(folder / "outputs", row->result_id);
             const auto copy = saved_output_path(into, row->result_id);
-            if (std::filesystem::exists(source) && !std::filesystem::exists(copy))
+            if (!std::filesystem::exists(copy) && is_saved_whole(source))
                 replace_file(copy, read_file(source, {}));
         }
     }
@@ -83,7 +86,7 @@ void name_gaps(const std::vector<Gap>& gaps) {
 
 ExitStatus merge_command(const CommandLine& line) {
     Merged merged = merge_shards(read_shards(line.folders));
-    for (const std::string& note : merged.notes) remark("note: " + note);
+    for (const std::string& text : merged.notes) note(text);
     Journal journal(output_folder(line));
     store_merged(std::move(merged.results), journal);
     const Results& results = journal.results();

@@ -1,11 +1,12 @@
 #include "cli/recorder.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "cli/commands.hpp"
+#include "model/files.hpp"
 #include "process/phases.hpp"
 
 namespace flagsweep {
@@ -26,33 +27,57 @@ Recorder::Recorder(Journal& journal, const Agenda& agenda, std::filesystem::path
     const PhaseTimer timer(Phase::writing_reports);
     const auto& last = journal.results().run;
     // Tables of other inputs must not wait for the first refresh: a kill would leave them standing.
-    const bool tables_are_stale = last && last->keys != agenda.record.keys && agenda.to_measure > 0;
+    const bool tables_are_stale = last &&
+                                  (last->keys != agenda.record.keys || !agenda.record.withdrawn.empty()) &&
+                                  agenda.to_measure > 0;
     journal.append(agenda.record);
     if (tables_are_stale) write_reports(journal.results(), folder_, options_, ReportStage::refresh);
+    write_printed();
     tables_are_behind_ = agenda.kept > 0;
-    std::error_code absent;
-    if (agenda.kept == 0) std::filesystem::remove(printed_path(), absent);
     refresher_ = std::jthread([this](const std::stop_token& stop) { refresh_now_and_then(stop); });
 }
 
-const std::vector<Row>& Recorder::record(const std::string& key, Outcome outcome) {
+const std::vector<Row>& Recorder::record(RowsRecord record) {
     const PhaseTimer timer(Phase::recording);
     const std::lock_guard lock(mutex_);
-    keep_printed(outcome);
-    const bool failed = std::ranges::any_of(outcome.rows, &Row::failed);
-    const std::vector<Row>& stored = journal_.append(
-        RowsRecord{key, std::move(outcome.rows), failed ? timeouts_s_ : std::vector<double>{}});
+    if (printed_bytes_ >= most_printed_bytes) record.printed.clear();
+    printed_bytes_ += record.printed.size();
+    if (std::ranges::any_of(record.rows, &Row::failed)) record.timeouts_s = timeouts_s_;
+    const std::vector<Row>& stored = journal_.append(std::move(record));
     if (!closed_) progress_.advance(stored.front());
     tables_are_behind_ = true;
     return stored;
 }
 
-void Recorder::keep_printed(const Outcome& outcome) {
-    if (outcome.printed.empty() || printed_bytes_ >= most_printed_bytes) return;
-    const Row& row = outcome.rows.front();
-    std::ofstream(printed_path(), std::ios::app)
-        << fmt::format("== {}: {}\n{}\n", row.case_name, row.variant, outcome.printed);
-    printed_bytes_ += outcome.printed.size();
+void Recorder::add_late_headers(NamedTexts headers) {
+    if (headers.empty()) return;
+    const std::lock_guard lock(mutex_);
+    RunRecord run = *journal_.results().run;
+    run.withdrawn.clear();
+    run.late_headers = std::move(headers);
+    journal_.append(std::move(run));
+}
+
+void Recorder::write_files(ReportStage stage) {
+    write_reports(journal_.results(), folder_, options_, stage);
+    write_printed();
+}
+
+/// From the journal, so that it has what the rows in the tables printed, and nothing older.
+void Recorder::write_printed() {
+    const Results& results = journal_.results();
+    std::string text;
+    for (const std::string& key : results.run->keys) {
+        const auto rows = results.rows_by_key.find(key);
+        if (rows == results.rows_by_key.end()) continue;
+        const Row& row = rows->second.front();
+        if (const std::string& printed = results.provenance.at(key).printed; !printed.empty())
+            text += fmt::format("== {}: {}\n{}\n", row.case_name, row.variant, printed);
+    }
+    if (text.empty())
+        unlink(printed_path().c_str());
+    else
+        replace_file(printed_path(), text);
 }
 
 void Recorder::say(const std::string& text) {
@@ -71,7 +96,7 @@ void Recorder::refresh_now_and_then(const std::stop_token& stop) {
         if (!std::exchange(tables_are_behind_, false)) continue;
         const auto start = Clock::now();
         try {
-            write_reports(journal_.results(), folder_, options_, ReportStage::refresh);
+            write_files(ReportStage::refresh);
         } catch (const std::exception& error) {
             progress_.clear();
             remark(fmt::format("warning: the tables are behind the journal: {}", error.what()));
@@ -87,7 +112,7 @@ void Recorder::close() {
     progress_.clear();
     if (std::exchange(closed_, true)) return;
     journal_.sync();
-    write_reports(journal_.results(), folder_, options_, ReportStage::complete);
+    write_files(ReportStage::complete);
 }
 
 }  // namespace flagsweep

@@ -7,7 +7,6 @@
 #include "cli/progress.hpp"
 #include "report/files.hpp"
 #include "sweep/agenda.hpp"
-#include "sweep/case_rows.hpp"
 
 namespace flagsweep {
 
@@ -19,7 +18,10 @@ public:
              std::vector<double> timeouts_s);
 
     /// Gives the stored rows.
-    const std::vector<Row>& record(const std::string& key, Outcome outcome);
+    const std::vector<Row>& record(RowsRecord record);
+
+    /// Stores the run's record again with these, if there are any.
+    void add_late_headers(NamedTexts headers);
 
     /// A remark, clear of the progress bar.
     void say(const std::string& text);
@@ -31,7 +33,8 @@ public:
     std::filesystem::path printed_path() const { return folder_ / "kernel_output.txt"; }
 
 private:
-    void keep_printed(const Outcome& outcome);
+    void write_files(ReportStage stage);
+    void write_printed();
     void refresh_now_and_then(const std::stop_token& stop);
 
     std::mutex mutex_;

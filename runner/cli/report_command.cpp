@@ -17,6 +17,7 @@ std::string pending_text(const Results& results) {
 
 ExitStatus explain_command(const CommandLine& line) {
     const Results results = read_results(line.folder);
+    note(damage_note(line.folder, results.damaged_lines));
     const Analysis analysis = analyse(results.rows());
     show(pending_text(results) + explain(analysis, line.all) + closing_line(analysis));
     return all_well;
@@ -24,9 +25,7 @@ ExitStatus explain_command(const CommandLine& line) {
 
 ExitStatus report_command(const CommandLine& line) {
     const Results results = rewrite_reports(line.folder, line.report);
-    for (const int number : results.damaged_lines)
-        remark(fmt::format("note: {}:{} is incomplete, and is left out", journal_path(line.folder).string(),
-                           number));
+    note(damage_note(line.folder, results.damaged_lines));
     const Analysis analysis = analyse(results.rows());
     show(pending_text(results) + answer_text(analysis, false) + '\n' +
          closing_table(analysis.rows, line.report.metric));

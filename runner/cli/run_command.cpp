@@ -7,6 +7,7 @@
 #include "cli/interrupts.hpp"
 #include "cli/recorder.hpp"
 #include "experiments/diagnostician.hpp"
+#include "model/files.hpp"
 #include "model/text.hpp"
 #include "plan/memory.hpp"
 #include "process/parallel.hpp"
@@ -92,9 +93,7 @@ void record_sweep(Recorder& recorder, const std::function<void(const SweepHooks&
     });
     try {
         sweep({.make_examiner = [] { return std::make_unique<Diagnostician>(); },
-               .store = [&](const std::string& key, Outcome outcome) -> const std::vector<Row>& {
-                   return recorder.record(key, std::move(outcome));
-               },
+               .store = std::bind_front(&Recorder::record, &recorder),
                .warn = [&](const std::string& text) { recorder.say("warning: " + text); }});
     } catch (...) {
         try {
@@ -113,6 +112,8 @@ void record_sweep(Recorder& recorder, const std::function<void(const SweepHooks&
 bool files_have_changed(const RunRecord& run, const CommandLine& line) {
     const PhaseTimer timer(Phase::planning);
     try {
+        for (const auto& [path, digest] : run.late_headers)
+            if (short_id('h', file_digest(path, {})) != digest) return true;
         const Config config = config_from(line);
         return !std::ranges::equal(
             make_plan(config, line.kernels).cases, run.cases, {},
@@ -158,17 +159,24 @@ ExitStatus run_command(const CommandLine& line) {
 
     Journal journal(output_folder(line));
     if (line.save_outputs) std::filesystem::create_directories(options.outputs_folder);
-    const Agenda agenda = make_agenda(config, plan, options, model, journal);
+    Builds builds(pool, model);
+    ProgramIds programs(builds, pool, model);
+    const Agenda agenda = make_agenda(config, plan, options, model, journal, programs);
+    note(damage_note(output_folder(line), journal.results().damaged_lines));
     announce(agenda, devices);
     Recorder recorder(journal, agenda, output_folder(line), line.report, timeouts_of(config.run));
     record_sweep(
-        recorder, [&](const SweepHooks& hooks) { run_sweep(config, agenda, options, devices, pool, hooks); },
+        recorder,
+        [&](const SweepHooks& hooks) {
+            run_sweep(config, agenda, options, devices, pool, builds, programs, hooks);
+            recorder.add_late_headers(pool.late_headers());
+        },
         output_folder(line));
 
     const ExitStatus status =
         conclude(journal.results().rows_under(own_keys(agenda.record)), agenda.record, line);
     plan = {};  // a large one is not held twice
-    if (agenda.to_measure > 0 && files_have_changed(agenda.record, line))
+    if (agenda.to_measure > 0 && files_have_changed(*journal.results().run, line))
         remark(
             "warning: the config, a source or a data file changed during the run. The rows are true for the "
             "files as they were; run again to measure what changed.");

@@ -17,17 +17,16 @@ namespace flagsweep {
 /// some of its variants. It is opaque bytes outside compile/, to be passed between processes.
 struct SourceSnapshot {
     std::string bytes;
-    /// Of every file's content, and of the toolkit's headers that they include.
+    /// Of every file's content, wherever the files are.
     Digest digest;
 };
 
 using Defines = std::vector<std::pair<std::string, std::string>>;
 
 /// Throws InputError if the file cannot be read. `options` are searched for further include folders.
-/// `define_values` has each value of each define, since one may name a header.
 SourceSnapshot snapshot_source(const std::filesystem::path& file, const SourcePosition& named_at,
                                const std::vector<std::filesystem::path>& include_dirs,
-                               const std::vector<std::string>& options, const Defines& define_values = {});
+                               const std::vector<std::string>& options);
 
 /// A snapshot of text that is in no file.
 SourceSnapshot snapshot_text(const std::string& name, const std::string& text);

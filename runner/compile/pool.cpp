@@ -11,6 +11,7 @@
 #include "compile/options.hpp"
 #include "compile/shortcuts/family.hpp"
 #include "compile/shortcuts/scratch.hpp"
+#include "model/files.hpp"
 
 namespace flagsweep {
 
@@ -64,6 +65,11 @@ public:
         CompileStatistics statistics = statistics_;
         for (const CompilerProcess& process : processes_) statistics.processes_started += process.starts();
         return statistics;
+    }
+
+    NamedTexts late_headers() const {
+        const std::lock_guard lock(mutex_);
+        return {late_headers_.begin(), late_headers_.end()};
     }
 
 private:
@@ -124,7 +130,7 @@ private:
                 if (const auto kept =
                         reads_cache_ ? cache_.find(job.cache_key, job.order.request) : std::nullopt) {
                     count(&CompileStatistics::from_cache);
-                    job.result.set_value(job.finish(job.order, *kept));
+                    deliver(job, *kept);
                     return true;
                 }
                 join_family(job);
@@ -132,11 +138,20 @@ private:
             const Family::Result delivery = obtain(job, process);
             if (!delivery) return false;
             cache_.keep(job.cache_key, *delivery);
-            job.result.set_value(job.finish(job.order, *delivery));
+            deliver(job, *delivery);
         } catch (...) {
             job.result.set_exception(std::current_exception());
         }
         return true;
+    }
+
+    void deliver(Job& job, const Delivery& delivery) {
+        for (const HeaderLookup& lookup : delivery.dependencies.lookups) {
+            const std::lock_guard lock(mutex_);
+            if (!lookup.late_path.empty() && !late_headers_.contains(lookup.late_path))
+                late_headers_[lookup.late_path] = short_id('h', file_digest(lookup.late_path, {}));
+        }
+        job.result.set_value(job.finish(job.order, delivery));
     }
 
     void count(std::size_t CompileStatistics::*counter) {
@@ -223,6 +238,7 @@ private:
     std::condition_variable idle_;
     std::list<Job> jobs_;
     CompileStatistics statistics_;
+    std::map<std::string, std::string> late_headers_;
     std::size_t busy_ = 0;
     bool warming_ = false;
     bool paused_ = false;
@@ -260,6 +276,8 @@ std::shared_future<Module> CompilePool::check_arguments(const CompileRequest& re
 void CompilePool::while_idle(const std::function<void()>& action) { scheduler_->while_idle(action); }
 
 CompileStatistics CompilePool::statistics() const { return scheduler_->statistics(); }
+
+NamedTexts CompilePool::late_headers() const { return scheduler_->late_headers(); }
 
 Module compile_cached(const CompileRequest& request) {
     const Order order{CompileTask::module, request};

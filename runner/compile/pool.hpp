@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compile/compiler.hpp"
+#include "model/variant.hpp"
 
 namespace flagsweep {
 
@@ -50,6 +51,10 @@ public:
     void while_idle(const std::function<void()>& action);
 
     CompileStatistics statistics() const;
+
+    /// The user's headers that jobs have read from outside their snapshots, each with its digest at the
+    /// first.
+    NamedTexts late_headers() const;
 
 private:
     class Scheduler;

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
+#include <charconv>
 #include <utility>
 
 #include "journal/stored_fields.hpp"
+#include "model/text.hpp"
 
 namespace flagsweep {
 namespace {
@@ -75,14 +77,34 @@ std::optional<std::variant<RunRecord, RowsRecord>> if_whole(Record record) {
     return record;
 }
 
+bool is_sealed(std::string_view line) {
+    static const std::size_t seal_bytes = seal_of("").size();
+    line = trim(line);
+    return line.size() > seal_bytes && line.ends_with(seal_of(line.substr(0, line.size() - seal_bytes)));
+}
+
 }  // namespace
+
+int stated_format(std::string_view line) {
+    constexpr std::string_view field = R"("format":)";
+    int format = 0;
+    if (const std::size_t at = line.find(field); at != std::string_view::npos)
+        std::from_chars(line.begin() + at + field.size(), line.end(), format);
+    return format;
+}
+
+InputError newer_format_error(int format, const SourcePosition& position) {
+    return {position,
+            fmt::format("the journal has format {}, and this flagsweep reads up to {}; use a newer one",
+                        format, journal_format)};
+}
 
 std::string_view key_at_start(std::string_view line) {
     static const std::string start = fmt::format(R"({{"format":{},"key":")", journal_format);
-    if (!line.starts_with(start)) return {};
+    if (!line.starts_with(start) || !is_sealed(line)) return {};
     line.remove_prefix(start.size());
     const std::size_t end = line.find_first_of("\"\\");
-    if (end == std::string_view::npos || !line.substr(end).starts_with(R"(","record":"rows",)")) return {};
+    if (end == std::string_view::npos || line[end] != '"') return {};
     return line.substr(0, end);
 }
 
@@ -92,11 +114,11 @@ std::optional<std::variant<RunRecord, RowsRecord>> decode_record(std::string_vie
     try {
         thread_local simdjson::dom::parser parser;
         const Stored object = parser.parse(line.data(), line.size());
-        if (const int format = decode_as<int>(object["format"].value()); format > journal_format)
-            throw InputError(
-                position,
-                fmt::format("the journal has format {}, and this flagsweep reads up to {}; use a newer one",
-                            format, journal_format));
+        const int format = decode_as<int>(object["format"].value());
+        // Either mark demands the checksum, so no single slip makes a line pass for an old or a newer one.
+        const bool is_checked = format == journal_format || object["checksum"].error() == simdjson::SUCCESS;
+        if (is_checked && !is_sealed(line)) return std::nullopt;
+        if (format > journal_format) throw newer_format_error(format, position);
         const std::string_view kind = object["record"];
         if (kind == "run") return if_whole(decode_as<RunRecord>(object));
         if (kind == "rows") return if_whole(decode_as<RowsRecord>(object));

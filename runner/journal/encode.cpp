@@ -45,10 +45,16 @@ std::string encode_as(const char* kind, const Record& record) {
     object["format"] = journal_format;
     object["record"] = kind;
     // A compiler's message may quote bytes that are not UTF-8.
-    return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+    std::string body = object.dump(-1, ' ', false, Json::error_handler_t::replace);
+    body.pop_back();
+    return body + seal_of(body) + '\n';
 }
 
 }  // namespace
+
+std::string seal_of(std::string_view body) {
+    return fmt::format(R"(,"checksum":"{}"}})", short_id('x', digest_of(body)));
+}
 
 std::string encode_record(const RunRecord& record) { return encode_as("run", record); }
 std::string encode_record(const RowsRecord& record) { return encode_as("rows", record); }

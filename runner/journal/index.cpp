@@ -32,6 +32,10 @@ JournalIndex::JournalIndex(const std::filesystem::path& path)
 }
 
 void JournalIndex::add(std::string_view text, const Place& place) {
+    // A newer format may have another checksum. Damage does not give two lines running the same number.
+    const int format = stated_format(text);
+    if (std::exchange(last_format_, format) == format && format > journal_format)
+        throw newer_format_error(format, {path_, static_cast<int>(place.line) - 1});
     if (const std::string_view key = key_at_start(text); !key.empty() && !ends_torn_)
         return places_[std::string(key)].push_back(place);
     auto record = decode_record(text, {path_, static_cast<int>(place.line)});
@@ -39,6 +43,7 @@ void JournalIndex::add(std::string_view text, const Place& place) {
     if (const auto* rows = std::get_if<RowsRecord>(&*record)) return places_[rows->key].push_back(place);
     latest_run_ = std::get<RunRecord>(std::move(*record));
     latest_run_line_ = place.line;
+    for (const std::string& key : latest_run_->withdrawn) places_.erase(key);
 }
 
 std::optional<int> JournalIndex::line_of_lost_run() const {

@@ -52,6 +52,7 @@ private:
     std::vector<int> unreadable_lines_;
     std::size_t latest_run_line_ = 0;
     std::size_t lines_ = 0;
+    int last_format_ = 0;
     bool ends_torn_ = false;
 };
 

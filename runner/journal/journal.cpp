@@ -1,13 +1,14 @@
 #include "journal/journal.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "journal/index.hpp"
+#include "model/failures.hpp"
 #include "model/files.hpp"
 
 namespace flagsweep {
@@ -17,27 +18,26 @@ namespace {
 int sync_failure(int file) { return fdatasync(file) != 0 && errno != EINVAL && errno != ENOSYS ? errno : 0; }
 
 [[noreturn]] void fail_to_write(const std::filesystem::path& path, int cause) {
-    throw MachineError(fmt::format("cannot write '{}': {}", path.string(), std::strerror(cause)));
+    throw MachineError(fmt::format("cannot write '{}': {}", path.string(), describe_errno(cause)));
 }
 
-using Provenances = std::unordered_map<std::string, Provenance>;
+const std::vector<Row>& hold(RowsRecord record, std::size_t line, Results& results) {
+    results.provenance[record.key] = {line, std::move(record.timeouts_s), std::move(record.program),
+                                      std::move(record.printed)};
+    return results.rows_by_key[record.key] = std::move(record.rows);
+}
 
-Provenances load_rows(JournalIndex& index, const std::vector<std::string>& keys, Results& results) {
-    Provenances provenances;
-    for (JournalIndex::Found& found : index.read(keys)) {
-        provenances[found.record.key] = {found.line, std::move(found.record.timeouts_s)};
-        results.rows_by_key[found.record.key] = std::move(found.record.rows);
-    }
+void load_rows(JournalIndex& index, const std::vector<std::string>& keys, Results& results) {
+    for (JournalIndex::Found& found : index.read(keys)) hold(std::move(found.record), found.line, results);
     results.damaged_lines = index.damaged_lines();
-    return provenances;
 }
 
-void mark_outdated(Results& results, const Provenances& provenances) {
+void mark_outdated(Results& results) {
     if (!results.run->fresh_from_line) return;
     for (std::string& key : own_keys(*results.run)) {
-        const auto found = provenances.find(key);
-        if (found != provenances.end() && found->second.line < *results.run->fresh_from_line)
-            results.outdated.insert(std::move(key));
+        if (!results.rows_by_key.contains(key)) continue;
+        const std::size_t line = results.provenance.at(key).line;
+        if (line != 0 && line < *results.run->fresh_from_line) results.outdated.insert(std::move(key));
     }
 }
 
@@ -63,6 +63,21 @@ void Results::drop_outdated() {
     for (const std::string& key : std::exchange(outdated, {})) rows_by_key.erase(key);
 }
 
+RowsRecord Results::record_of(const std::string& key) const {
+    const Provenance& stored = provenance.at(key);
+    return {key, rows_by_key.at(key), stored.timeouts_s, stored.program, stored.printed};
+}
+
+std::string damage_note(const std::filesystem::path& folder, const std::vector<int>& lines) {
+    if (lines.empty()) return "";
+    const auto others = std::span(lines).subspan(1, std::min<std::size_t>(lines.size() - 1, 10));
+    const std::string note = fmt::format("{}:{} is damaged or incomplete, and is left out",
+                                         journal_path(folder).string(), lines.front());
+    if (others.empty()) return note;
+    return fmt::format("{}; so {} {}{}", note, others.size() == 1 ? "is line" : "are lines",
+                       fmt::join(others, ", "), others.size() + 1 < lines.size() ? " and more" : "");
+}
+
 std::filesystem::path journal_path(const std::filesystem::path& folder) { return folder / "journal.jsonl"; }
 
 bool has_run(const std::filesystem::path& folder) {
@@ -72,13 +87,18 @@ bool has_run(const std::filesystem::path& folder) {
 Results read_results(const std::filesystem::path& folder) {
     require_file(journal_path(folder), {});
     JournalIndex index(journal_path(folder));
+    if (const std::vector<int> damaged = index.damaged_lines(); !index.latest_run() && !damaged.empty())
+        throw InputError({journal_path(folder), damaged.front()},
+                         "this line is damaged, and no other records a run; run the sweep again, which keeps "
+                         "the rows that still hold");
     if (!index.latest_run()) throw InputError({journal_path(folder)}, "this journal records no run");
     Results results{.run = index.latest_run()};
     if (const auto line = index.line_of_lost_run())
         throw InputError({journal_path(folder), *line},
                          "this damaged line started a later run, so the rows before it may be stale; run the "
                          "sweep again, which keeps the rows that still hold");
-    mark_outdated(results, load_rows(index, results.run->keys, results));
+    load_rows(index, results.run->keys, results);
+    mark_outdated(results);
     return results;
 }
 
@@ -104,20 +124,21 @@ Journal::Journal(const std::filesystem::path& folder) : path_(journal_path(folde
 Journal::~Journal() = default;
 
 void Journal::recall(const std::vector<std::string>& keys) {
-    provenance_ = load_rows(*index_, keys, results_);
+    load_rows(*index_, keys, results_);
     index_.reset();
 }
 
 void Journal::append(RunRecord record) {
     write_line(encode_record(record));
+    for (const std::string& key : record.withdrawn) results_.rows_by_key.erase(key);
     results_.run = std::move(record);
-    mark_outdated(results_, provenance_);
+    mark_outdated(results_);
 }
 
 const std::vector<Row>& Journal::append(RowsRecord record) {
     write_line(encode_record(record));
     results_.outdated.erase(record.key);
-    return results_.rows_by_key[record.key] = std::move(record.rows);
+    return hold(std::move(record), 0, results_);
 }
 
 void Journal::write_line(std::string line) {

@@ -14,6 +14,14 @@ namespace flagsweep {
 
 class JournalIndex;
 
+/// What is stored beside a key's rows, and on which line.
+struct Provenance {
+    std::size_t line = 0;  // 0 for rows that were not recalled
+    std::vector<double> timeouts_s;
+    std::string program;
+    std::string printed;
+};
+
 /// What a journal says: its latest run, and the latest rows under each of that run's keys.
 struct Results {
     std::optional<RunRecord> run;
@@ -21,6 +29,7 @@ struct Results {
     std::vector<int> damaged_lines;
     /// Keys whose rows a --fresh run has yet to replace. The tables still show them.
     std::unordered_set<std::string> outdated;
+    std::unordered_map<std::string, Provenance> provenance;
 
     /// The latest run's rows, in its order.
     Rows rows() const { return rows_under(run.value().keys); }
@@ -29,15 +38,14 @@ struct Results {
     std::size_t pending() const;
     /// Leaves the outdated rows out, for uses in which they would pass for new ones.
     void drop_outdated();
-};
-
-/// What decides whether rows in a journal still hold.
-struct Provenance {
-    std::size_t line = 0;
-    std::vector<double> timeouts_s;
+    /// The record that stores a key's rows.
+    RowsRecord record_of(const std::string& key) const;
 };
 
 std::filesystem::path journal_path(const std::filesystem::path& folder);
+
+/// "o/journal.jsonl: line 3 is damaged or incomplete, and is left out"; empty if no line is.
+std::string damage_note(const std::filesystem::path& folder, const std::vector<int>& lines);
 
 bool has_run(const std::filesystem::path& folder);
 
@@ -57,8 +65,6 @@ public:
     void recall(const std::vector<std::string>& keys);
 
     const Results& results() const { return results_; }
-    /// Of recalled rows.
-    const Provenance& provenance(const std::string& key) const { return provenance_.at(key); }
     std::size_t lines_at_opening() const { return lines_at_opening_; }
 
     /// These throw MachineError. The rows keep their address until their key is appended again.
@@ -76,7 +82,6 @@ private:
     Descriptor file_;
     std::unique_ptr<JournalIndex> index_;
     Results results_;
-    std::unordered_map<std::string, Provenance> provenance_;
     std::size_t lines_at_opening_ = 0;
     bool ends_torn_ = false;
 

@@ -42,6 +42,17 @@ void require_same_cases(const ShardResults& first, const ShardResults& other) {
         refuse_merging(first, other, fmt::format("it has {} cases, not {}", found.size(), wanted.size()));
 }
 
+/// The cases' `inputs` were digested before anything was compiled, and so lack these.
+void join_late_headers(const ShardResults& first, const ShardResults& other, NamedTexts& joined) {
+    for (const auto& [path, digest] : other.results.run->late_headers) {
+        const auto known = std::ranges::find(joined, path, &NamedTexts::value_type::first);
+        if (known == joined.end())
+            joined.emplace_back(path, digest);
+        else if (known->second != digest)
+            refuse_merging(first, other, fmt::format("the inputs differ in the header '{}'", path));
+    }
+}
+
 /// The merged run's environment lists every value that the shards had.
 void join_environments(const ShardResults& first, const ShardResults& other, Merged& merged) {
     NamedTexts& joined = merged.results.run->environment;
@@ -87,6 +98,7 @@ void take_case(const CaseRecord& listed, const Offer& offer, Results& merged) {
     for (const std::string& key : offer.keys) {
         merged.run->keys.push_back(key);
         merged.rows_by_key.insert(offer.results->rows_by_key.extract(key));
+        merged.provenance.insert(offer.results->provenance.extract(key));
     }
 }
 
@@ -113,6 +125,7 @@ Merged merge_shards(std::vector<ShardResults> shards) {
         const std::vector<std::string> own = own_keys(*shard.results.run);
         taken_on.emplace_back(own.begin(), own.end());
         require_same_cases(shards.front(), shard);
+        join_late_headers(shards.front(), shard, merged.results.run->late_headers);
         join_environments(shards.front(), shard, merged);
         merged.results.run->started = std::min(merged.results.run->started, shard.results.run->started);
     }

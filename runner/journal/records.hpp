@@ -11,7 +11,8 @@
 
 namespace flagsweep {
 
-inline constexpr int journal_format = 1;
+/// Format 1 has no checksums.
+inline constexpr int journal_format = 2;
 
 struct CaseRecord {
     std::string name;
@@ -29,13 +30,17 @@ struct RunRecord {
     std::vector<std::string> settings;  // from --set
     NamedTexts environment;
     /// One for each case and variant or library, in the config's order. A key is a digest of all that
-    /// its rows depend on.
+    /// its rows depend on, but for the program.
     std::vector<std::string> keys;
     std::vector<CaseRecord> cases;
     NamedTexts gates;   // kernel and label, of the rows whose missed tolerance fails the run
     std::string shard;  // "0/4"; empty for a whole sweep
     /// Under --fresh: rows on lines before this one are being measured again.
     std::optional<std::size_t> fresh_from_line;
+    /// Keys whose earlier rows no longer count, as when their program has changed.
+    std::vector<std::string> withdrawn;
+    /// Path and digest of each header that only compiling revealed, such as one that a macro names.
+    NamedTexts late_headers;
 };
 
 /// The keys of the cases that the run took on: those of its shard and of the kernels asked for.
@@ -47,14 +52,25 @@ struct RowsRecord {
     std::vector<Row> rows;
     /// Where a row failed: the deadlines in force. Under others it is tried again.
     std::vector<double> timeouts_s;
+    std::string program;  // what `ProgramIds` gave when the rows were measured
+    std::string printed;  // by the kernel
 };
 
 /// One line of JSON, with its newline.
 std::string encode_record(const RunRecord& record);
 std::string encode_record(const RowsRecord& record);
 
-/// The key of a line that starts as encode_record's do, found without parsing it. Empty for any other.
+/// What ends a line that starts with `body`: a field with its checksum, and the closing brace.
+std::string seal_of(std::string_view body);
+
+/// The key of an intact line that starts as encode_record's do, found without parsing it. Empty for any
+/// other.
 std::string_view key_at_start(std::string_view line);
+
+/// The format that a line states, even if it is damaged elsewhere; 0 if it states none.
+int stated_format(std::string_view line);
+
+InputError newer_format_error(int format, const SourcePosition& position);
 
 /// Nothing for a damaged line. Throws InputError at `position` for a format newer than this program's.
 std::optional<std::variant<RunRecord, RowsRecord>> decode_record(std::string_view line,

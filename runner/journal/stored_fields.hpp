@@ -113,6 +113,8 @@ void visit_stored_fields(T& value, Visit visit) {
         visit("key", value.key);
         visit("rows", value.rows);
         visit("timeouts_s", value.timeouts_s);
+        visit("program", value.program);
+        visit("printed", value.printed);
     } else if constexpr (std::is_same_v<Plain, CaseRecord>) {
         visit("name", value.name);
         visit("inputs", value.inputs);
@@ -129,6 +131,8 @@ void visit_stored_fields(T& value, Visit visit) {
         visit("gates", value.gates);
         visit("shard", value.shard);
         visit("fresh_from_line", value.fresh_from_line);
+        visit("withdrawn", value.withdrawn);
+        visit("late_headers", value.late_headers);
     }
 }
 

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include "model/failures.hpp"
 
 namespace flagsweep {
 namespace {
@@ -62,7 +63,7 @@ void replace_file(const std::filesystem::path& path, std::string_view content) {
     if (file && std::rename(partial.c_str(), path.c_str()) == 0) return;
     const int cause = errno;
     unlink(partial.c_str());
-    throw MachineError(fmt::format("cannot write '{}': {}", path.string(), std::strerror(cause)));
+    throw MachineError(fmt::format("cannot write '{}': {}", path.string(), describe_errno(cause)));
 }
 
 }  // namespace flagsweep

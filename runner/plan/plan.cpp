@@ -34,15 +34,8 @@ SourceSnapshot read_source(const Config& config, const KernelConfig& kernel,
     for (const Variant& variant : variants)
         std::ranges::copy_if(variant.options, std::back_inserter(options),
                              [&](const auto& option) { return seen.insert(option).second; });
-    Defines values;
-    const auto add_values = [&](const std::vector<Axis>& defines) {
-        for (const Axis& define : defines)
-            for (const Text& value : define.values) values.emplace_back(define.name.value, value.value);
-    };
-    add_values(kernel.defines);
-    for (const LaunchConfig& launch : kernel.launches) add_values(launch.defines);
     return snapshot_source(config.resolve(kernel.source->value), kernel.source->position, include_dirs,
-                           options, values);
+                           options);
 }
 
 /// The compiler would take one of the two values, and the row would be named after the other.
@@ -139,6 +132,12 @@ void plan_cases(const Config& config, const KernelConfig& kernel, InputCache& in
     const auto shared = std::make_shared<const KernelPlan>(plan_kernel(config, kernel, plan.notes));
     for_each_axis_point(kernel, [&](const AxisPoint& point) {
         plan.cases.push_back(plan_case({config, kernel, point, inputs}, shared));
+        for (const BufferPlan& buffer : plan.cases.back().buffers) {
+            if (!buffer.rounding.empty())
+                plan.notes.push_back(
+                    fmt::format("{}: {}, so the reference file may be the result of other inputs",
+                                to_string(buffer.name.position), buffer.rounding));
+        }
     });
 }
 
@@ -219,7 +218,7 @@ Plan make_plan(const Config& config, const std::vector<std::string>& kernels) {
                 attempt(kernel, [&] { size.add(config, kernel); });
     }
     plan.cases.reserve(size.cases());
-    InputCache inputs(config);
+    InputCache inputs(config, plan.notes);
     for (const KernelConfig& kernel : config.kernels)
         attempt(kernel, [&] { plan_cases(config, kernel, inputs, plan); });
     if (config.gate && left_out.empty()) check_gate(*config.gate, plan.cases);

@@ -54,7 +54,8 @@ ReferencePlan plan_reference(const CaseSource& source, const ReferenceConfig& co
                       [&](const auto& named) { return !config.formula->reads(named.first); });
     } else {
         reference.file = source.inputs.reference_file(config.file, output.type, output.shape);
-        reference.identity = reference.file->digest;
+        // Its rows name the file.
+        reference.identity = chain(reference.file->digest, reference.file->file.path.filename().string());
     }
     reference.identity =
         chain(reference.identity, fmt::format("{} {}", traits(output.type).name, to_string(output.shape)));

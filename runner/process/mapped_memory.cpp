@@ -11,6 +11,7 @@
 #include <fstream>
 
 #include "model/errors.hpp"
+#include "model/failures.hpp"
 #include "model/text.hpp"
 #include "process/parallel.hpp"
 
@@ -20,7 +21,7 @@ namespace {
 [[noreturn]] void fail_to_allocate(std::size_t size) {
     const int cause = errno;
     throw MachineError(fmt::format("cannot allocate {} of host memory: {}",
-                                   format_bytes(static_cast<double>(size)), std::strerror(cause)));
+                                   format_bytes(static_cast<double>(size)), describe_errno(cause)));
 }
 
 std::uint64_t find_host_memory_bytes() {

@@ -15,6 +15,7 @@
 #include <fstream>
 
 #include "model/errors.hpp"
+#include "model/failures.hpp"
 #include "process/wire_model.hpp"
 
 namespace flagsweep {
@@ -26,7 +27,7 @@ constexpr off_t most_output_bytes = 1 << 20;
 enum class Reply : std::uint8_t { answer, variant_failure, machine_error };
 
 [[noreturn]] void fail_to_start(const std::string& role, int cause) {
-    throw MachineError(fmt::format("cannot start the {}: {}", role, std::strerror(cause)));
+    throw MachineError(fmt::format("cannot start the {}: {}", role, describe_errno(cause)));
 }
 
 /// A file that cannot grow, so that a flood of printf fills no memory.
@@ -158,6 +159,9 @@ void serve_requests(const std::function<std::string(wire::Reader&, Descriptor)>&
                                failure.fault(), failure.position());
         } catch (const MachineError& error) {
             reply = wire::pack(Reply::machine_error, std::string(error.what()));
+        } catch (const std::exception& error) {  // left alone, it would read as the kernel's crash
+            reply = wire::pack(Reply::variant_failure, describe_failure(error), Status::crash,
+                               is_the_machines(error) ? Fault::machine : Fault::other, SourcePosition{});
         }
         std::fflush(stdout);
         if (!supervisor.send(reply)) return;

@@ -1,8 +1,10 @@
 #include "reference/blis_calls.hpp"
 
 #include <blis.h>
+#include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 #include <type_traits>
@@ -35,6 +37,20 @@ namespace {
 }
 #endif
 
+/// BLIS aborts when OpenMP gives it fewer threads than it asked for, as OMP_DYNAMIC and OMP_THREAD_LIMIT
+/// allow. The functions are those of whichever OpenMP library BLIS brought, and each thread has its own
+/// settings.
+int threads_for_certain(unsigned wanted) {
+    static const auto limit = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "omp_get_thread_limit"));
+    static const auto set_dynamic = reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "omp_set_dynamic"));
+    static const auto set_levels =
+        reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "omp_set_max_active_levels"));
+    if (limit == nullptr) return static_cast<int>(wanted);
+    set_dynamic(0);
+    set_levels(1);
+    return std::min(static_cast<int>(wanted), limit());
+}
+
 template <typename T, typename Single, typename Double>
 auto by_type(Single for_float, Double for_double) {
     if constexpr (std::is_same_v<T, float>)
@@ -55,7 +71,7 @@ template <typename T>
 void Blis<T>::gemm(T alpha, const StridedMatrix<T>& a, const StridedMatrix<T>& b, T beta, T* c,
                    unsigned threads) {
     rntm_t runtime = BLIS_RNTM_INITIALIZER;
-    bli_rntm_set_num_threads(threads, &runtime);
+    bli_rntm_set_num_threads(threads_for_certain(threads), &runtime);
     by_type<T>(bli_sgemm_ex, bli_dgemm_ex)(BLIS_NO_TRANSPOSE, BLIS_NO_TRANSPOSE, a.rows, b.columns, a.columns,
                                            &alpha, as_input(a.start), a.row_stride, a.column_stride,
                                            as_input(b.start), b.row_stride, b.column_stride, &beta, c,

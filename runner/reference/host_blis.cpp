@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 #include <numeric>
 #include <vector>
 
@@ -19,10 +18,8 @@ constexpr std::size_t host_piece = std::size_t{1} << 20;
 constexpr std::size_t norm_piece = std::size_t{1} << 16;
 
 unsigned gemm_threads(const BlasProblem& problem) {
-    std::size_t threads = std::min<std::size_t>(thread_count(), problem.m * problem.n * problem.k >> 22);
-    // BLIS aborts when OpenMP gives it fewer threads than it asked for.
-    if (const char* limit = std::getenv("OMP_THREAD_LIMIT"))
-        threads = std::min<std::size_t>(threads, std::strtoul(limit, nullptr, 10));
+    const std::size_t threads =
+        std::min<std::size_t>(thread_count(), problem.m * problem.n * problem.k >> 22);
     return static_cast<unsigned>(std::max<std::size_t>(threads, 1));
 }
 

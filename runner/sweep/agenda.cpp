@@ -6,27 +6,27 @@
 #include <set>
 
 #include "backend/gpu/gpu.hpp"
+#include "backend/gpu/settings.hpp"
 #include "compile/cache/toolchain.hpp"
 #include "process/phases.hpp"
 #include "process/wire.hpp"
 #include "sweep/environment.hpp"
 #include "sweep/host_data.hpp"
 #include "sweep/judge.hpp"
+#include "sweep/saved_outputs.hpp"
 
 namespace flagsweep {
 namespace {
 
-std::string describe_variant(const Variant& variant) {
-    return wire::pack(variant.label, variant.options, digest_of_named_files(variant.options));
-}
-
 class AgendaMaker {
 public:
-    AgendaMaker(const Config& config, const SweepOptions& options, const DeviceInfo& device, Journal& journal)
+    AgendaMaker(const Config& config, const SweepOptions& options, const DeviceInfo& device, Journal& journal,
+                ProgramIds& programs)
         : settings_(config.run),
           options_(options),
           emulated_(device.backend == "emulator"),
           journal_(journal),
+          programs_(programs),
           agenda_{.record = {.started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
                              .config_path = config.path,
                              .config_text = config.text,
@@ -37,12 +37,16 @@ public:
           on_host_(environment_identity(agenda_.record.environment, true)) {}
 
     Agenda make(const Plan& plan) {
-        std::vector<CaseTasks> own = list_cases(plan);
+        const std::vector<std::size_t> own = list_cases(plan);
         journal_.recall(agenda_.record.keys);
+        withdraw_stale_rows();
+        if (!options_.outputs_folder.empty()) remove_damaged_outputs(options_.outputs_folder);
+        if (!emulated_) std::ranges::copy(notes_on_cuda_settings(), std::back_inserter(agenda_.notes));
         if (options_.fresh) agenda_.record.fresh_from_line = start_of_fresh_rows();
         std::map<Digest, std::size_t> first_with_inputs;
         std::multimap<std::size_t, CaseTasks> by_inputs;
-        for (CaseTasks& listed : own) {
+        for (const std::size_t index : own) {
+            CaseTasks& listed = cases_[index];
             if (!keep_what_holds(listed)) continue;
             const auto first =
                 first_with_inputs.try_emplace(inputs_identity(*listed.planned), by_inputs.size());
@@ -54,9 +58,9 @@ public:
 
 private:
     /// Records every case, and gives those that are this run's.
-    std::vector<CaseTasks> list_cases(const Plan& plan) {
+    std::vector<std::size_t> list_cases(const Plan& plan) {
         RunRecord& record = agenda_.record;
-        std::vector<CaseTasks> own;
+        std::vector<std::size_t> own;
         std::set<const KernelPlan*> kernels;
         std::size_t dealt = 0;
         for (const Case& planned : plan.cases) {
@@ -68,8 +72,8 @@ private:
                 for (const std::string& label : planned.kernel->gate)
                     record.gates.emplace_back(planned.kernel->name.value, label);
             }
-            if (!selected || !options_.shard.value_or(Shard{}).has(dealt++)) continue;
-            own.push_back({&planned, std::move(tasks)});
+            if (selected && options_.shard.value_or(Shard{}).has(dealt++)) own.push_back(cases_.size());
+            cases_.push_back({&planned, std::move(tasks)});
         }
         return own;
     }
@@ -81,7 +85,7 @@ private:
         };
         std::vector<Task> tasks;
         for (const Variant& variant : planned.kernel->variants)
-            tasks.push_back({key(on_device_, describe_variant(variant)), &variant});
+            tasks.push_back({key(on_device_, wire::pack(variant.label, variant.options)), &variant});
         for (const std::string& library : planned.libraries) {
             if (!can_run(library, planned)) continue;
             tasks.push_back({.key = runs_on_host(library)
@@ -106,8 +110,63 @@ private:
         return false;
     }
 
+    const Provenance& provenance(const std::string& key) const {
+        return journal_.results().provenance.at(key);
+    }
+
+    /// Null if the key has none, or they were withdrawn.
+    const std::vector<Row>* stored(const std::string& key) const {
+        const auto found = journal_.results().rows_by_key.find(key);
+        return found == journal_.results().rows_by_key.end() || withdrawn_.contains(key) ? nullptr
+                                                                                         : &found->second;
+    }
+
     bool was_stored_from(std::size_t line, const std::string& key) const {
-        return journal_.results().rows_by_key.contains(key) && journal_.provenance(key).line >= line;
+        return stored(key) != nullptr && provenance(key).line >= line;
+    }
+
+    /// The tables show the rows of cases that this run leaves alone, so those are checked too. Baselines go
+    /// first, since one that has changed spares compiling the rest of its case here.
+    void withdraw_stale_rows() {
+        withdraw_changed_programs(true);
+        withdraw_changed_programs(false);
+        for (const CaseTasks& listed : cases_) withdraw_orphans(listed);
+        agenda_.record.withdrawn.assign(withdrawn_.begin(), withdrawn_.end());
+    }
+
+    void withdraw_changed_programs(bool of_baselines) {
+        std::vector<std::pair<const CaseTasks*, const Task*>> asked;
+        for (const CaseTasks& listed : cases_) {
+            for (const Task& task : listed.tasks) {
+                if (task.variant != nullptr && (&task == &listed.tasks.front()) == of_baselines &&
+                    stored(task.key) != nullptr)
+                    asked.emplace_back(&listed, &task);
+            }
+        }
+        for (std::size_t index = 0, ahead = 0; index < asked.size(); ++index) {
+            for (; ahead < std::min(asked.size(), index + most_builds_ahead / 2); ++ahead)
+                programs_.expect(*asked[ahead].first->planned, *asked[ahead].second->variant);
+            const auto [listed, task] = asked[index];
+            if (programs_.of(*listed->planned, *task->variant, *stored(task->key)) ==
+                provenance(task->key).program)
+                continue;
+            withdrawn_.insert(task->key);
+            if (!of_baselines) continue;
+            for (const Task& compared : listed->tasks) withdrawn_.insert(compared.key);
+        }
+    }
+
+    /// Rows that were copied from another variant's stand only beside those, which hold the diagnoses.
+    void withdraw_orphans(const CaseTasks& listed) {
+        std::set<std::pair<std::string_view, std::string_view>> earlier;
+        for (const Task& task : listed.tasks) {
+            if (stored(task.key) == nullptr) continue;
+            const Row& row = stored(task.key)->front();
+            if (row.measured_as.empty())
+                earlier.emplace(row.variant, row.code_id);
+            else if (!earlier.contains({row.measured_as, row.code_id}))
+                withdrawn_.insert(task.key);
+        }
     }
 
     /// The same command goes on with a --fresh run that was stopped; after a finished one it starts over.
@@ -125,7 +184,7 @@ private:
 
     bool still_holds(const Row& row, const std::string& key) const {
         if (row.fault == Fault::machine) return false;
-        if (row.failed() && journal_.provenance(key).timeouts_s != timeouts_of(settings_)) return false;
+        if (row.failed() && provenance(key).timeouts_s != timeouts_of(settings_)) return false;
         return options_.outputs_folder.empty() || row.result_id.empty() ||
                std::filesystem::exists(saved_output_path(options_.outputs_folder, row.result_id));
     }
@@ -136,14 +195,14 @@ private:
         std::size_t left = 0;
         for (Task& task : listed.tasks) {
             if (was_stored_from(oldest_line, task.key)) {
-                const std::vector<Row>& rows = journal_.results().rows_by_key.at(task.key);
+                const std::vector<Row>& rows = *stored(task.key);
                 if (std::ranges::all_of(rows, [&](const Row& row) { return still_holds(row, task.key); }))
                     task.kept = &rows;
             }
             left += task.kept == nullptr ? 1 : 0;
             // The others were compared with the baseline, so none may be older than its rows.
             if (task.variant != nullptr && &task == &listed.tasks.front())
-                oldest_line = task.kept != nullptr ? journal_.provenance(task.key).line : SIZE_MAX;
+                oldest_line = task.kept != nullptr ? provenance(task.key).line : SIZE_MAX;
         }
         agenda_.to_measure += left;
         agenda_.kept += listed.tasks.size() - left;
@@ -154,6 +213,9 @@ private:
     const SweepOptions& options_;
     bool emulated_;
     Journal& journal_;
+    ProgramIds& programs_;
+    std::vector<CaseTasks> cases_;  // all, whether this run takes them on or not
+    std::set<std::string> withdrawn_;
     Agenda agenda_;
     Digest on_device_;
     Digest on_host_;
@@ -162,15 +224,17 @@ private:
 }  // namespace
 
 Agenda make_agenda(const Config& config, const Plan& plan, const SweepOptions& options,
-                   const DeviceInfo& device, Journal& journal) {
+                   const DeviceInfo& device, Journal& journal, ProgramIds& programs) {
     const PhaseTimer timer(Phase::reading_journal);
-    return AgendaMaker(config, options, device, journal).make(plan);
+    return AgendaMaker(config, options, device, journal, programs).make(plan);
 }
 
 std::string inputs_id(const Case& planned, const RunSettings& settings) {
     Digest identity = chain(case_identity(planned, settings), wire::pack(planned.libraries));
+    if (planned.kernel->source) identity = chain(identity, planned.kernel->source->digest);
     for (const Variant& variant : planned.kernel->variants)
-        identity = chain(identity, describe_variant(variant));
+        identity = chain(identity,
+                         wire::pack(variant.label, variant.options, digest_of_named_files(variant.options)));
     return short_id('i', identity);
 }
 

@@ -4,6 +4,7 @@
 #include "model/backend.hpp"
 #include "model/shard.hpp"
 #include "plan/plan.hpp"
+#include "sweep/program_ids.hpp"
 
 namespace flagsweep {
 
@@ -36,14 +37,15 @@ struct Agenda {
     std::size_t kept = 0;
     /// Whether it goes on with a --fresh run that was stopped.
     bool resumes_fresh = false;
-    /// Libraries that were asked for, and that this back end or machine lacks.
+    /// Libraries that this back end or machine lacks, and settings that would spoil measurements.
     std::vector<std::string> notes;
 };
 
+/// Waits for the programs of stored rows, which a warm compile cache has.
 Agenda make_agenda(const Config& config, const Plan& plan, const SweepOptions& options,
-                   const DeviceInfo& device, Journal& journal);
+                   const DeviceInfo& device, Journal& journal, ProgramIds& programs);
 
-/// Equal where the case's rows would be, in one environment.
+/// Of the case's settings and files as the plan read them: equal in all shards of one sweep.
 std::string inputs_id(const Case& planned, const RunSettings& settings);
 
 /// What is stored beside a failed row. A failure stands only under the same deadlines.

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "backend/gpu/gpu.hpp"
+#include "backend/gpu/settings.hpp"
 #include "compile/cache/toolchain.hpp"
 #include "model/files.hpp"
 #include "model/text.hpp"
@@ -58,6 +58,8 @@ NamedTexts describe_environment(const DeviceInfo& device) {
                            {"threads", std::to_string(thread_count())}};
     if (const auto overrides = cublas_overrides(); !overrides.empty())
         environment.emplace_back("ignored_by_cublas", fmt::to_string(fmt::join(overrides, " ")));
+    if (const auto settings = cuda_settings_in_force(); !settings.empty() && device.backend == "gpu")
+        environment.emplace_back("cuda_settings", fmt::to_string(fmt::join(settings, " ")));
     return environment;
 }
 
@@ -78,11 +80,12 @@ Digest case_identity(const Case& planned, const RunSettings& settings) {
         wire::pack(settings.determinism_runs, settings.cold_l2, settings.timing_precision,
                    settings.timing_budget_s, planned.name, planned.axes, planned.flops.value_or(0),
                    planned.bytes.value_or(0), describe_workload(planned.workload));
-    if (kernel.source) bytes += wire::pack(kernel.source->digest, kernel.variants.front().options);
+    if (kernel.source) bytes += wire::pack(kernel.variants.front().options);
     for (const ModulePlan& module : planned.modules) bytes += wire::pack(module.defines);
     for (const BufferPlan& buffer : planned.buffers)
-        bytes += wire::pack(buffer.contents, buffer.layout.column_major, buffer.layout.leading_dimension,
-                            buffer.layout.lanes, buffer.tolerance.limits, buffer.tolerance.deterministic,
+        bytes += wire::pack(buffer.contents, buffer.rounding, buffer.layout.column_major,
+                            buffer.layout.leading_dimension, buffer.layout.lanes, buffer.tolerance.limits,
+                            buffer.tolerance.deterministic,
                             buffer.tolerance.element.value_or(ElementTolerance{-1, -1}));
     for (const ReferencePlan& reference : planned.references)
         bytes += wire::pack(reference.output, reference.identity);

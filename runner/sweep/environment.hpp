@@ -17,7 +17,8 @@ NamedTexts describe_environment(const DeviceInfo& device);
 /// sweep can go on under another --jobs, or on another node with the same GPU.
 Digest environment_identity(const NamedTexts& environment, bool on_host);
 
-/// Of all in the user's files that the case's rows depend on, but for each one's own variant or library.
+/// Of all in the config and the data files that the case's rows depend on, but for each one's own variant or
+/// library. Sources are left to `ProgramIds`.
 Digest case_identity(const Case& planned, const RunSettings& settings);
 
 }  // namespace flagsweep

@@ -48,13 +48,15 @@ private:
 class Sweep {
 public:
     Sweep(const Config& config, const Agenda& agenda, const SweepOptions& options,
-          std::deque<Device>& devices, CompilePool& pool, const SweepHooks& hooks)
+          std::deque<Device>& devices, CompilePool& pool, Builds& builds, ProgramIds& programs,
+          const SweepHooks& hooks)
         : work_(agenda.work),
           options_(options),
           devices_(devices),
           hooks_(hooks),
           store_{config.seed, config.run, pool},
-          builds_(pool, devices.front().info()),
+          builds_(builds),
+          programs_(programs),
           ahead_(work_, builds_, devices.size()),
           queue_(work_, store_) {}
 
@@ -101,7 +103,11 @@ private:
             if (task.variant != nullptr) ahead_.advance(index, done++);
             Outcome outcome =
                 task.variant != nullptr ? rows.of_variant(*task.variant) : rows.of_library(*task.library);
-            rows.note_stored(hooks_.store(task.key, std::move(outcome)), false);
+            RowsRecord record{
+                .key = task.key, .rows = std::move(outcome.rows), .printed = std::move(outcome.printed)};
+            if (task.variant != nullptr)
+                record.program = programs_.of(*work_[index].planned, *task.variant, record.rows);
+            rows.note_stored(hooks_.store(std::move(record)), false);
         }
     }
 
@@ -115,7 +121,8 @@ private:
     std::deque<Device>& devices_;
     const SweepHooks& hooks_;
     HostStore store_;
-    Builds builds_;
+    Builds& builds_;
+    ProgramIds& programs_;
     BuildsAhead ahead_;
     CaseQueue queue_;
     std::atomic<bool> stopping_{false};
@@ -126,8 +133,9 @@ private:
 }  // namespace
 
 void run_sweep(const Config& config, const Agenda& agenda, const SweepOptions& options,
-               std::deque<Device>& devices, CompilePool& pool, const SweepHooks& hooks) {
-    Sweep(config, agenda, options, devices, pool, hooks).run();
+               std::deque<Device>& devices, CompilePool& pool, Builds& builds, ProgramIds& programs,
+               const SweepHooks& hooks) {
+    Sweep(config, agenda, options, devices, pool, builds, programs, hooks).run();
 }
 
 }  // namespace flagsweep

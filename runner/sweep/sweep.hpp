@@ -12,7 +12,7 @@ namespace flagsweep {
 struct SweepHooks {
     std::function<std::unique_ptr<Examiner>()> make_examiner;
     /// Stores a task's rows, and gives the stored ones.
-    std::function<const std::vector<Row>&(const std::string& key, Outcome)> store;
+    std::function<const std::vector<Row>&(RowsRecord)> store;
     /// Says that a device is gone while others go on.
     std::function<void(const std::string&)> warn;
 };
@@ -20,6 +20,7 @@ struct SweepHooks {
 /// Measures the agenda's work; each case runs whole on one device. Where a device is lost, the others
 /// finish the remaining cases, and DeviceLost is thrown then.
 void run_sweep(const Config& config, const Agenda& agenda, const SweepOptions& options,
-               std::deque<Device>& devices, CompilePool& pool, const SweepHooks& hooks);
+               std::deque<Device>& devices, CompilePool& pool, Builds& builds, ProgramIds& programs,
+               const SweepHooks& hooks);
 
 }  // namespace flagsweep

@@ -23,8 +23,8 @@ protected:
         EXPECT_TRUE(is_hit(request));
     }
 
-    SourceSnapshot snapshot(const Defines& values = {}) const {
-        return snapshot_source(files.path() / "k.cu", {}, {files.path() / "include"}, {}, values);
+    SourceSnapshot snapshot() const {
+        return snapshot_source(files.path() / "k.cu", {}, {files.path() / "include"}, {});
     }
 
     const CompileRequest simple =
@@ -90,12 +90,13 @@ TEST_F(Cache, SeesAHeaderThatADefineNames) {
                 "__global__ void k(float* x) { *x = V; }");
     files.write("far/b.h", "#define V 1");
     const CompileRequest unforeseen{.source = snapshot(), .defines = {{"NAME", "b"}}, .entries = {"k"}};
-    const Defines values{{"NAME", "a"}, {"NAME", "b"}};
-    const Digest before = snapshot(values).digest;
     expect_new(unforeseen);
     files.write("far/b.h", "#define V 2");
     expect_new(unforeseen);
-    EXPECT_NE(snapshot(values).digest, before);
+    CompilePool pool(1, 60);
+    pool.compile(unforeseen, false).get();
+    EXPECT_THAT(pool.late_headers(),
+                ::testing::ElementsAre(::testing::Key((files.path() / "far/b.h").string())));
 }
 
 TEST_F(Cache, SeesAHeaderThatAppears) {
@@ -113,12 +114,10 @@ TEST_F(Cache, SeesTheHeadersThatNvrtcReadsItself) {
     files.write("k.cu", "#include <cuComplex.h>\n__global__ void k(float* x) { *x = sizeof(cuComplex); }");
     const CompileRequest request{.source = snapshot(), .entries = {"k"}};
     expect_new(request);
-    std::set<Digest> digests{request.source.digest};
     files.write("include/cuComplex.h", "#include \"detail/type.h\"");
     for (const char* type : {"typedef char cuComplex;", "typedef short cuComplex;"}) {
         files.write("include/detail/type.h", type);
         expect_new(request);
-        EXPECT_TRUE(digests.insert(snapshot().digest).second);
     }
 }
 

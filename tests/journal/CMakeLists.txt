@@ -1,1 +1,1 @@
-flagsweep_tests(journal USES journal)
+flagsweep_tests(journal USES journal LIBRARIES nlohmann_json::nlohmann_json)

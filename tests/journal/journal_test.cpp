@@ -4,6 +4,8 @@
 
 #include <bit>
 #include <cmath>
+#include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "model/files.hpp"
 #include "support/support.hpp"
@@ -93,8 +95,15 @@ TEST(Journal, TheStoredSampleOfLaterFieldsOpensWhole) {
     const RunRecord& run = results.run.value();
     std::string again = encode_record(run);
     for (std::size_t index = 0; index < 2; ++index)
-        again += encode_record(RowsRecord{run.keys[index], results.rows_by_key.at(run.keys[index])});
-    EXPECT_EQ(again, read_file(project_path("tests/journal/sample/journal.jsonl")));
+        again += encode_record(results.record_of(run.keys[index]));
+    std::istringstream stored(read_file(project_path("tests/journal/sample/journal.jsonl")));
+    std::istringstream written(again);
+    for (std::string old_line, new_line; std::getline(stored, old_line) && std::getline(written, new_line);) {
+        // Fields may have been added since, and none may be lost or changed.
+        for (const auto& change :
+             nlohmann::json::diff(nlohmann::json::parse(old_line), nlohmann::json::parse(new_line)))
+            EXPECT_TRUE(change["op"] == "add" || change["path"] == "/format") << change;
+    }
     EXPECT_EQ(run.cases.at(0).keys, 36U);
     EXPECT_EQ(results.rows().at(0)->conditions.sm_clock_mhz, 1980);
     EXPECT_EQ(results.rows().at(0)->error.value().ulp_histogram.at(1), 2422U);
@@ -107,9 +116,46 @@ TEST(Journal, ASecondWriterAndANewerFormatAreRefused) {
         EXPECT_THAT(input_error_of([&] { Journal{folder.path()}; }),
                     ::testing::HasSubstr("another flagsweep is writing"));
     }
-    folder.write("journal.jsonl", "{\"format\":2}\n");
-    EXPECT_THAT(input_error_of([&] { Journal{folder.path()}; }),
-                ::testing::HasSubstr("journal.jsonl:1: error: the journal has format 2"));
+    const std::string body = R"({"format":3,"record":"run")";
+    const std::string other_checksum = body + R"(,"checksum":"?"})" + "\n";
+    for (const std::string& text : {body + "}", body + seal_of(body), other_checksum + other_checksum}) {
+        folder.write("journal.jsonl", text);
+        EXPECT_THAT(input_error_of([&] { Journal{folder.path()}; }),
+                    ::testing::HasSubstr("journal.jsonl:1: error: the journal has format 3"));
+    }
+}
+
+TEST(Journal, AnyChangedByteCostsItsLineAndNoOther) {
+    const ScratchFolder folder;
+    const std::string head = encode_record(RunRecord{.keys = {"a", "b"}});
+    const std::string line =
+        encode_record(RowsRecord{"a", {{.error = ErrorStatistics{.rel_l2_err = 3.5e-8}}}});
+    const std::string tail = encode_record(RowsRecord{"b", {{.variant = "b"}}});
+    const auto is_left_out = [&](std::size_t at, char byte) {
+        std::string damaged = line;
+        damaged[at] = byte;
+        folder.write("journal.jsonl", head + damaged + tail);
+        const Results results = read_results(folder.path());
+        return results.rows().size() == 1 && results.rows()[0]->variant == "b" &&
+               results.damaged_lines.at(0) == 2;
+    };
+    for (std::size_t at = 0; at + 1 < line.size(); ++at) EXPECT_TRUE(is_left_out(at, line[at] ^ 1)) << at;
+    for (const char digit : {'0', '1', '9'}) EXPECT_TRUE(is_left_out(line.find(':') + 1, digit)) << digit;
+    EXPECT_TRUE(rc::check([&](char byte) {
+        const auto at = *rc::gen::inRange<std::size_t>(0, line.size() - 1);
+        RC_ASSERT(byte == line[at] || is_left_out(at, byte));
+    }));
+}
+
+TEST(Journal, WithdrawnRowsStayAwayUntilTheyAreStoredAgain) {
+    const ScratchFolder folder;
+    const std::string rows = encode_record(RowsRecord{"a", {{}}});
+    const std::string text = rows + encode_record(RunRecord{.keys = {"a"}, .withdrawn = {"a"}}) +
+                             encode_record(RunRecord{.keys = {"a"}});
+    folder.write("journal.jsonl", text);
+    EXPECT_EQ(read_results(folder.path()).pending(), 1U);
+    folder.write("journal.jsonl", text + rows);
+    EXPECT_EQ(read_results(folder.path()).pending(), 0U);
 }
 
 }  // namespace

@@ -34,6 +34,7 @@ struct CUevent_st {
 namespace {
 
 int ordinal = 0;
+bool launches_block = false;
 double clock_us = 0;
 CUresult stream_state = CUDA_SUCCESS;
 
@@ -70,11 +71,12 @@ void launch_users_kernel(CUfunc_st& kernel, float* output) {
     std::fill_n(output, elements, kernel.act == "waver" && kernel.launches == 3 ? 1 : 0);
     if (kernel.act == "stray" && kernel.launches == 6) output[elements] = 0;
     std::ofstream(state_path("launches"), std::ios::app) << ordinal << ' ' << kernel.act << '\n';
-    clock_us += 100;
+    clock_us += launches_block ? 200 : 100;
     if (kernel.act == "hang" || (kernel.act == "tire" && kernel.launches == 5) ||
         (kernel.act == "age" && kernel.launches == static_cast<int>(state_number("lifetime", 9))))
         stream_state = CUDA_ERROR_NOT_READY;
-    if (kernel.act == "fault") stream_state = CUDA_ERROR_MISALIGNED_ADDRESS;
+    if (kernel.act == "fault")
+        stream_state = static_cast<CUresult>(state_number("fault", CUDA_ERROR_MISALIGNED_ADDRESS));
     if (kernel.act != "burn" || is_set("repaired")) return;
     std::ofstream(state_path("gone" + std::to_string(ordinal))) << '\n';
     stream_state = CUDA_ERROR_LAUNCH_FAILED;
@@ -141,7 +143,7 @@ CUresult cuDeviceGetName(char* name, int, CUdevice device) {
     return copy(name, device < 2 ? "Mock A" : "Mock B", 7);
 }
 CUresult cuDeviceGetPCIBusId(char*, int, CUdevice) { return CUDA_SUCCESS; }
-CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
+CUresult cuInit(unsigned) { return give(&launches_block, std::getenv("CUDA_LAUNCH_BLOCKING") != nullptr); }
 CUresult cuDriverGetVersion(int* version) {
     return give(version, static_cast<int>(state_number("version", 99000)));
 }

@@ -102,6 +102,32 @@ TEST_F(MockDevices, ALostDeviceLeavesTheRestPending) {
     EXPECT_THAT(statuses(run), ElementsAre("ok", "ok", "ok"));
 }
 
+TEST_F(MockDevices, AnErrorIsTheKernelsTheMachinesOrOurOwn) {
+    const std::tuple<const char*, const char*, const char*, const char*> errors[] = {
+        {"721", "crash", "CUDA error 721", "0 variants to measure"},
+        {"720", "launch_error", "CUDA error 720", "0 variants to measure"},
+        {"214", "launch_error", "CUDA error 214", "1 variant to measure"},
+        {"400", "crash", "This is a bug in flagsweep", "0 variants to measure"}};
+    for (const auto& [code, status, message, on_resuming] : errors) {
+        state.write("fault", code);
+        SweepRun run(config("'-DACT=fault'"), "gpu");
+        EXPECT_THAT(statuses(run), ElementsAre(status));
+        EXPECT_THAT(run.rows.at(0).at("message"), HasSubstr(message));
+        run.again();
+        EXPECT_THAT(run.finished.err, HasSubstr(on_resuming)) << code;
+    }
+}
+
+TEST_F(MockDevices, LaunchesNeverBlockAndAShareOfTheGpuIsNamed) {
+    const SweepRun usual(config("'-DACT=rest'"), "gpu");
+    const ScopedVariable blocking("CUDA_LAUNCH_BLOCKING", "1");
+    const ScopedVariable share("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", "50");
+    const SweepRun run(config("'-DACT=rest'"), "gpu");
+    EXPECT_NEAR(number(run.rows.at(0), "time_us"), number(usual.rows.at(0), "time_us"), 1);
+    EXPECT_THAT(run.finished.err, HasSubstr("CUDA_LAUNCH_BLOCKING=1 is ignored"));
+    EXPECT_THAT(run.finished.err, HasSubstr("PERCENTAGE=50 is set, and may change the times"));
+}
+
 TEST_F(MockDevices, ADeviceThatMiscountsIsNotUsed) {
     state.write("miscounts", "");
     const SweepRun run(config("'-DACT=rest'"), "gpu");

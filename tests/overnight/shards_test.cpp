@@ -90,9 +90,10 @@ TEST_F(Shards, OfOtherInputsAreRefusedAndNothingIsWritten) {
                 HasSubstr("it has 6 cases, not 5"));
     EXPECT_THAT(merge({"a", "typo"}).err, HasSubstr("cannot read"));
 
-    std::string journal = read_file(journal_path(at("a")));
-    journal.replace(journal.find(R"(["device",")") + 11, 0, "another ");
-    replace_file(journal_path(at("b")), journal);
+    RunRecord elsewhere = read_results(at("a")).run.value();
+    std::ranges::find(elsewhere.environment, "device", &NamedTexts::value_type::first)->second =
+        "another one";
+    replace_file(journal_path(at("b")), encode_record(elsewhere));
     EXPECT_THAT(merge({"a", "b"}).err, HasSubstr("its device is 'another "));
 }
 
@@ -120,6 +121,17 @@ TEST_F(Shards, SeveralDevicesGiveTheRowsOfOne) {
     run("one");
     EXPECT_EQ(run("three", {"--devices", "0,1,2"}).status, 0);
     EXPECT_EQ(all_tables(at("three")), all_tables(at("one")));
+}
+
+TEST_F(Shards, ThatReadDifferentHeadersThroughAMacroAreRefused) {
+    files.write("k.cu", "#define NAME \"far.h\"\n#include NAME\n");
+    files.write("far.h", divide_source);
+    run("a", {"--shard", "0/2"});
+    files.write("far.h", "__global__ void divide(const float* x, float* y) { y[threadIdx.x] = 1; }");
+    run("b", {"--shard", "1/2"});
+    EXPECT_THAT(merge({"a", "b"}).err, HasSubstr("the inputs differ in the header"));
+    run("a", {"--shard", "0/2"});
+    EXPECT_EQ(merge({"a", "b"}).status, 0);
 }
 
 }  // namespace

@@ -3,19 +3,16 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <link.h>
-#include <unistd.h>
-
-#include <cstdlib>
 
 #include "backend/gpu/gpu.hpp"
+#include "backend/gpu/settings.hpp"
 #include "compile/compiler.hpp"
 
 namespace flagsweep::gpu {
 namespace {
 
 void* open_cublas() {
-    for (const std::string& setting : cublas_overrides())
-        unsetenv(setting.substr(0, setting.find('=')).c_str());
+    clear_settings(cublas_overrides());
     if (cublas_library().empty()) throw VariantFailure(Status::unsupported, "cuBLAS is not installed");
     void* library = dlopen(cublas_library().c_str(), RTLD_LAZY);
     if (library == nullptr)
@@ -51,7 +48,11 @@ void* cublas_function(std::string_view name) {
 void check_cublas(int status, std::string_view name) {
     if (status == 0) return;
     auto* describe = reinterpret_cast<const char* (*)(int)>(cublas_function("cublasGetStatusString"));
-    throw VariantFailure(Status::launch_error, fmt::format("{}: {}", name, describe(status)), Fault::machine);
+    const std::string cause = fmt::format("{}: {}", name, describe(status));
+    if (status == cublas::not_supported || status == cublas::architecture_mismatch)
+        throw VariantFailure(Status::unsupported, cause);
+    throw VariantFailure(Status::launch_error, cause,
+                         status == cublas::invalid_value ? Fault::other : Fault::machine);
 }
 
 void* cublas_handle() {
@@ -82,16 +83,6 @@ std::string cublas_version() {
         version += fmt::format("{}{}", part == 0 ? "" : ".", number);
     }
     return version;
-}
-
-std::vector<std::string> cublas_overrides() {
-    std::vector<std::string> settings;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-        const std::string_view setting = *entry;
-        if (setting.starts_with("NVIDIA_TF32_OVERRIDE=") || setting.starts_with("CUBLAS_EMULAT"))
-            settings.emplace_back(setting);
-    }
-    return settings;
 }
 
 }  // namespace flagsweep

@@ -42,7 +42,9 @@ public:
         const BlasOp op = call_.problem.op;
         const bool reduces = op == BlasOp::dot || op == BlasOp::nrm2 || op == BlasOp::asum;
         call_cublas("cublasSetPointerMode_v2", reduces ? cublas::on_device : cublas::on_host);
-        call_cublas("cublasSetMathMode", call_.allow_tf32 ? cublas::tf32_math : cublas::default_math);
+        // By default, a product that is split along k may add up its parts in the output's 16 bits.
+        call_cublas("cublasSetMathMode", (call_.allow_tf32 ? cublas::tf32_math : cublas::default_math) |
+                                             cublas::full_precision_reductions);
     }
 
     void enqueue(Buffers& buffers, const AfterLaunch& after_launch) override {

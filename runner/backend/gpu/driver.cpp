@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "backend/gpu/gpu.hpp"
+#include "backend/gpu/settings.hpp"
 #include "compile/compiler.hpp"
 #include "model/errors.hpp"
 #include "model/text.hpp"
@@ -67,6 +68,7 @@ Driver load_driver() {
     FLAGSWEEP_DRIVER_FUNCTIONS(FLAGSWEEP_RESOLVE)
 #undef FLAGSWEEP_RESOLVE
 #undef FLAGSWEEP_QUOTE
+    clear_settings(cuda_overrides());
     // One stream needs one queue, and a context with the usual eight takes twice as long to make.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     if (const CUresult result = api.cuInit(0); result != CUDA_SUCCESS)
@@ -77,8 +79,9 @@ Driver load_driver() {
 }
 
 bool is_kernel_fault(CUresult result) {
+    constexpr int tensor_memory_leak = 721;  // which older headers lack
     return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_ASSERT ||
-           result == CUDA_ERROR_LAUNCH_TIMEOUT ||
+           result == tensor_memory_leak || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
            (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
 }
 
@@ -91,6 +94,12 @@ Fault fault_behind(CUresult result) {
         case CUDA_ERROR_INVALID_CLUSTER_SIZE:
         case CUDA_ERROR_NO_BINARY_FOR_GPU:
         case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+        case CUDA_ERROR_UNSUPPORTED_DEVSIDE_SYNC:
+        case CUDA_ERROR_INVALID_SOURCE:
+        case CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND:
+        case CUDA_ERROR_SHARED_OBJECT_INIT_FAILED:
+        case CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE:
+        case CUDA_ERROR_LAUNCH_INCOMPATIBLE_TEXTURING:
         case CUDA_ERROR_NOT_FOUND:
         case CUDA_ERROR_NOT_SUPPORTED:
         case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES: return Fault::other;
@@ -141,6 +150,9 @@ const Driver& driver() {
 
 void check(CUresult result, std::string_view doing) {
     if (result == CUDA_SUCCESS) return;
+    if (result == CUDA_ERROR_INVALID_HANDLE ||
+        result == CUDA_ERROR_INVALID_CONTEXT)  // no kernel can cause these
+        throw std::logic_error(fmt::format("{}: {}", doing, describe(driver(), result)));
     throw VariantFailure(is_kernel_fault(result) ? Status::crash : Status::launch_error,
                          fmt::format("{}: {}", doing, describe(driver(), result)), fault_behind(result));
 }

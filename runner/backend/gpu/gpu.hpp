@@ -23,7 +23,4 @@ const std::filesystem::path& cublas_library();
 /// cuBLAS's version. Throws VariantFailure where it cannot be loaded.
 std::string cublas_version();
 
-/// Variables in the environment that would change cuBLAS's arithmetic, as NAME=value. Its rows ignore them.
-std::vector<std::string> cublas_overrides();
-
 }  // namespace flagsweep

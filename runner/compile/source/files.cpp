@@ -27,7 +27,7 @@ void append_field(std::string& bytes, std::string_view field) {
 
 std::string take_field(std::string_view& bytes) {
     std::uint64_t size = 0;
-    if (bytes.size() < sizeof size) throw MachineError("a source snapshot is cut short");
+    if (bytes.size() < sizeof size) throw std::logic_error("a source snapshot is cut short");
     std::memcpy(&size, bytes.data(), sizeof size);
     std::string field(bytes.substr(sizeof size, size));
     bytes.remove_prefix(sizeof size + field.size());
@@ -110,7 +110,7 @@ std::optional<std::string> SourceFiles::search(const HeaderName& header, const s
     const auto candidates = header_candidates(header, includer, include_dirs);
     for (const auto& path : candidates) {
         if (!texts.contains(path) && is_ordinary_file(path))
-            texts[path] = decode_text(read_source_file(path, {includer}));
+            texts[late_paths.emplace_back(path)] = decode_text(read_source_file(path, {includer}));
         if (texts.contains(path)) return path;
     }
     return std::nullopt;
@@ -118,9 +118,10 @@ std::optional<std::string> SourceFiles::search(const HeaderName& header, const s
 
 std::optional<std::string> SourceFiles::find(const HeaderName& header, const std::string& includer) {
     auto path = search(header, includer);
-    const HeaderLookup lookup{header, includer,
-                              path ? chain(digest_of(*path), texts.at(*path))
-                                   : digest_of(std::to_string(static_cast<int>(header_kind(header.name))))};
+    HeaderLookup lookup{header, includer,
+                        path ? chain(digest_of(*path), texts.at(*path))
+                             : digest_of(std::to_string(static_cast<int>(header_kind(header.name))))};
+    if (path && std::ranges::count(late_paths, *path) > 0) lookup.late_path = *path;
     if (std::find(lookups.begin(), lookups.end(), lookup) == lookups.end()) lookups.push_back(lookup);
     return path;
 }

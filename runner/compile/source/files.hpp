@@ -23,7 +23,8 @@ struct HeaderName {
 struct HeaderLookup {
     HeaderName header;
     std::string includer;
-    Digest outcome;  // of the path and text that it found, or of what kind of header it is taken for
+    Digest outcome;         // of the path and text that it found, or of what kind of header it is taken for
+    std::string late_path;  // what it found, if the snapshot lacks that
 
     bool operator==(const HeaderLookup&) const = default;
 };
@@ -47,6 +48,7 @@ struct SourceFiles {
     std::vector<std::string> include_dirs;
     std::map<std::string, std::string> texts;  // by path
     std::vector<HeaderLookup> lookups;         // each call of `find`, without repeats
+    std::vector<std::string> late_paths;       // of the texts that `find` had to read
 
     std::string pack() const;
     static std::string main_of(const SourceSnapshot& snapshot);

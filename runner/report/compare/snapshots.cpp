@@ -183,7 +183,9 @@ Snapshot snapshot_at(const std::filesystem::path& path, const std::string& metri
         return snapshot_in_table(path / "results.csv", metric);
     Results results = read_results(path);
     results.drop_outdated();
-    return snapshot_of(results, metric);
+    Snapshot snapshot = snapshot_of(results, metric);
+    snapshot.damaged_lines = results.damaged_lines;
+    return snapshot;
 }
 
 }  // namespace
