@@ -198,8 +198,13 @@ Answer answer_of(const Analysis& analysis) {
             answer.kernels.push_back({names.names()[index], std::move(statements)});
     }
     std::ranges::stable_sort(answer.kernels, {}, [](const KernelAnswer& kernel) {
-        return std::min(std::ranges::min(kernel.statements, {}, &Statement::topic).topic,
-                        Topic::within_tolerance);
+        // Each kernel leads with its match, but a failure elsewhere is worse news.
+        const auto rank = [](const Statement& statement) {
+            return statement.topic == Topic::same_as_yours
+                       ? Topic::differs
+                       : std::min(statement.topic, Topic::within_tolerance);
+        };
+        return rank(std::ranges::min(kernel.statements, {}, rank));
     });
     answer.headline = headline_of(analysis, answer.to_set);
     if (std::ranges::any_of(kernels, has_bug)) return answer;

@@ -38,8 +38,7 @@ public:
             if (item.verdict != Verdict::not_isolated) isolated_ |= set_of(factor);
             if (item.verdict == Verdict::changes_result) add({item, setting_of(factor, place_of(item.to))});
         }
-        // Where the baseline failed, the nearest variant that ran stands in for it.
-        const Row& anchor = *rows_[ran_.front()];
+        const Row& anchor = *(found_.anchor = rows_[ran_.front()]);
         const std::optional<double> noise = noise_limit(rows_);
         for (const std::size_t variant : ran_) {
             const Row* row = rows_[variant];

@@ -17,6 +17,8 @@ struct Effect : Attribution {
 
 /// An output's variants that ran and that differ from the baseline or miss their tolerance, by cause.
 struct OutputEffects {
+    /// The baseline, or where it failed the nearest variant that ran. Null if none did.
+    const Row* anchor = nullptr;
     std::vector<Effect> effects;
     Rows like_baseline;  // they miss the tolerance with the baseline's bits, and so does the baseline
     Rows within_noise;

@@ -50,13 +50,10 @@ public:
         const bool varies = noise_limit(variants).has_value();
         bool is_variation_told = false;
         bool is_baseline_buggy = false;
-        const auto first =
-            std::ranges::find_if(variants, [](const Row* row) { return !row->result_id.empty(); });
         for (const Row* row : output_rows) {
             for (const Diagnosis& diagnosis : row->diagnoses) {
                 Finding finding = diagnosis_finding(*row, diagnosis);
-                if (first != variants.end() && row == *first && diagnosis.is_bug() &&
-                    !std::exchange(is_baseline_buggy, true))
+                if (row == found.anchor && diagnosis.is_bug() && !std::exchange(is_baseline_buggy, true))
                     finding.covered = found.like_baseline;
                 if (varies && (diagnosis.is_variation() || diagnosis.cause == cause::race) &&
                     !std::exchange(is_variation_told, true))
@@ -71,8 +68,8 @@ public:
             weigh_variation(variants, found.within_noise, finding);
             add(std::move(finding));
         }
-        if (first != variants.end() && !is_baseline_buggy)
-            add_own_faults(**first, first == variants.begin(), found.like_baseline);
+        if (found.anchor != nullptr && !is_baseline_buggy)
+            add_own_faults(*found.anchor, found.anchor == variants.front(), found.like_baseline);
         for (Effect& effect : found.effects) {
             const bool crosses = std::get<0>(harm_of(effect));
             add({.harm = crosses ? Harm::crosses_tolerance : Harm::change,

@@ -10,7 +10,7 @@ namespace {
 
 std::string pending_text(const Results& results) {
     const auto notice = missing_part(results);
-    return notice ? wrapped(notice->title + ' ' + notice->text, "") : "";
+    return notice ? wrapped(notice->title + ": " + notice->text, "") : "";
 }
 
 }  // namespace

@@ -115,20 +115,20 @@ std::optional<Notice> missing_part(const Results& results) {
     const std::size_t pending = results.pending();
     if (pending == 0) return std::nullopt;
     if (!run.shard.empty())
-        return Notice{
-            fmt::format("This is shard {} alone.", run.shard),
-            fmt::format("It lacks {} of the sweep; merge joins the shards.", count_of(pending, "variant"))};
+        return Notice{fmt::format("This is shard {} alone", run.shard),
+                      fmt::format("{} of the sweep are missing; merge joins the shards.",
+                                  count_of(pending, "variant"))};
     const std::size_t own = std::ranges::count_if(own_keys(run), [&](const std::string& key) {
         return !results.rows_by_key.contains(key) || results.outdated.contains(key);
     });
     if (own == 0)
-        return Notice{"This run had only some kernels.",
+        return Notice{"This run had only some kernels",
                       fmt::format("--kernel left out {}.", count_of(pending, "variant"))};
     return Notice{
-        "This run is unfinished.",
-        fmt::format("Not measured yet: {}. {}", count_of(own, "variant"),
-                    results.outdated.empty() ? "The answer may still change."
-                                             : "The tables show rows from before --fresh in their place.")};
+        "This run is unfinished",
+        fmt::format("{} not measured yet; {}.", count_of(own, "variant"),
+                    results.outdated.empty() ? "the answer may still change"
+                                             : "the tables show rows from before --fresh in their place")};
 }
 
 }  // namespace flagsweep

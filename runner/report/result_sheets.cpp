@@ -206,6 +206,9 @@ const Column<const Row*>& result_column(std::string_view key) {
 Sheet results_sheet(const Rows& rows) {
     RowColumns columns = result_columns();
     add_axis_columns(rows, columns);
+    // New columns go last, so that none of a released table moves.
+    const auto axes = columns.begin() + std::ssize(result_columns());
+    std::rotate(axes - std::ssize(judging_columns()), axes, columns.end());
     return sheet_of("results", 5, std::move(columns), rows);
 }
 

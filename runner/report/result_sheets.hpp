@@ -8,7 +8,7 @@
 
 namespace flagsweep {
 
-/// The columns of results.csv that every run has; the axes follow them.
+/// The columns of results.csv that every run has.
 const std::vector<Column<const Row*>>& result_columns();
 const Column<const Row*>& result_column(std::string_view key);
 

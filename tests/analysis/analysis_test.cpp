@@ -73,6 +73,23 @@ TEST(Attribution, OneVaryingRowClearsEveryFlag) {
     EXPECT_TRUE(analysis_of(rows).distinct_results.empty());
 }
 
+TEST(Attribution, AChangeFarAboveTheSpreadIsTheFlags) {
+    auto rows = all_variants(itself, itself);
+    for (std::size_t bits = 0; bits < rows.size(); ++bits) {
+        rows[bits].deterministic = false;
+        rows[bits].spread = 1e-7;
+        rows[bits].difference = Difference{.count = bits,
+                                           .rel_l2_err = bits == 0    ? 0
+                                                         : bits >= 16 ? 1e-4
+                                                                      : 2e-7};
+    }
+    EXPECT_EQ(analysis_of(rows).attributions[4].verdict, Verdict::changes_result);
+    EXPECT_EQ(analysis_of(rows).attributions[0].verdict, Verdict::noise);
+    // A race's spread has no typical size.
+    rows[0].diagnoses = {{cause::race}};
+    EXPECT_EQ(analysis_of(rows).attributions[4].verdict, Verdict::noise);
+}
+
 TEST(Attribution, SaysWhichVariantsToAddAndJudgesFurtherFlags) {
     auto rows = all_variants(itself, itself);
     rows = {rows[0], rows[30], rows[0]};
@@ -90,7 +107,12 @@ TEST(Attribution, SaysWhichVariantsToAddAndJudgesFurtherFlags) {
 std::vector<Row> timed_variants(const std::vector<Speedup>& speedups) {
     auto rows = all_variants(itself, itself);
     rows.resize(speedups.size());
-    for (std::size_t index = 0; index < rows.size(); ++index) rows[index].speedup = speedups[index];
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        rows[index].speedup = speedups[index];
+        rows[index].has_tolerance = true;
+        rows[index].tolerance = ToleranceUse{0.5, "diff_max_ulp", 2};
+        rows[index].difference = Difference{.count = index, .max_ulp = 1};
+    }
     return rows;
 }
 

@@ -1,5 +1,6 @@
 #include <csignal>
 #include <fstream>
+#include <sstream>
 #include <thread>
 
 #include "cli/sample_kernels.hpp"
@@ -148,8 +149,17 @@ TEST_F(Commands, TheStoredSampleOpensWhole) {
     std::filesystem::copy(sample / "journal.jsonl", files.path());
     ASSERT_EQ(flagsweep({"report", files.path()}).status, 0);
     for (const char* table :
-         {"results.csv", "error_matrix.csv", "throughput_matrix.csv", "attribution.csv", "summary.csv"})
-        EXPECT_EQ(read_csv(files.path() / table), read_csv(sample / table)) << table;
+         {"results.csv", "error_matrix.csv", "throughput_matrix.csv", "attribution.csv", "summary.csv"}) {
+        // Each line keeps its released cells, and may have new ones after them.
+        std::istringstream released(read_file(sample / table));
+        std::istringstream now(read_file(files.path() / table));
+        std::string line;
+        for (std::string old_line; std::getline(released, old_line);) {
+            ASSERT_TRUE(std::getline(now, line)) << table;
+            EXPECT_THAT(line + ',', ::testing::StartsWith(old_line + ',')) << table;
+        }
+        EXPECT_FALSE(std::getline(now, line)) << table;
+    }
 }
 
 TEST_F(Commands, TheConfigInTheManualRuns) {

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <regex>
 #include <set>
 
 #include "cli/sample_kernels.hpp"
@@ -32,13 +33,13 @@ TEST_P(Sweeps, QuickstartShowsEachFlag) {
 
     EXPECT_THAT(run.table("diagnoses.csv"), ::testing::IsEmpty());
     EXPECT_THAT(run.finished.out, HasSubstr("tiny_axpy n=4096: y changes with ftz"));
-    std::string explained = flagsweep({"explain", run.folder()}).out;
+    std::string explained = flagsweep({"explain", run.folder(), "--all"}).out;
     // Where lines wrap depends on the timings.
-    for (std::size_t wrap = 0; (wrap = explained.find("\n  ")) != std::string::npos;)
-        explained.erase(wrap, 2);
+    explained = std::regex_replace(explained, std::regex("\n +"), " ");
     for (const char* part : {"1 div.rn.f32", "untested: no input or output was subnormal) in gemm",
-                             "A in [-1, 1]", "all together", "CuPy"})
+                             "A in [-1, 1]", "tiny_axpy: use_fast_math", "CuPy"})
         EXPECT_THAT(explained, HasSubstr(part));
+    EXPECT_EQ(explained.find("All kernels together: Fastest") != std::string::npos, GetParam() == "gpu");
 
     const Record baseline = run.row({{"kernel", "gemm"}, {"variant", "default"}});
     const Record errors = only(run.table("error_matrix.csv"), {{"variant", "default"}});
@@ -115,7 +116,7 @@ TEST_P(Sweeps, AWrongBaselineMakesTheHeadlineAndNotAFlagsLastBits) {
         sweep(divide_source, "variants = ['', '-prec-div=false']\n" +
                                  kernel_table("divide", "reference = { output = 'y', expr = 'x' }"));
     EXPECT_THAT(read_file(run.folder() / "report.html"),
-                HasSubstr("divide is far from the reference already under the baseline."));
+                HasSubstr("divide is off already under the baseline."));
 }
 
 TEST_P(Sweeps, OnlyGatedRowsFailTheRun) {

@@ -34,7 +34,7 @@ Sheet notices_sheet(const Results& results, const Rows& rows) {
     const auto notice = [&](std::string title, std::string text) {
         lines.push_back({std::move(title), std::move(text)});
     };
-    if (const auto missing = missing_part(results)) notice(missing->title, missing->text);
+    if (const auto missing = missing_part(results)) notice(missing->title + '.', missing->text);
     if (!results.damaged_lines.empty())
         notice("The journal is damaged.",
                fmt::format("Left out: {}.", count_of(results.damaged_lines.size(), "incomplete line")));

@@ -31,7 +31,7 @@ std::string shading_text(Shading shading) {
 Sheet answer_sheet(const Results& results, const Analysis& analysis) {
     TextLines lines{{"", "in short", analysis.answer.headline}};
     if (const auto notice = missing_part(results))
-        lines.push_back({"", "note", notice->title + ' ' + notice->text});
+        lines.push_back({"", "note", notice->title + ": " + notice->text});
     for (const auto& [kernel, statements] : analysis.answer.kernels) {
         for (const auto& [topic, text] : statements)
             lines.push_back({kernel, std::string(to_string(topic)), text});

@@ -23,23 +23,24 @@ class Verdicts(PageCase):
         self.assertEqual(self.page.each(".best .pill"), ["out of tolerance"])
         self.assertEqual(len(self.page.each(".plot .suspect")), 1)
         self.assertIn("throttled by power", self.page.text(".notice"))
-        self.assertEqual(self.page.text("#choice .name"), "prec_div=false")
-        self.assertIn("tied with 1 other", self.page.text("#choice"))
+        self.assertRegex(self.page.text("#statements"), "Fastest safe variant: prec_div=false, .* tied with 1 other")
         self.assertEqual(self.table()[3]["time_us"], "Suspect timing: throttled by power")
 
     def test_a_baseline_that_beats_the_rest_is_no_tie(self):
         self.open_rows([row("default"), row("fmad=false", speedup=0.5)])
-        self.assertEqual(self.page.each("#choice :is(.name, .pill)"), ["default"])
+        self.assertEqual(self.page.each("#statements dd")[-1], "Fastest safe variant: default; no other is surely faster.")
 
     def test_the_command_to_paste_suits_every_case(self):
         def case(tile, option=""):
             axes = [["define.TILE", tile]]
-            return row("default", case=f"k TILE={tile}", axes=axes, compile_with=f"nvcc{option} -DTILE={tile}")
+            own = {"case": f"k TILE={tile}", "axes": axes}
+            faster = row("ftz=true", 2e-7, speedup=2, compile_with=f"nvcc{option} -ftz=true -DTILE={tile}", **own)
+            return [row("default", **own), faster]
 
-        self.open_rows([case("8"), case("16")])
-        self.assertEqual(self.page.each("#choice .copyable code"), ["nvcc"])
-        self.open_rows([case("8"), case("16", " -std=c++20")])
-        self.assertEqual(self.page.each("#choice .copyable code"), [])
+        self.open_rows(case("8") + case("16"))
+        self.assertEqual(self.page.each("#answer .copyable code"), ["nvcc -ftz=true"])
+        self.open_rows(case("8") + case("16", " -std=c++20"))
+        self.assertEqual(self.page.each("#answer .copyable code"), [])
 
     def test_nonfinite_zero_and_failed_rows_are_never_shown_as_small_errors(self):
         wrong = errors(1e-9, nonfinite_mismatches=3)
@@ -59,7 +60,7 @@ class Verdicts(PageCase):
         self.assertLessEqual({"0", "∞"}, set(self.page.each(".tick")))
         self.assertIn("finite pairs only", self.table()[2]["rel_l2_err"])
         self.assertIn("3 NaN or infinity wrong", self.page.text(".histograms"))
-        self.assertEqual(self.page.text("h1"), "ftz takes k out of tolerance. 1 row failed.")
+        self.assertEqual(self.page.text("h1"), "ftz=true takes k out of tolerance. 1 row failed.")
         self.assertIn("illegal address", self.page.text("#answer"))
         for scale in self.page.each("#maps option"):
             self.page.enter("#maps select", scale)

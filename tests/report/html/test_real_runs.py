@@ -13,15 +13,15 @@ class SampleRun(PageCase):
         self.open()
 
     def test_opens_with_the_answer_that_explain_gives(self):
-        self.assertEqual(self.page.text("h1"), "ftz takes tiny_axpy out of tolerance.")
+        self.assertEqual(self.page.text("h1"), "ftz=true takes tiny_axpy out of tolerance.")
         self.assertEqual(self.page.each(".count"), ["147 ok", "17 out of tolerance"])
         self.assertEqual(self.page.each("#findings .change")[0], "error 2.63e-8 → 0.0411")
         explained = " ".join(flagsweep("explain", self.folder, "--all").split())
         findings = self.page.each("#findings p span")
         self.assertIn("1094 of 4096 values change", findings[0])
-        for text in findings:
+        for text in findings + self.page.each("#statements dd"):
             self.assertIn(text, explained)
-        self.assertEqual(self.page.each("#choice :is(.name, .pill)"), ["default", "tied with 15"])
+        self.assertEqual(self.page.each("#statements h4")[0], "tiny_axpy")
 
     def test_charts_show_the_worst_finding(self):
         self.assertEqual(self.page.text("#output option:checked"), "tiny_axpy n=4096: y")
@@ -121,7 +121,7 @@ class EmulatorRun(PageCase):
         self.copy_wave()
         self.emulate("run", "wave.toml")
         self.assertIn("Run on the emulator.", self.page.each(".notice strong"))
-        self.assertIn("nothing was timed", self.page.text("#choice"))
+        self.assertNotIn("astest", self.page.text("#answer"))
         self.assertEqual(self.page.each("#speed-map table, .plot, .interval"), [])
         self.assertEqual(self.page.each(".histograms .name"), ["default", "use_fast_math"])
         for spoken in self.page.each(".bars", "node.ariaLabel"):
