@@ -116,7 +116,7 @@ std::optional<Notice> missing_part(const Results& results) {
     if (pending == 0) return std::nullopt;
     if (!run.shard.empty())
         return Notice{fmt::format("This is shard {} alone", run.shard),
-                      fmt::format("{} of the sweep are missing; merge joins the shards.",
+                      fmt::format("It lacks {} of the sweep; merge joins the shards.",
                                   count_of(pending, "variant"))};
     const std::size_t own = std::ranges::count_if(own_keys(run), [&](const std::string& key) {
         return !results.rows_by_key.contains(key) || results.outdated.contains(key);
