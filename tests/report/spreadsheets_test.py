@@ -158,7 +158,7 @@ class Spreadsheets(unittest.TestCase):
     def test_compare_reads_what_libreoffice_saves(self):
         as_shown = "csv:Text - txt - csv (StarCalc):{},1,,0,false,true,true,false,false,{}".format
         # The workbook's eighth tab, rounded as it is shown, with tabs between the cells and in UTF-16.
-        out = self.convert([self.root / "points" / "report.xlsx"], as_shown("9,34,65535", 7))
+        out = self.convert([self.root / "points" / "report.xlsx"], as_shown("9,34,65535", 8))
         self.check_unchanged(out / "report-Results.csv")
         out = self.convert([self.root / "commas" / "results.csv"], as_shown("59,34,76", 0), GERMAN)
         self.check_unchanged(out / "results.csv")
