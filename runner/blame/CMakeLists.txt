@@ -1,1 +1,1 @@
-flagsweep_component(blame USES sweep report ptx compile)
+flagsweep_component(blame USES experiments sweep report ptx compile)

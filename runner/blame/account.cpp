@@ -5,8 +5,11 @@
 #include <algorithm>
 
 #include "blame/edits.hpp"
+#include "model/files.hpp"
 #include "model/text.hpp"
+#include "report/folder_lock.hpp"
 #include "report/result_sheets.hpp"
+#include "report/saved_table.hpp"
 #include "report/terminal.hpp"
 
 namespace flagsweep {
@@ -23,9 +26,10 @@ const std::string& output_name(const Blame& blame, const Limit& limit) {
     return blame.planned->buffers[blame.planned->outputs()[limit.output]].name.value;
 }
 
-/// The limits worth showing: those that the variant misses, or else the one that it comes nearest to.
+/// The limits worth showing: those that the worse side misses, or else the one that it comes nearest to.
 std::vector<Limit> shown_limits(const Blame& blame) {
-    const Reading reading = reading_of(blame.real_variant);
+    const Reading& reading =
+        blame.goal.worst_of(blame.variant_is_better ? blame.baseline_runs : blame.variant_runs);
     std::vector<Limit> limits = blame.goal.limits;
     std::erase_if(limits, [&](const Limit& limit) { return limit.is_met_by(reading); });
     if (limits.empty()) limits.push_back(blame.goal.worst_for(reading));
@@ -47,19 +51,21 @@ std::string figures_table(const Blame& blame) {
         lines[1].push_back(fmt::format("{:.4g} ({})", limit.most, limit.origin));
     }
     if (blame.real_baseline.timing) lines[0].insert(lines[0].end(), {"time", "speed"});
-    const auto add = [&](const std::string& name, const Measurement& measurement) {
+    const auto add = [&](const std::string& name, const Measurement& measurement,
+                         const std::vector<Reading>& runs) {
         std::vector<std::string>& cells = lines.emplace_back(1, "  " + name);
         for (const Limit& limit : limits) {
-            const auto value = limit.value_in(reading_of(measurement));
+            const auto value = worst_value(runs, limit.output, limit.column);
             cells.push_back(value ? fmt::format("{:.4g}", *value) : "");
+            if (value && runs.size() > 1) cells.back() += fmt::format(" (the worst of {} runs)", runs.size());
         }
         if (measurement.timing)
             cells.insert(cells.end(), {fmt::format("{:.1f} us", measurement.timing->median_us),
                                        speed_text(measurement.speedup)});
     };
-    add("baseline", blame.real_baseline);
-    add("variant", blame.real_variant);
-    if (blame.verdict == Blame::Verdict::found) add("mixed", blame.mixed);
+    add("baseline", blame.real_baseline, blame.baseline_runs);
+    add("variant", blame.real_variant, blame.variant_runs);
+    if (blame.verdict == Blame::Verdict::found) add("mixed", blame.mixed, {reading_of(blame.mixed)});
     return align_columns(lines);
 }
 
@@ -83,8 +89,9 @@ std::string findings(const Blame& blame) {
     std::string text = fmt::format("{} to blame, of {} that the flags change\n\n{}\n{}\n",
                                    count_of(blame.culprits.size(), "line"), blame.lines_searched,
                                    culprit_table(blame), figures_table(blame));
-    text += fmt::format("The mixed program is the variant with {} as in the baseline. {} built and run.\n",
-                        several ? "those lines" : "that line", count_of(blame.mixes_run, "mixed program"));
+    text += fmt::format("The mixed program is the {} with {} as in the {}. {} built and run.\n",
+                        blame.fast_name(), several ? "those lines" : "that line", blame.precise_name(),
+                        count_of(blame.mixes_run, "mixed program"));
     if (several)
         text += blame.is_smallest ? "No smaller set of lines reaches the goal.\n"
                                   : "None of the lines can be left out, but another set may be smaller.\n";
@@ -151,7 +158,10 @@ void add_origin_columns(std::vector<Column<BlameRow>>& columns, std::string_view
          {{"config_id", name, "Equal where the config's text is equal."},
           [id = short_id('t', digest_of(config_text))](R) { return id; }},
          {{"variant_result_id", name, "The variant's `result_id`."}, result_id(&Blame::real_variant)},
-         {{"baseline_result_id", name, "The baseline's `result_id`."}, result_id(&Blame::real_baseline)}});
+         {{"baseline_result_id", name, "The baseline's `result_id`."}, result_id(&Blame::real_baseline)},
+         {{"better", word,
+           "Which of `baseline` and `variant` reaches the goal. Precise means as in this one."},
+          [](R row) { return row.blame->precise_name(); }}});
 }
 
 std::vector<Column<BlameRow>> blame_columns() {
@@ -194,9 +204,16 @@ std::vector<Column<BlameRow>> blame_columns() {
 
 std::string describe_blame(const Blame& blame) {
     std::string text = fmt::format("{}, {}: ", blame.planned->name, blame.variant->label);
+    for (const Diagnosis& bug : blame.bugs)
+        text += fmt::format(
+            "the kernel has a bug, and its results mean little until that is mended\n\n  {}: {}\n  {}\n\n",
+            bug.cause, bug.evidence, bug.advice);
+    if (blame.variant_is_better)
+        text += "the variant is closer to the reference than the baseline, which misses the goal; ";
     switch (blame.verdict) {
         case Blame::Verdict::found: text += findings(blame); break;
         case Blame::Verdict::nothing_to_blame: text += acquittal(blame); break;
+        case Blame::Verdict::failed:
         case Blame::Verdict::unexplained:
             text += fmt::format("no line can be blamed: {}\n", blame.reason);
             if (!blame.goal.limits.empty()) text += "\n" + figures_table(blame);
@@ -208,13 +225,28 @@ std::string describe_blame(const Blame& blame) {
     return text;
 }
 
-std::string blame_csv(const std::vector<Blame>& blames, std::string_view config_text, CsvDialect dialect) {
-    std::vector<BlameRow> rows;
-    for (const Blame& blame : blames)
-        for (const Culprit& culprit : blame.culprits) rows.push_back({&blame, &culprit});
+void store_blame(const Blame& blame, const std::filesystem::path& table, std::string_view config_text,
+                 CsvDialect dialect) {
     std::vector<Column<BlameRow>> columns = blame_columns();
     add_origin_columns(columns, config_text);
-    return render_csv(sheet_of("blame", 3, std::move(columns), rows), dialect);
+    Sheet sheet;
+    for (const auto& column : columns) sheet.columns.push_back(column.heading);
+
+    const FolderLock lock(table.parent_path(), FolderLock::IfTaken::wait);
+    std::vector<std::vector<Cell>> lines;
+    if (exists(table)) lines = read_saved_cells(table, sheet.columns, {"case", "variant", "flag"});
+    if (blame.verdict != Blame::Verdict::failed)
+        std::erase_if(lines, [&](const std::vector<Cell>& line) {
+            return line[1] == cell_of(unguarded(blame.planned->name)) &&
+                   line[2] == cell_of(unguarded(blame.variant->label));
+        });
+    for (const Culprit& culprit : blame.culprits) {
+        std::vector<Cell>& line = lines.emplace_back();
+        for (const auto& column : columns) line.push_back(column.value({&blame, &culprit}));
+    }
+    sheet.rows = lines.size();
+    sheet.cell = [&](std::size_t row, std::size_t column) { return lines[row][column]; };
+    replace_file(table, render_csv(sheet, dialect));
 }
 
 }  // namespace flagsweep

@@ -9,6 +9,7 @@
 #include "blame/search.hpp"
 #include "compile/options.hpp"
 #include "compile/source/files.hpp"
+#include "experiments/experiments.hpp"
 #include "model/text.hpp"
 #include "plan/variants.hpp"
 #include "process/parallel.hpp"
@@ -18,6 +19,9 @@ namespace {
 
 /// Where results differ from run to run, a mix must reach the goal this many times.
 constexpr std::size_t runs_when_noisy = 5;
+
+/// How long the emulator looks for a bug where results vary.
+constexpr double search_s = 2;
 
 bool is_repeatable(const Measurement& measurement) {
     return std::ranges::none_of(measurement.outputs,
@@ -54,14 +58,15 @@ public:
     Investigation(Blame& blame, Workbench& bench, SharedCompilations& compilations)
         : blame_(blame),
           planned_(*blame.planned),
-          baseline_(planned_.kernel->variants.front()),
+          baseline_(blame.baseline()),
           bench_(bench),
-          mixer_(planned_, *blame.variant, bench.device.info(), compilations),
+          compilations_(compilations),
           meter_(planned_, bench) {}
 
     void run() {
-        if (!measure_real_variants()) return;
-        sites_ = mixer_.survey();
+        measure_real_variants();
+        if (!choose_goal()) return;
+        start_mixer();
         if (!check_extreme_mixes()) return;
         prove(fewest_flags(fewest_lines()));
         blame_.mixes_run = readings_.size();
@@ -97,44 +102,84 @@ private:
         return measurement;
     }
 
-    bool measure_real_variants() {
+    void measure_real_variants() {
         const Program baseline = bench_.builds.take({&planned_, &baseline_});
         blame_.real_baseline = measure_or_throw(baseline, "the baseline", true);
-        blame_.real_variant =
-            measure_or_throw(bench_.builds.take({&planned_, blame_.variant}), "the variant");
-        is_noisy_ = !is_repeatable(blame_.real_baseline) || !is_repeatable(blame_.real_variant);
-        std::vector<Reading> baseline_runs = is_noisy_ ? run_untimed(baseline) : std::vector<Reading>{};
-        baseline_runs.push_back(reading_of(blame_.real_baseline));
-        blame_.goal = make_goal(planned_, meter_, baseline_runs);
-        blame_.notes = blame_.goal.notes;
+        const Program variant = bench_.builds.take({&planned_, blame_.variant});
+        blame_.real_variant = measure_or_throw(variant, "the variant");
+        blame_.notes = variant.modules.front().notes;
+        const bool only_variant_varies =
+            is_repeatable(blame_.real_baseline) && !is_repeatable(blame_.real_variant);
+        is_noisy_ = only_variant_varies || !is_repeatable(blame_.real_baseline);
+        if (is_noisy_) {
+            blame_.baseline_runs = run_untimed(baseline);
+            blame_.variant_runs = run_untimed(variant);
+        }
+        blame_.baseline_runs.push_back(reading_of(blame_.real_baseline));
+        blame_.variant_runs.push_back(reading_of(blame_.real_variant));
+
+        std::vector<Row> no_rows;
+        const auto opinion =
+            ask_the_emulator({planned_, bench_, meter_, only_variant_varies ? blame_.variant : &baseline_,
+                              only_variant_varies ? &variant : &baseline, no_rows},
+                             is_noisy_ ? search_s : glance_s);
+        knows_why_noisy_ = !opinion.empty();
+        std::ranges::copy_if(opinion, std::back_inserter(blame_.bugs), &Diagnosis::is_bug);
+    }
+
+    /// False if there is nothing to search for.
+    bool choose_goal() {
+        using enum Blame::Verdict;
+        Goal& goal = blame_.goal = make_goal(planned_, meter_, blame_.baseline_runs, "baseline");
+        const bool is_met = !goal.limits.empty() && goal.is_met_by(goal.worst_of(blame_.variant_runs));
+        if (is_noisy_ && !blame_.bugs.empty())
+            return conclude(unexplained, "the kernel's bug makes its results differ from run to run");
+        if (is_met) {
+            Goal reverse = make_goal(planned_, meter_, blame_.variant_runs, "variant");
+            blame_.variant_is_better = std::ranges::all_of(
+                blame_.baseline_runs, [&](const Reading& run) { return reverse.is_clearly_missed_by(run); });
+            if (blame_.variant_is_better) goal = std::move(reverse);
+        }
+        blame_.notes.insert(blame_.notes.end(), goal.notes.begin(), goal.notes.end());
         if (is_noisy_)
-            blame_.notes.push_back(
-                fmt::format("results differ from run to run, so a mix must reach the goal in each of {} "
-                            "runs, mixes cannot "
-                            "be checked bit for bit, and another search may name other lines",
-                            runs_when_noisy));
-        if (blame_.goal.limits.empty())
-            return conclude(Blame::Verdict::unexplained, "no output has a goal to search for");
-        if (blame_.goal.is_met_by(reading_of(blame_.real_variant)))
-            return conclude(Blame::Verdict::nothing_to_blame, "the variant already meets the goal");
+            blame_.notes.push_back(fmt::format(
+                "results differ from run to run, so a mix must reach the goal in each of {} runs, "
+                "mixes cannot be checked bit for bit, and another search may name other lines",
+                runs_when_noisy));
+        if (goal.limits.empty()) return conclude(unexplained, "no output has a goal to search for");
+        if (is_met && !blame_.variant_is_better) {
+            if (!blame_.bugs.empty())
+                return conclude(unexplained, "the kernel's bug may hide what the flags do");
+            if (is_noisy_ && !knows_why_noisy_)
+                return conclude(unexplained,
+                                "the emulator did not find why results differ from run to run; "
+                                "if it is a race, it may hide what the flags do");
+            return conclude(nothing_to_blame, "the variant already meets the goal");
+        }
         if (baseline_.flags == blame_.variant->flags)
             return conclude(
-                Blame::Verdict::unexplained,
+                unexplained,
                 fmt::format("the variant has the baseline's five math flags; it differs by {}, which "
                             "cannot be set line by line",
                             other_options(baseline_, *blame_.variant)));
         return true;
     }
 
+    void start_mixer() {
+        auto kernel = std::make_shared<KernelPlan>(*planned_.kernel);
+        kernel->variants = {blame_.precise()};
+        mixed_case_ = planned_;
+        mixed_case_.kernel = std::move(kernel);
+        sites_ = mixer_.emplace(mixed_case_, blame_.fast(), bench_.device.info(), compilations_).survey();
+    }
+
     /// Its worst run. Empty if it crashes or hangs, as a mix may whose lines no longer agree on a value.
     const Reading& reading_for(const Mix& mix) {
-        const Program& program = mixer_.take(mix);
+        const Program& program = mixer_->take(mix);
         const auto [entry, is_new] = readings_.try_emplace(code_id(program));
         if (!is_new) return entry->second;
         try {
-            const std::vector<Reading> runs = run_untimed(program);
-            entry->second = *std::ranges::max_element(
-                runs, {}, [&](const Reading& run) { return blame_.goal.worst_for(run).excess(run); });
+            entry->second = blame_.goal.worst_of(run_untimed(program));
         } catch (const VariantFailure& failure) {
             if (failure.status() != Status::crash && failure.status() != Status::timeout) throw;
             blame_.notes.push_back(
@@ -163,15 +208,17 @@ private:
     }
 
     bool check_extreme_mixes() {
-        mixer_.expect(sites_);
-        mixer_.expect({});
+        mixer_->expect(sites_);
+        mixer_->expect({});
         const std::string others = other_options(baseline_, *blame_.variant);
         if (!others.empty())
-            blame_.notes.push_back(
-                fmt::format("the two also differ by {}; in that, every mix is like the variant", others));
+            blame_.notes.push_back(fmt::format("the two also differ by {}; in that, every mix is like the {}",
+                                               others, blame_.fast_name()));
         if (!is_noisy_) {
-            const bool precise = reproduces(sites_, blame_.real_baseline, "all-precise", "baseline");
-            blame_.mixes_reproduce = reproduces({}, blame_.real_variant, "all-fast", "variant") && precise;
+            std::pair real{&blame_.real_baseline, &blame_.real_variant};
+            if (blame_.variant_is_better) std::swap(real.first, real.second);
+            const bool precise = reproduces(sites_, *real.first, "all-precise", blame_.precise_name());
+            blame_.mixes_reproduce = reproduces({}, *real.second, "all-fast", blame_.fast_name()) && precise;
         }
         if (!passes(sites_))
             return conclude(Blame::Verdict::unexplained,
@@ -180,16 +227,16 @@ private:
         if (passes({}))
             return conclude(Blame::Verdict::unexplained,
                             is_noisy_
-                                ? "the all-fast mix meets the goal, so the variant missed it by chance"
+                                ? "the all-fast mix meets the goal, so it was missed by chance"
                                 : "the all-fast mix meets the goal, so the cause is something that mixes do "
-                                  "not switch, such as a test of __USE_FAST_MATH__ or a math call inside a "
+                                  "not switch, such as a math call through a pointer or inside a "
                                   "toolkit header");
         return true;
     }
 
     SubsetTest test_of(const std::function<Mix(const Subset&)>& mix_of) {
         return {.passes = [this, mix_of](const Subset& items) { return passes(mix_of(items)); },
-                .expect = [this, mix_of](const Subset& items) { mixer_.expect(mix_of(items)); },
+                .expect = [this, mix_of](const Subset& items) { mixer_->expect(mix_of(items)); },
                 .lookahead = bisection_lookahead()};
     }
 
@@ -233,10 +280,10 @@ private:
             return rest;
         };
         for (const auto& [line, own] : by_line) {
-            mixer_.expect(own);
-            mixer_.expect(all_but(own));
+            mixer_->expect(own);
+            mixer_->expect(all_but(own));
         }
-        blame_.mixed = measure_or_throw(mixer_.take(precise), "the mixed program");
+        blame_.mixed = measure_or_throw(mixer_->take(precise), "the mixed program");
         if (!blame_.goal.is_met_by(reading_of(blame_.mixed))) {
             conclude(Blame::Verdict::unexplained, "the mix that met the goal missed it when it ran again");
             return;
@@ -249,7 +296,7 @@ private:
                 {line,
                  source_text(files, line),
                  {own.begin(), own.end()},
-                 own == precise ? blame_.mixed : meter_.measure(mixer_.take(own), false),
+                 own == precise ? blame_.mixed : meter_.measure(mixer_->take(own), false),
                  missed,
                  missed.excess(left_fast),
                  digest_of(files.texts.contains(line.file) ? files.texts.at(line.file) : "")});
@@ -260,11 +307,11 @@ private:
     }
 
     void list_harmless(const Mix& precise) {
-        const FlagPair sides{baseline_.flags, blame_.variant->flags};
-        for (const MathCall& call : mixer_.math_calls())
+        const FlagPair sides{blame_.precise().flags, blame_.fast().flags};
+        for (const MathCall& call : mixer_->math_calls())
             if (sides.on({call.position.file, call.position.line}, precise).fast_intrinsics)
                 blame_.harmless_calls.push_back(call);
-        for (const SourceLine& line : mixer_.dividing_lines())
+        for (const SourceLine& line : mixer_->dividing_lines())
             if (const MathFlags flags = sides.on(line, precise); flags.fast_intrinsics && !flags.prec_div)
                 blame_.harmless_divisions.push_back(line);
     }
@@ -273,9 +320,12 @@ private:
     const Case& planned_;
     const Variant& baseline_;
     Workbench& bench_;
-    Mixer mixer_;
+    SharedCompilations& compilations_;
+    Case mixed_case_;  // whose baseline is the precise side
+    std::optional<Mixer> mixer_;
     CaseMeter meter_;
     bool is_noisy_ = false;
+    bool knows_why_noisy_ = false;
     Mix sites_;
     std::map<std::string, Reading> readings_;  // by code_id
 };
@@ -290,6 +340,7 @@ Blame blame_case(const Case& planned, const Variant& variant, Workbench& bench,
     try {
         Investigation(blame, bench, compilations).run();
     } catch (const VariantFailure& failure) {
+        blame.verdict = Blame::Verdict::failed;
         blame.reason = fmt::format("{}: {}", to_string(failure.status()), failure.what());
     }
     return blame;

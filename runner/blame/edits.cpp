@@ -75,23 +75,23 @@ std::string short_name(const SourceLine& line) {
 }
 
 std::string edit_for(const Culprit& culprit, const Blame& blame) {
-    if (culprit.line.file.empty()) return "no edit reaches it: give the whole file the baseline's flag";
+    if (culprit.line.file.empty())
+        return fmt::format("no edit reaches it: give the whole file the {}'s flag", blame.precise_name());
     std::vector<std::string_view> edits;
     edits.reserve(culprit.sites.size());
-    for (const Site& site : culprit.sites)
-        edits.push_back(edit_at(site, blame.planned->kernel->variants.front().flags));
+    for (const Site& site : culprit.sites) edits.push_back(edit_at(site, blame.precise().flags));
     return fmt::to_string(fmt::join(edits, "; "));
 }
 
 std::vector<std::string> edits_for(const Blame& blame) {
-    MathFlags flags = blame.variant->flags;
+    MathFlags flags = blame.fast().flags;
     std::vector<std::string> steps;
     for (const Culprit& culprit : blame.culprits) {
         steps.push_back(fmt::format("{}: {}", short_name(culprit.line), edit_for(culprit, blame)));
         for (const Site& site : culprit.sites) flags.fast_intrinsics &= !site.is(&MathFlags::fast_intrinsics);
     }
-    if (flags != blame.variant->flags) std::ranges::move(intrinsic_steps(blame), std::back_inserter(steps));
-    steps.push_back(compile_step(*blame.variant, flags));
+    if (flags != blame.fast().flags) std::ranges::move(intrinsic_steps(blame), std::back_inserter(steps));
+    steps.push_back(compile_step(blame.fast(), flags));
     return steps;
 }
 

@@ -15,8 +15,9 @@ constexpr double noisy_error_margin = 2;
 
 class OutputGoal {
 public:
-    OutputGoal(std::size_t output, std::string name, const std::vector<Reading>& baseline_runs, Goal& goal)
-        : output_(output), name_(std::move(name)), runs_(baseline_runs), goal_(goal) {}
+    OutputGoal(std::size_t output, std::string name, const std::vector<Reading>& runs, std::string_view whose,
+               Goal& goal)
+        : output_(output), name_(std::move(name)), runs_(runs), whose_(whose), goal_(goal) {}
 
     void add(const Tolerance& tolerance, const Judge& judge) {
         if (judge.missing_truth)
@@ -30,8 +31,8 @@ public:
             return limit.output == output_ && limit.column == "nonfinite_mismatches";
         };
         if (judge.truth && std::ranges::none_of(goal_.limits, limits_nonfinite)) {
-            const double count = baseline_value("nonfinite_mismatches");
-            goal_.limits.push_back({output_, "nonfinite_mismatches", count, "the baseline's"});
+            const double count = own_value("nonfinite_mismatches");
+            goal_.limits.push_back({output_, "nonfinite_mismatches", count, fmt::format("the {}'s", whose_)});
         }
     }
 
@@ -41,32 +42,29 @@ private:
             runs_, [&](const Reading& run) { return run[output_].result_id != runs_[0][output_].result_id; });
     }
 
-    double baseline_value(const std::string& column) const {
-        double worst = 0;
-        for (const Reading& run : runs_)
-            worst = std::max(worst, column_value(run[output_], column).value_or(0));
-        return worst;
+    double own_value(const std::string& column) const {
+        return std::max(0.0, worst_value(runs_, output_, column).value_or(0));
     }
 
-    void add_baseline_error(const std::string& column) {
+    void add_own_error(const std::string& column) {
         const double margin = is_noisy() ? noisy_error_margin : error_margin;
-        goal_.limits.push_back({output_, column, margin * baseline_value(column),
-                                fmt::format("{:g} times the baseline's", margin)});
+        goal_.limits.push_back({output_, column, margin * own_value(column),
+                                fmt::format("{:g} times the {}'s", margin, whose_), true});
     }
 
     void add_tolerance(const std::string& column, double most) {
-        if (baseline_value(column) <= most)
+        if (own_value(column) <= most)
             return goal_.limits.push_back({output_, column, most, "the tolerance"});
         goal_.notes.push_back(fmt::format(
-            "the baseline itself misses the tolerance ({} of {} is {:.4g}, above {:g}), so the goal "
-            "is the baseline's error",
-            column, name_, baseline_value(column), most));
-        add_baseline_error(column);
+            "the {0} itself misses the tolerance ({1} of {2} is {3:.4g}, above {4:g}), so the goal "
+            "is the {0}'s error",
+            whose_, column, name_, own_value(column), most));
+        add_own_error(column);
     }
 
     void add_default(bool has_reference) {
         if (has_reference)  // a reference of zeros has no relative error
-            add_baseline_error(std::isfinite(baseline_value("rel_l2_err")) ? "rel_l2_err" : "max_abs_err");
+            add_own_error(std::isfinite(own_value("rel_l2_err")) ? "rel_l2_err" : "max_abs_err");
         else if (!is_noisy())
             goal_.limits.push_back({output_, "diff_count", 0, "the baseline's bits"});
         else
@@ -79,6 +77,7 @@ private:
     std::size_t output_;
     std::string name_;
     const std::vector<Reading>& runs_;
+    std::string_view whose_;
     Goal& goal_;
 };
 
@@ -98,6 +97,16 @@ std::optional<double> column_value(const Judgement& judgement, const std::string
                                    judgement.difference->nonfinite_mismatches);
     const Row row{.error = judgement.error, .difference = judgement.difference};
     return column.starts_with("diff_") ? shown_error(row, column) : metric_of(row, column);
+}
+
+std::optional<double> worst_value(const std::vector<Reading>& runs, std::size_t output,
+                                  const std::string& column) {
+    std::optional<double> worst;
+    for (const Reading& run : runs) {
+        const auto value = output < run.size() ? column_value(run[output], column) : std::nullopt;
+        if (value && (!worst || *value > *worst)) worst = value;
+    }
+    return worst;
 }
 
 std::optional<double> Limit::value_in(const Reading& reading) const {
@@ -123,11 +132,23 @@ const Limit& Goal::worst_for(const Reading& reading) const {
     return *std::ranges::max_element(limits, {}, [&](const Limit& limit) { return limit.excess(reading); });
 }
 
-Goal make_goal(const Case& planned, const CaseMeter& meter, const std::vector<Reading>& baseline_runs) {
+const Reading& Goal::worst_of(const std::vector<Reading>& runs) const {
+    return *std::ranges::max_element(runs, {},
+                                     [&](const Reading& run) { return worst_for(run).excess(run); });
+}
+
+bool Goal::is_clearly_missed_by(const Reading& reading) const {
+    return std::ranges::any_of(limits, [&](const Limit& limit) {
+        return !limit.is_met_by(reading) && !(limit.is_measured && limit.value_in(reading) <= 2 * limit.most);
+    });
+}
+
+Goal make_goal(const Case& planned, const CaseMeter& meter, const std::vector<Reading>& runs,
+               std::string_view whose) {
     Goal goal;
     const std::vector<std::size_t> outputs = planned.outputs();
     for (std::size_t index = 0; index < outputs.size(); ++index)
-        OutputGoal(index, planned.buffers[outputs[index]].name.value, baseline_runs, goal)
+        OutputGoal(index, planned.buffers[outputs[index]].name.value, runs, whose, goal)
             .add(planned.buffers[outputs[index]].tolerance, meter.judge_of(outputs[index]));
     return goal;
 }

@@ -69,9 +69,12 @@ MathFlags starting_flags(const FlagPair& sides) {
 }
 
 std::string mixed_ptx(const Listing& listing, const FlagPair& sides, const Mix& mix) {
-    const auto is_flushed_estimate = [&](const Operation& operation) {
-        const ptx::Instruction instruction = under_flags(operation, sides.on(operation.line, mix));
-        return !operation.is_inline_assembly && instruction.name().ends_with(".approx.ftz.f32");
+    const auto estimate_form = [&](const Operation& operation) {
+        const std::string name = under_flags(operation, sides.on(operation.line, mix)).name();
+        const std::size_t form = name.find(".approx.");
+        return operation.is_inline_assembly || form == std::string::npos || !name.ends_with("f32")
+                   ? ""
+                   : name.substr(form);
     };
     std::vector<std::string> text = listing.text;
     for (const Operation& operation : listing.operations) {
@@ -82,9 +85,10 @@ std::string mixed_ptx(const Listing& listing, const FlagPair& sides, const Mix& 
         std::string& line = text.at(instruction.ptx_line - 1);
         if (sides.differ_in(&MathFlags::fmad) && is_split(operation, flags))
             line = split_fma(operation, instruction);
-        else if (root != nullptr && is_flushed_estimate(operation) && is_flushed_estimate(*root))
-            line =
-                fmt::format("\trsqrt.approx.ftz.f32 {}, {};", operation.operands.at(0), root->operands.at(1));
+        else if (root != nullptr && !estimate_form(operation).empty() &&
+                 estimate_form(operation) == estimate_form(*root))
+            line = fmt::format("\trsqrt{} {}, {};", estimate_form(operation), operation.operands.at(0),
+                               root->operands.at(1));
         else if (const std::size_t at = line.find(old_name); at != std::string::npos)
             line.replace(at, old_name.size(), instruction.name());
     }

@@ -4,7 +4,6 @@
 
 #include "blame/account.hpp"
 #include "cli/commands.hpp"
-#include "model/files.hpp"
 #include "model/text.hpp"
 #include "plan/memory.hpp"
 #include "plan/plan.hpp"
@@ -77,8 +76,8 @@ ExitStatus blame_command(const CommandLine& line) {
             fmt::format("'{}' is the baseline; name the variant to compare with it", variant.label));
     const std::filesystem::path table = output_folder(line) / "blame.csv";
     std::filesystem::create_directories(table.parent_path());
-    std::vector<Blame> blames;
-    replace_file(table, blame_csv(blames, config.text, line.report.dialect));
+    // With no lines: a table that cannot be read or written must not come to light after the search.
+    store_blame({.verdict = Blame::Verdict::failed}, table, config.text, line.report.dialect);
 
     Device device(choose_backend(line), config.run.timeout_s);
     for (const Case* planned : cases)
@@ -90,17 +89,19 @@ ExitStatus blame_command(const CommandLine& line) {
     Workbench bench{config.run, {}, device, pool, builds, store};
     // A search that took noise for a flag's effect would blame a line at random.
     bench.settings.determinism_runs = std::max(config.run.determinism_runs, RunSettings{}.determinism_runs);
+    ExitStatus status = all_well;
     std::unique_ptr<CaseData> held;  // so that neighbouring cases share their inputs
     for (const Case* planned : cases) {
         held = std::make_unique<CaseData>(store, *planned);
-        blames.push_back(blame_case(*planned, variant, bench, compilations));
-        replace_file(table, blame_csv(blames, config.text, line.report.dialect));
-        show(describe_blame(blames.back()) + "\n");
+        const Blame blame = blame_case(*planned, variant, bench, compilations);
+        show(describe_blame(blame) + "\n");
+        store_blame(blame, table, config.text, line.report.dialect);
+        if (blame.verdict == Blame::Verdict::unexplained || blame.verdict == Blame::Verdict::failed)
+            status = rows_failed;
     }
     show(fmt::format("The table is {}\n", table.string()));
     refresh_page(output_folder(line));
-    return std::ranges::count(blames, Blame::Verdict::unexplained, &Blame::verdict) > 0 ? rows_failed
-                                                                                        : all_well;
+    return status;
 }
 
 }  // namespace flagsweep

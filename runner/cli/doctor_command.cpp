@@ -8,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/installation.hpp"
 #include "compile/compiler.hpp"
+#include "compile/nvrtc.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
 #include "process/parallel.hpp"
@@ -58,6 +59,11 @@ void check_gpus(Checkup& checkup) {
 void check_nvrtc(Checkup& checkup) {
     const NvrtcInfo nvrtc = nvrtc_info();
     checkup.add("NVRTC", fmt::format("{}, {}", nvrtc.version, nvrtc.library.string()));
+    if (nvrtc_version() > last_nvrtc_tested)
+        checkup.add(
+            "",
+            "newer than the releases that flagsweep was tested with, so headers are not precompiled, and "
+            "kernels that include CUB and its like compile more slowly");
     try {
         compile({.source = snapshot_text("probe.cu", "__global__ void probe(float* x) { *x = sqrtf(*x); }"),
                  .entries = {"probe"},

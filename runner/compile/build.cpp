@@ -84,6 +84,22 @@ const CompilerError& most_telling(const std::vector<CompilerError>& errors) {
     return misleads && undefined != errors.end() ? *undefined : errors.front();
 }
 
+/// The kernel compiled without them, but they might have changed a macro or held a closer overload.
+std::vector<std::string> notes_on_missing_headers(const Unit& unit) {
+    std::vector<std::string> notes;
+    for (const SkippedHeader& header : unit.skipped_headers) {
+        if (!header.may_be_users) continue;
+        notes.push_back(
+            fmt::format("{}: '{}' was not found, and NVRTC built the kernel without it: {}; compiler = "
+                        "\"nvcc\" leaves no header out",
+                        to_string(header.included_at), header.name,
+                        header.in_other_case.empty()
+                            ? "add its folder to include_dirs"
+                            : fmt::format("'{}' differs only in letter case", header.in_other_case)));
+    }
+    return notes;
+}
+
 /// One compilation of a request. It takes several attempts where a branch was misjudged, or a
 /// declaration that was kept for its name alone turns out to be host code.
 class SourceBuild {
@@ -94,7 +110,10 @@ public:
     NvrtcOutput run() {
         for (;;) {
             NvrtcOutput output = attempt();
-            if (output.succeeded) return output;
+            if (output.succeeded) {
+                output.notes = notes_on_missing_headers(unit_);
+                return output;
+            }
             const auto errors = parse_errors(output.log);
             if (!reverse_branch(errors) && !exclude_declarations(errors)) fail(most_telling(errors));
         }
@@ -166,20 +185,25 @@ private:
         for (const auto& probe : probes_.further) expressions.push_back(tokenize(probe));
 
         SelectionRequest wanted{.every_kernel = request_.entries.empty(), .excluded = excluded_};
+        wanted.lists_members = probes_.members != TypeProbes::Members::unlisted;
         for (const auto& option : request_.options)
             wanted.device_by_default |=
                 is_one_of(option, "--device-as-default-execution-space -default-device");
         for (const auto& expression : expressions)
             for (const auto& token : expression) wanted.roots.insert(token.text);
         selection_ = select_device_code(unit_, outline_, wanted);
-        if (request_.promote) wanted.left_out = unused_f64_twins(unit_, selection_, expressions);
-        if (!wanted.left_out.empty()) selection_ = select_device_code(unit_, outline_, wanted);
+        if (request_.promote) wanted.left_out = overloads_for_other_types(unit_, selection_);
+        if (!wanted.left_out.empty()) {
+            selection_ = select_device_code(unit_, outline_, wanted);
+            refuse_if_f64_twin_is_used(unit_, selection_, expressions, wanted.left_out);
+        }
 
         Prelude prelude = supply_standard_library(unit_, selection_);
         prelude.declarations += probes_.declarations;
         if (!request_.fast_calls.empty())
             prelude.declarations += use_fast_calls(unit_, selection_, request_.fast_calls);
-        if (request_.promote) prelude.declarations += promote_to_double(unit_, selection_, expressions);
+        if (request_.promote && probes_.members != TypeProbes::Members::as_written)
+            prelude.declarations += promote_to_double(unit_, selection_, expressions);
         const auto [head, body] = source_text(unit_, selection_.tokens, prelude);
         return {unit_.files[0], head + body, nvrtc_options(request_, selection_.names),
                 name_expressions(expressions), head.size()};
@@ -191,7 +215,8 @@ private:
         std::vector<std::string> texts;
         for (std::size_t i = 0; i < named; ++i)
             texts.push_back((i < entries ? "" : "&") + spelling_of(expressions[i]));
-        for (std::size_t i = 0; i < entries && !probes_.for_each_entry.empty(); ++i)
+        const std::size_t probed = probes_.members == TypeProbes::Members::unlisted ? entries : named;
+        for (std::size_t i = 0; i < probed && !probes_.for_each_entry.empty(); ++i)
             texts.push_back(replace_all(probes_.for_each_entry, "@", texts[i]));
         for (std::size_t i = named; i < expressions.size(); ++i) texts.push_back(spelling_of(expressions[i]));
         return texts;

@@ -16,6 +16,8 @@ struct TypeProbes {
     /// A name expression for each entry, with `@` in place of the kernel.
     std::string for_each_entry;
     std::vector<std::string> further;
+    /// In a request that promotes: each class lists its members, and `for_each_entry` serves symbols too.
+    enum class Members : std::uint8_t { unlisted, as_written, promoted } members = Members::unlisted;
 };
 
 /// Lets a worker take shortcuts, and see all that a build reads.

@@ -87,7 +87,8 @@ Module compile(const CompileRequest& request, const BuildHooks& hooks) {
             fmt::format(
                 "NVRTC makes no machine code with {}; options such as -dlto leave that to a link step",
                 join(request.options, " ")));
-    Module module{.ptx = std::move(output.ptx), .cubin = std::move(output.cubin)};
+    Module module{
+        .ptx = std::move(output.ptx), .cubin = std::move(output.cubin), .notes = std::move(output.notes)};
     const Cubin cubin(module.cubin);
 
     NameSet kernels = request.entries.empty() ? cubin.kernels() : NameSet();

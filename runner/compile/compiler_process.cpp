@@ -21,6 +21,9 @@ Delivery CompilerProcess::ask(const Order& order, double timeout_s) {
 Delivery CompilerProcess::fulfil(Order order, double timeout_s) {
     const auto began = Clock::now();
     try {
+        Delivery delivery = ask(order, timeout_s);
+        if (!may_depend_on_earlier_compilations(order.request.options, delivery.module.ptx)) return delivery;
+        stop();
         return ask(order, timeout_s);
     } catch (const VariantFailure& failure) {
         if (worker_->alive() || failure.status() == Status::timeout || seconds_since(began) > timeout_s / 2)
@@ -29,6 +32,11 @@ Delivery CompilerProcess::fulfil(Order order, double timeout_s) {
     // The cause may have been a shortcut, an earlier order or a lack of memory. Only a second death counts.
     order.shortcuts = Shortcuts::none;
     return ask(order, timeout_s);
+}
+
+void CompilerProcess::stop() {
+    const std::lock_guard lock(mutex_);
+    worker_.reset();
 }
 
 void CompilerProcess::close() {

@@ -24,6 +24,7 @@ public:
     std::size_t starts() const;
 
 private:
+    void stop();
     Delivery ask(const Order& order, double timeout_s);
 
     mutable std::mutex mutex_;

@@ -11,6 +11,8 @@
 #include <utility>
 
 #include "compile/compiler.hpp"
+#include "compile/options.hpp"
+#include "compile/words.hpp"
 #include "model/errors.hpp"
 
 namespace flagsweep {
@@ -115,10 +117,27 @@ void settle_nvrtc() {
     if (std::exchange(settling, true)) return;
     std::call_once(settled, [] {
         builtins_library();
-        NvrtcJob job{"first.cu", "__global__ void first() {}", {"--gpu-architecture=compute_90"}};
+        NvrtcJob job{"first.cu",
+                     "__global__ void first() {}",
+                     {"--gpu-architecture=compute_90", "--prec-div=false", "--prec-sqrt=false"}};
         if (nvrtc_version() >= first_nvrtc_with_minimal_mode) job.options.emplace_back("--minimal");
         run_nvrtc(job);
     });
+}
+
+bool may_depend_on_earlier_compilations(const std::vector<std::string>& options, std::string_view ptx) {
+    const MathFlags flags = split_math_flags(options).flags;
+    if (flags.prec_div || flags.prec_sqrt) return false;
+    NameSet roots;
+    for (std::size_t at = ptx.find(".approx."); at != std::string_view::npos;
+         at = ptx.find(".approx.", at + 1)) {
+        const std::size_t start = ptx.rfind('\n', at) + 1;
+        const auto words = split_at(std::string(ptx.substr(start, ptx.find(';', at) - start)), " \t,");
+        if (words.size() != 3) continue;
+        if (words[0].starts_with("sqrt.")) roots.insert(words[1]);
+        if (words[0].starts_with("rcp.") && roots.contains(words[2])) return true;
+    }
+    return false;
 }
 
 int nvrtc_version() {

@@ -21,15 +21,18 @@ struct NvrtcOutput {
     std::string ptx;
     std::string cubin;
     std::vector<std::string> lowered_names;  // one for each name expression
+    std::vector<std::string> notes;          // for the user
 };
 
 /// One compilation, never from NVRTC's own cache, with the toolkit's headers on the include path.
 NvrtcOutput run_nvrtc(const NvrtcJob& job);
 
-/// NVRTC lets a process's first compilation decide, for good, whether 1 / sqrtf(x) may become rsqrt without
-/// ftz. This compiles an empty kernel under default flags, once, so that no result depends on the order of
-/// work. `run_nvrtc` calls it.
+/// Pays what a process's first compilation costs, once. `run_nvrtc` calls it.
 void settle_nvrtc();
+
+/// Once a process has compiled with precise division or precise roots, NVRTC never again turns 1 / sqrtf(x)
+/// into rsqrt there, as nvcc does where both are off. If this is true, only a new process gives nvcc's code.
+bool may_depend_on_earlier_compilations(const std::vector<std::string>& options, std::string_view ptx);
 
 /// Loads the library that holds NVRTC's built-in header. Empty if there is none.
 std::filesystem::path builtins_library();
@@ -38,6 +41,8 @@ std::filesystem::path builtins_library();
 bool set_precompiling_heap(std::size_t bytes);
 
 inline constexpr int first_nvrtc_with_minimal_mode = 12040;
+/// The precompiled headers of later releases are not rewritten, since their format has not been tested.
+inline constexpr int last_nvrtc_tested = 13000;
 
 /// 13000 for 13.0, as CUDA_VERSION counts.
 int nvrtc_version();

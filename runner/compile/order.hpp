@@ -48,7 +48,7 @@ template <> inline constexpr int wire::member_count<Dependencies> = 4;
 template <> inline constexpr int wire::member_count<HeaderLookup> = 4;
 template <> inline constexpr int wire::member_count<HeaderName> = 2;
 template <> inline constexpr int wire::member_count<Order> = 3;
-template <> inline constexpr int wire::member_count<Signatures> = 2;
+template <> inline constexpr int wire::member_count<Signatures> = 3;
 template <> inline constexpr int wire::member_count<SourceSnapshot> = 2;
 // clang-format on
 

@@ -265,9 +265,11 @@ std::shared_future<Module> CompilePool::compile(const CompileRequest& request, b
 }
 
 std::shared_future<Module> CompilePool::check_arguments(const CompileRequest& request,
-                                                        const std::vector<Launch>& launches) {
+                                                        const std::vector<Launch>& launches,
+                                                        const SignatureCheck& first) {
     return scheduler_->submit({CompileTask::signatures, signature_request(request, launches)},
-                              [launches](const Order& order, const Delivery& delivery) {
+                              [launches, first](const Order& order, const Delivery& delivery) {
+                                  if (first) first(order.request, delivery.signatures);
                                   check_signatures(order.request, delivery.signatures, launches);
                                   return Module();
                               });

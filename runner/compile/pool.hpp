@@ -20,6 +20,9 @@ enum class CacheUse : std::uint8_t {
     refresh,  // compile again, and replace the entries
 };
 
+struct Signatures;
+using SignatureCheck = std::function<void(const CompileRequest&, const Signatures&)>;
+
 /// Each job that has ended, argument checks included, counts once.
 struct CompileStatistics {
     std::size_t compiled = 0;  // or failed to compile
@@ -44,7 +47,8 @@ public:
     /// `compile` and `check_arguments` do.
     std::shared_future<Module> compile(const CompileRequest& request, bool keep_ptx);
     std::shared_future<Module> check_arguments(const CompileRequest& request,
-                                               const std::vector<Launch>& launches);
+                                               const std::vector<Launch>& launches,
+                                               const SignatureCheck& first = {});
 
     /// Runs `action` while no compilation and no other such action does, so that it has the processor to
     /// itself.

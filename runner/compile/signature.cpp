@@ -1,5 +1,8 @@
 #include "compile/signature.hpp"
 
+#include <algorithm>
+
+#include "compile/promote/layout.hpp"
 #include "compile/source/entries.hpp"
 #include "model/status.hpp"
 
@@ -64,6 +67,12 @@ Signatures read_signatures(const CompileRequest& request, const std::vector<std:
     while (signatures.entries.size() < request.entries.size())
         signatures.entries.push_back(types_in(names.at(next++)));
     while (next < names.size()) signatures.types.push_back(types_in(names[next++]).at(0));
+    const auto is_plain = [](const std::vector<CppType>& parameters) {
+        return std::ranges::all_of(parameters,
+                                   [](const CppType& type) { return type.element().has_value(); });
+    };
+    if (request.promote && !(request.symbols.empty() && std::ranges::all_of(signatures.entries, is_plain)))
+        signatures.layouts = read_layouts(request, hooks);
     return signatures;
 }
 

@@ -28,6 +28,9 @@ struct CppType {
 struct Signatures {
     std::vector<std::vector<CppType>> entries;
     std::vector<CppType> types;
+    /// From `read_layouts`, for a request that promotes, unless there is no struct, `void*` or symbol to
+    /// check.
+    std::vector<std::string> layouts;
 };
 
 /// The parameters of each of the request's entries, and any further `types`, such as `decltype(taps)`.

@@ -32,6 +32,8 @@ struct Module {
     Digest code;
     /// The most that any of the entries needs.
     Resources resources;
+    /// What the user should know about how it was built.
+    std::vector<std::string> notes;
 };
 
 /// One variant of a case, compiled. Launches with defines of their own have a module of their own.

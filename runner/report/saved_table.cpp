@@ -1,11 +1,9 @@
 #include "report/saved_table.hpp"
 
-#include <csv.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
 #include <set>
 
 #include "data/csv/cell.hpp"
@@ -52,10 +50,15 @@ std::string_view unguarded(std::string_view text) {
 SavedTable::SavedTable(std::filesystem::path path, const std::vector<std::string>& required,
                        const std::vector<std::string>& number_columns)
     : path_(std::move(path)) {
+    has_comments = false;
     const std::string content = decode_text(read_file(path_));
     for (const char separator : {',', ';', '\t', '|'}) {
         separator_ = separator;
-        split(std::string_view(content).substr(0, head_bytes));
+        try {
+            split(std::string_view(content).substr(0, head_bytes));
+        } catch (const InputError&) {
+            rows_.pop_back();  // the head ends inside a quote, or this separator makes it seem to
+        }
         if (!take_headings(required)) continue;
         split(content);
         take_headings(required);
@@ -67,63 +70,51 @@ SavedTable::SavedTable(std::filesystem::path path, const std::vector<std::string
                                           content.starts_with("PK") ? "; save the sheet as CSV" : ""));
 }
 
+void SavedTable::cell(std::string_view text) {
+    cell_starts_.push_back(cells_.append(text).size());
+    ++rows_.back().cells;
+}
+
+void SavedTable::end_row() {
+    rows_.back().number = static_cast<int>(line);
+    rows_.push_back({.first_cell = cell_starts_.size() - 1});
+}
+
 void SavedTable::split(std::string_view content) {
     cells_.clear();
     cell_starts_ = {0};
-    rows_ = {{.number = 1}};
-    const auto on_cell = [](void* text, std::size_t size, void* context) {
-        auto& table = *static_cast<SavedTable*>(context);
-        if (size > 0) table.cells_.append(static_cast<const char*>(text), size);
-        table.cell_starts_.push_back(table.cells_.size());
-        ++table.rows_.back().cells;
-    };
-    const auto on_line_end = [](int /*ending*/, void* context) {
-        auto& table = *static_cast<SavedTable*>(context);
-        table.rows_.push_back({table.rows_.back().number, table.cell_starts_.size() - 1});
-    };
-    csv_parser parser{};
-    csv_init(&parser, 0);
-    const std::unique_ptr<csv_parser, decltype(&csv_free)> owner(&parser, csv_free);
-    csv_set_delim(&parser, separator_);
-    const char line_end = content.find('\n') == std::string_view::npos ? '\r' : '\n';
-    for (int number = 1; !content.empty(); ++number) {
-        const std::size_t length = std::min(content.find(line_end), content.size() - 1) + 1;
-        if (rows_.back().cells == 0) rows_.back().number = number;
-        if (csv_parse(&parser, content.data(), length, on_cell, on_line_end, this) != length)
-            throw MachineError(csv_strerror(csv_error(&parser)));
-        content.remove_prefix(length);
-    }
-    csv_fini(&parser, on_cell, on_line_end, this);
+    rows_ = {{}};
+    scan_csv(content, separator_, path_, *this);
     rows_.pop_back();
 }
 
 bool SavedTable::take_headings(const std::vector<std::string>& required) {
-    for (auto line = rows_.begin(); line != rows_.end(); ++line) {
+    for (auto saved = rows_.begin(); saved != rows_.end(); ++saved) {
         headings_.clear();
-        for (std::size_t index = 0; index < line->cells; ++index)
-            std::ranges::replace(headings_.emplace_back(lower_case(cell(*line, index))), ' ', '_');
+        for (std::size_t index = 0; index < saved->cells; ++index)
+            std::ranges::replace(headings_.emplace_back(lower_case(cell_in(*saved, index))), ' ', '_');
         if (!std::ranges::all_of(required, [&](const std::string& key) { return column(key).has_value(); }))
             continue;
         while (headings_.back().empty()) headings_.pop_back();
-        rows_.erase(rows_.begin(), line + 1);
+        rows_.erase(rows_.begin(), saved + 1);
         return true;
     }
     return false;
 }
 
 void SavedTable::keep_data_rows(const std::vector<std::string>& required) {
-    std::erase_if(rows_, [&](const Line& line) {
+    std::erase_if(rows_, [&](const Line& saved) {
         return std::ranges::all_of(required, [&](const std::string& key) {
-            const std::string_view text = cell(line, *column(key));
+            const std::string_view text = cell_in(saved, *column(key));
             return text.empty() || text == key;  // joined files repeat their headings
         });
     });
-    for (const Line& line : rows_) {
-        std::size_t cells = line.cells;
-        while (cells > headings_.size() && cell(line, cells - 1).empty()) --cells;
+    for (const Line& saved : rows_) {
+        std::size_t cells = saved.cells;
+        while (cells > headings_.size() && cell_in(saved, cells - 1).empty()) --cells;
         if (cells != headings_.size())
             throw InputError(
-                {path_, line.number},
+                {path_, saved.number},
                 fmt::format("this row has {} under {}; is the file cut short, or a quote out of place?",
                             count_of(cells, "cell"), count_of(headings_.size(), "heading")));
     }
@@ -153,11 +144,11 @@ void SavedTable::find_decimal_mark(const std::vector<std::string>& number_column
     if (marks.empty() && separator_ == ',') decimal_mark_ = '.';
 }
 
-std::string_view SavedTable::cell(const Line& line, std::size_t column) const {
-    if (column >= line.cells) return {};
-    const std::size_t start = cell_starts_[line.first_cell + column];
+std::string_view SavedTable::cell_in(const Line& saved, std::size_t column) const {
+    if (column >= saved.cells) return {};
+    const std::size_t start = cell_starts_[saved.first_cell + column];
     return unguarded(
-        std::string_view(cells_).substr(start, cell_starts_[line.first_cell + column + 1] - start));
+        std::string_view(cells_).substr(start, cell_starts_[saved.first_cell + column + 1] - start));
 }
 
 std::optional<std::size_t> SavedTable::column(std::string_view key) const {
@@ -169,7 +160,7 @@ std::optional<std::size_t> SavedTable::column(std::string_view key) const {
 }
 
 std::string_view SavedTable::text(std::size_t row, std::size_t column) const {
-    return cell(rows_[row], column);
+    return cell_in(rows_[row], column);
 }
 
 std::optional<WrittenNumber> SavedTable::number(std::size_t row, std::size_t column) const {
@@ -202,6 +193,27 @@ std::optional<bool> SavedTable::truth(std::size_t row, std::size_t column) const
     if (std::ranges::count(true_words, word) > 0) return true;
     if (std::ranges::count(false_words, word) > 0) return false;
     throw error_at(row, column, "which is neither true nor false");
+}
+
+std::vector<std::vector<Cell>> read_saved_cells(const std::filesystem::path& path,
+                                                const std::vector<Heading>& columns,
+                                                const std::vector<std::string>& required) {
+    std::vector<std::string> numbers;
+    for (const Heading& heading : columns)
+        if (heading.kind >= ColumnKind::count) numbers.push_back(heading.key);
+    const SavedTable table(path, required, numbers);
+    std::vector<std::vector<Cell>> lines(table.rows());
+    for (const Heading& heading : columns) {
+        const auto column = table.column(heading.key);
+        for (std::size_t row = 0; row < table.rows(); ++row)
+            lines[row].push_back(cell_of(column, [&](std::size_t at) {
+                if (heading.kind >= ColumnKind::count)
+                    return cell_of(table.number(row, at), &WrittenNumber::value);
+                return heading.kind == ColumnKind::truth ? cell_of(table.truth(row, at))
+                                                         : cell_of(table.text(row, at));
+            }));
+    }
+    return lines;
 }
 
 InputError SavedTable::error_at(std::size_t row, std::size_t column, std::string_view cause) const {

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "model/errors.hpp"
+#include "data/csv/scanner.hpp"
+#include "report/table.hpp"
 
 namespace flagsweep {
 
@@ -19,7 +20,7 @@ struct WrittenNumber {
 /// One of the output folder's CSV files, as it was written or as a spreadsheet saved it again: with commas,
 /// semicolons or tabs, in UTF-8 or UTF-16, with either decimal mark, and with columns in any order.
 /// Everything here throws InputError, with the line and column at fault.
-class SavedTable {
+class SavedTable : CsvSink {
 public:
     /// The headings are the first line that has all of `required`. The cells of `number_columns` show which
     /// decimal mark the file has.
@@ -47,11 +48,13 @@ private:
         std::size_t cells = 0;
     };
 
+    void cell(std::string_view text) override;
+    void end_row() override;
     void split(std::string_view content);
     bool take_headings(const std::vector<std::string>& required);
     void keep_data_rows(const std::vector<std::string>& required);
     void find_decimal_mark(const std::vector<std::string>& number_columns);
-    std::string_view cell(const Line& line, std::size_t column) const;
+    std::string_view cell_in(const Line& saved, std::size_t column) const;
 
     std::filesystem::path path_;
     char separator_ = ',';
@@ -61,6 +64,11 @@ private:
     std::string cells_;
     std::vector<std::size_t> cell_starts_;  // and the end of the last
 };
+
+/// A saved table's lines with the given columns, each read as its kind. A column that it lacks is empty.
+std::vector<std::vector<Cell>> read_saved_cells(const std::filesystem::path& path,
+                                                const std::vector<Heading>& columns,
+                                                const std::vector<std::string>& required);
 
 /// Text as SavedTable gives it back, whether or not a spreadsheet kept its guard.
 std::string_view unguarded(std::string_view text);

@@ -1,5 +1,6 @@
 #include "sweep/builds.hpp"
 
+#include "compile/promote/layout.hpp"
 #include "plan/variants.hpp"
 #include "process/phases.hpp"
 #include "process/wire.hpp"
@@ -59,7 +60,15 @@ std::shared_future<Module> Builds::argument_check(const Build& build, std::size_
             key = chain(key,
                         wire::pack(parameter.name, parameter.kind, parameter.type, parameter.bytes.size()));
     }
-    return once(key, [&] { return pool_.check_arguments(request, launches); });
+    if (!build.promote) return once(key, [&] { return pool_.check_arguments(request, launches); });
+    // Whether widening is faithful depends on the case's buffers and values too.
+    return once(chain(key, wire::pack(planned.kernel->name.value, planned.name)), [&] {
+        return pool_.check_arguments(request, launches,
+                                     [module, real = planned.workload, wide = planned.promoted](
+                                         const CompileRequest& asked, const Signatures& signatures) {
+                                         check_widening(asked, signatures.layouts, module, real, wide);
+                                     });
+    });
 }
 
 void Builds::expect(const Build& build) {

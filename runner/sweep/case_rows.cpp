@@ -12,10 +12,6 @@
 namespace flagsweep {
 namespace {
 
-constexpr const char* inverse_root_note =
-    "nvcc would compile 1 / sqrtf(x) as rsqrtf(x) under these flags, and its last bits would differ from "
-    "this row's";
-
 Resources resources_of(const Program& program) {
     Resources most;
     for (const Module& module : program.modules) {
@@ -202,9 +198,12 @@ void CaseRows::note_stored(const std::vector<Row>& rows, bool kept) {
 Outcome CaseRows::of_new_program(const Row& row, const Variant& variant, const Program& program) {
     const bool is_baseline = &variant == &planned_.kernel->variants.front();
     Measurement measurement = meter().measure(program, is_baseline);
+    std::set<std::string> build_notes;
+    for (const Module& module : program.modules) build_notes.insert(module.notes.begin(), module.notes.end());
+    measurement.notes.insert(measurement.notes.end(), build_notes.begin(), build_notes.end());
     ProgramFacts facts = facts_of(program);
-    if (facts.inverts_a_root) measurement.notes.emplace_back(inverse_root_note);
-    Outcome outcome{rows_from(row, measurement, planned_.outputs()), std::move(measurement.printed)};
+    Outcome outcome{rows_from(row, measurement, planned_.outputs()), std::move(measurement.printed),
+                    std::move(build_notes)};
     outcome.rows.front().operations = std::move(facts.operations);
     if (is_baseline) describe_inputs(outcome.rows);
     examiner_.examine({planned_, bench_, meter(), &variant, &program, outcome.rows, measurement.failed_at});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "sweep/measurement.hpp"
@@ -7,8 +8,9 @@
 namespace flagsweep {
 
 struct Outcome {
-    std::vector<Row> rows;  // one for each output
-    std::string printed;    // by the kernel, in its first run
+    std::vector<Row> rows;              // one for each output
+    std::string printed;                // by the kernel, in its first run
+    std::set<std::string> build_notes;  // which the rows' messages have too
 };
 
 /// Fresh rows, and all that it takes to run their program again.

@@ -19,7 +19,6 @@ bool is_float_operation(const ptx::Instruction& instruction) {
 }
 
 void add_facts(const ptx::Function& function, ProgramFacts& facts) {
-    std::set<ptx::RegisterId> roots;
     for (const ptx::Instruction& instruction : function.body) {
         if (instruction.opcode == "atom" || instruction.opcode == "red")
             facts.timing_dependent = instruction.name();
@@ -28,13 +27,7 @@ void add_facts(const ptx::Function& function, ProgramFacts& facts) {
             for (const char* special : {"%clock", "%globaltimer", "%smid", "%warpid"})
                 if (text.find(special) != std::string::npos) facts.timing_dependent = special;
         }
-        if (!is_float_operation(instruction)) continue;
-        const std::string name = instruction.name();
-        ++facts.operations[name];
-        if (name == "sqrt.approx.f32") roots.insert(ptx::registers_written(instruction).front());
-        if (name == "rcp.approx.f32" && std::ranges::any_of(ptx::registers_read(instruction),
-                                                            [&](auto id) { return roots.contains(id); }))
-            facts.inverts_a_root = true;
+        if (is_float_operation(instruction)) ++facts.operations[instruction.name()];
     }
 }
 

@@ -14,8 +14,6 @@ struct ProgramFacts {
     std::map<std::string, std::uint64_t> operations;
     /// An atomic or a clock, which can make a sound kernel's runs differ: "atom.cas.b32". Empty without any.
     std::string timing_dependent;
-    /// Has an approximate reciprocal of an approximate root, which nvcc would make one instruction.
-    bool inverts_a_root = false;
 };
 
 ProgramFacts facts_of(const Program& program);

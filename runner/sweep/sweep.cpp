@@ -71,6 +71,11 @@ public:
     }
 
 private:
+    void warn_once(const std::string& text) {
+        const std::lock_guard lock(warnings_mutex_);
+        if (warnings_.insert(text).second) hooks_.warn(text);
+    }
+
     void serve(Device& device) {
         Workbench bench{store_.settings, options_.outputs_folder, device, store_.pool, builds_, store_};
         std::optional<CaseQueue::Ticket> ticket;
@@ -103,6 +108,7 @@ private:
             if (task.variant != nullptr) ahead_.advance(index, done++);
             Outcome outcome =
                 task.variant != nullptr ? rows.of_variant(*task.variant) : rows.of_library(*task.library);
+            for (const std::string& note : outcome.build_notes) warn_once(note);
             RowsRecord record{
                 .key = task.key, .rows = std::move(outcome.rows), .printed = std::move(outcome.printed)};
             if (task.variant != nullptr)
@@ -120,6 +126,8 @@ private:
     const SweepOptions& options_;
     std::deque<Device>& devices_;
     const SweepHooks& hooks_;
+    std::mutex warnings_mutex_;
+    std::set<std::string> warnings_;
     HostStore store_;
     Builds& builds_;
     ProgramIds& programs_;

@@ -57,6 +57,7 @@ args = [
 
     BlameRun blame(const std::string& source, const std::string& config, const std::string& variant) const {
         files.write("k.cu", source);
+        std::filesystem::remove(files.path() / "out/blame.csv");
         return blame_config(files.write("k.toml", config), {"--variant", variant});
     }
 };

@@ -7,6 +7,7 @@ using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::Not;
 
 class BlameVerdicts : public BlameTest {
 protected:
@@ -85,9 +86,58 @@ args = [{ name = "x", type = "f32", shape = 8192, init = "uniform(5e5, 1e6)" },
     EXPECT_THAT(by_bits.finished.out, HasSubstr("sum is left out: it differs from run to run"));
     const BlameRun run = blame_config(files.write("k.toml", noisy + "tolerance = { diff_max_ulp = 100 }"),
                                       {"--variant", "use_fast_math"});
-    EXPECT_THAT(run.finished.out, HasSubstr("mixes cannot be checked bit for bit"));
+    EXPECT_THAT(run.finished.out,
+                AllOf(HasSubstr("mixes cannot be checked bit for bit"), HasSubstr("(the worst of 6 runs)")));
     ASSERT_THAT(run.culprits(), ElementsAre("k.cu:3 fast_intrinsics"));
     EXPECT_EQ(run.rows[0].at("mixes_reproduce"), "");
+}
+
+TEST_P(BlameVerdicts, AWrongBaselineHasItsLinesNamed) {
+    for (const std::string tolerance :
+         {"tolerance = { max_ulp = 16 }", "tolerance = { max_ulp = 0.01 }", ""}) {
+        const BlameRun run = blame(kernel("z[i] = a / b;\ny[i] = 2 + sinf(a);"),
+                                   config("-use_fast_math", large,
+                                          "reference = [{ output = 'y', expr = '2 + sin(a)' }, "
+                                          "{ output = 'z', expr = 'a / b' }]\n" +
+                                              tolerance),
+                                   "-fmad=true");
+        EXPECT_EQ(run.finished.status, 0);
+        EXPECT_THAT(run.finished.out,
+                    AllOf(HasSubstr("the variant is closer to the reference than the baseline"),
+                          HasSubstr("is the baseline with")));
+        ASSERT_THAT(run.culprits(), ::testing::Contains("k.cu:3 fast_intrinsics")) << tolerance;
+        EXPECT_EQ(run.rows[0].at("better"), "variant");
+        EXPECT_EQ(run.rows[0].at("mixes_reproduce"), "true");
+        EXPECT_GT(number(run.rows[0], "baseline_max_ulp"), 1000);
+        EXPECT_LT(number(run.rows[0], "mixed_max_ulp"), 16);
+    }
+}
+
+TEST_P(BlameVerdicts, ARaceIsNamedAndGetsNoAllClear) {
+    const BlameRun run = blame(kernel("z[i] = a;\ny[i] = z[255 - i];"),
+                               config("", large, "reference = { op = 'promote' }"), "use_fast_math");
+    EXPECT_EQ(run.finished.status, 1);
+    EXPECT_THAT(run.finished.out,
+                AllOf(HasSubstr("race: "), HasSubstr("k.cu:3"), Not(HasSubstr("nothing to blame"))));
+}
+
+TEST_P(BlameVerdicts, TheTableKeepsWhatOtherSearchesFound) {
+    files.write("k.cu", kernel("y[i] = a / b;  /* #1; \"x\" */\nz[i] = a * a - b;"));
+    std::string text = config("", "uniform(1, 2)");
+    text += text.substr(text.find("[[kernel]]"));
+    const auto path =
+        files.write("k.toml", text.replace(text.rfind("name = \"k\""), 10, "name = 'other'\nentry = 'k'"));
+    const Record first = blame_config(path, {"--kernel", "k", "--variant", "prec-div=false"}).rows.at(0);
+    blame_config(path, {"--kernel", "other", "--variant", "prec-div=false"});
+    for (int time = 0; time < 2; ++time) {
+        const BlameRun run = blame_config(path, {"--kernel", "k", "--variant", "fmad=false"});
+        ASSERT_THAT(run.culprits(), ElementsAre("k.cu:2 prec_div", "k.cu:2 prec_div", "k.cu:3 fmad"));
+        EXPECT_EQ(run.rows[0], first);
+    }
+    files.write("k.cu", kernel("y[i] = c;"));
+    EXPECT_EQ(blame_config(path, {"--kernel", "k", "--variant", "fmad=false"}).rows.size(), 3);
+    files.write("k.cu", kernel("y[i] = a;"));
+    EXPECT_EQ(blame_config(path, {"--kernel", "k", "--variant", "fmad=false"}).rows.size(), 2);
 }
 
 TEST_P(BlameVerdicts, AKernelThatDoesNotCompileGivesItsError) {

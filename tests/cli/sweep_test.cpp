@@ -108,7 +108,11 @@ TEST_P(Sweeps, ARowDoesNotDependOnWhatWasCompiledBeforeIt) {
               {"--jobs", "1"})
             .row(label);
     EXPECT_EQ(alone.at("code_id"), later.at("code_id"));
-    EXPECT_THAT(alone.at("message"), HasSubstr("nvcc would compile 1 / sqrtf(x) as rsqrtf(x)"));
+    const std::string as_nvcc_has_it =
+        "__global__ void k(const float* x, float* y) { y[threadIdx.x] = rsqrtf(x[threadIdx.x]); }";
+    EXPECT_EQ(later.at("result_id"), sweep(as_nvcc_has_it, "variants = ['']\n" + kernel_table("k"))
+                                         .row({{"variant", "default"}})
+                                         .at("result_id"));
 }
 
 TEST_P(Sweeps, AWrongBaselineMakesTheHeadlineAndNotAFlagsLastBits) {

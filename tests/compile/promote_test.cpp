@@ -79,6 +79,23 @@ TEST(Promote, DropsAnUnusedDoubleOverload) {
         HasSubstr("unsupported: k.cu:2:"));
 }
 
+TEST(Promote, CountsOnlyTheOverloadsThatAnF32KernelCalls) {
+    const std::string plain = "__global__ void k(double* x) { *x = sqrt(*x); }";
+    expect_promoted(R"(#include <cuda_bf16.h>
+        __device__ void put(float v, __nv_bfloat16* p) { *p = __float2bfloat16(v); }
+        __device__ void put(float v, float* p) { *p = v; }
+        __global__ void k(float* x) { put(sqrtf(*x), x); })",
+                    plain);
+    expect_promoted(R"(__constant__ double eps64;
+        template <class T> __device__ T root(T x) { return sqrt(x); }
+        template <> __device__ float root<float>(float x) { return sqrtf(x); }
+        template <> __device__ double root<double>(double x) { return cbrt(x); }
+        template <class T> __device__ T soften(T x) { return x; }
+        template <> __device__ double soften<double>(double x) { return x + eps64; }
+        __global__ void k(float* x) { *x = root(soften(*x)); })",
+                    plain);
+}
+
 TEST(Promote, RefusesWithTheLine) {
     for (const char* statement :
          {"*x = __int_as_float(n);", "*x = *(int*)x;", "*x = reinterpret_cast<int&>(x[1]);",

@@ -40,7 +40,7 @@ template <class _To, class _From> struct __flagsweep_faithful {
     typedef __flagsweep_kind<_From> _B;
     enum { __a = _A::value, __b = _B::value };
     enum { value = __flagsweep_same<typename _A::bare, typename _B::bare>::value || __a == 2 ||
-        (__a == __b && __a != 3) || (__b == 2 && __a != 1) ||
+        (__a == __b && __a != 3) || (__b == 2 && __a == 0) ||
         __is_base_of(typename _A::bare, typename _B::bare) || __is_base_of(typename _B::bare, typename _A::bare) };
 };
 template <class _To, class _From> __device__ _To __flagsweep_cast(_From&& __from) {

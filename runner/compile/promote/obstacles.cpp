@@ -21,14 +21,6 @@ TokenSpan group_after(TokenSpan tokens, std::size_t at) {
     return tokens.subspan(at, after_group(tokens, at) - at);
 }
 
-bool is_narrow_float(TokenSpan tokens, std::size_t at, const NameSet& variables) {
-    const std::string& name = tokens[at].text;
-    if (is_one_of(name, "half half2")) return !variables.contains(name);
-    return starts_with_one_of(name,
-                              "__half nv_half __nv_half nv_bfloat __nv_bfloat __nv_fp __bfloat16 _Float16") ||
-           (name.starts_with("__") && contains_any(name, "2half 2bfloat"));
-}
-
 /// Adding and taking away 2^23 or 1.5 * 2^23 rounds to an integer, and 2^12 + 1 splits a number in two.
 bool is_rounding_constant(const Token& token) {
     if (!is_f32_literal(token)) return false;
@@ -79,7 +71,7 @@ std::string obstacle_at(TokenSpan tokens, std::size_t at, const NameSet& variabl
         return fmt::format("'{}' depends on the bits of an f32", name);
     if (is_called && is_one_of(name, "nextafter nextafterf nexttoward nexttowardf"))
         return fmt::format("'{}' steps by an f32's last place", name);
-    if (is_narrow_float(tokens, at, variables))
+    if (is_narrow_float(name) && !variables.contains(name))
         return fmt::format("'{}' computes in less than f32, which would stay as it is", name);
     if (is_called && copies_bytes(tokens, at))
         return fmt::format("'{}' counts in bytes, and may read an f32's bits as another type", name);
@@ -104,6 +96,7 @@ bool is_mixed_union(TokenSpan tokens, std::size_t at) {
     bool has_whole = false;
     for (std::size_t i = 1; i < body.size(); ++i) {
         if (!is_one_of(body[i - 1].text, "{ ;") || is_one_of(body[i].text, "} struct")) continue;
+        if (token_at(body, i + 3).text.starts_with("__flagsweep_")) continue;  // the list of its members
         if (body[i] == "typename" && mentions(body, "TempStorage")) continue;
         const bool real = is_one_of(body[i].text, "float float2 float3 float4");
         const bool whole =
@@ -134,6 +127,13 @@ void refuse_f64_kernel(const Unit& unit, const Selection& selection, const std::
 
 VariantFailure cannot_promote(const SourcePosition& position, const std::string& reason) {
     return {Status::unsupported, fmt::format("{}: cannot promote to f64: {}", to_string(position), reason)};
+}
+
+bool is_narrow_float(const std::string& name) {
+    if (is_one_of(name, "half half2")) return true;
+    return starts_with_one_of(name,
+                              "__half nv_half __nv_half nv_bfloat __nv_bfloat __nv_fp __bfloat16 _Float16") ||
+           (name.starts_with("__") && contains_any(name, "2half 2bfloat"));
 }
 
 bool is_f32_literal(const Token& token) {

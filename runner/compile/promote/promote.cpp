@@ -119,27 +119,56 @@ bool makes_f64_value(const Token& token) {
            starts_with_one_of(token.text, "M_ DBL_ HUGE_VAL");
 }
 
+bool is_for_f64(const Unit& unit, const Declaration& declaration) {
+    return mentions(distinguishing_tokens(unit, declaration), f64_type_names);
+}
+
+bool is_for_narrow_type(const Unit& unit, const Declaration& declaration) {
+    return std::ranges::any_of(distinguishing_tokens(unit, declaration), is_narrow_float, &Token::text);
+}
+
+/// Whether `other` is what an f32 kernel calls where one in another type would call `declaration`.
+bool stands_in_for(const Unit& unit, const Declaration& other, const Declaration& declaration) {
+    if (other.name() != declaration.name() || other.scope != declaration.scope || is_for_f64(unit, other) ||
+        is_for_narrow_type(unit, other))
+        return false;
+    const auto arity = [&](const Declaration& each) {
+        return split_list(each.parameters.in(unit.tokens)).size();
+    };
+    const bool is_generic = other.template_parameters && !other.template_parameters->empty() &&
+                            arity(other) == arity(declaration) && other.name() != "operator";
+    return is_generic || is_for_narrow_type(unit, declaration) ||
+           promoted_identity(unit, other) == promoted_identity(unit, declaration);
+}
+
 }  // namespace
 
-std::set<const Declaration*> unused_f64_twins(const Unit& unit, const Selection& selection,
-                                              const std::vector<Tokens>& expressions) {
-    const auto is_for_f64 = [&](const Declaration* declaration) {
-        return mentions(distinguishing_tokens(unit, *declaration), f64_type_names);
-    };
-    NameSet others;
-    for (const auto* declaration : selection.declarations)
-        if (!is_for_f64(declaration)) others.insert(promoted_identity(unit, *declaration));
-    std::set<const Declaration*> twins;
-    std::vector<TokenSpan> rest(expressions.begin(), expressions.end());
+std::set<const Declaration*> overloads_for_other_types(const Unit& unit, const Selection& selection) {
+    std::set<const Declaration*> overloads;
     for (const auto* declaration : selection.declarations) {
-        if (is_for_f64(declaration) && others.contains(promoted_identity(unit, *declaration)))
-            twins.insert(declaration);
-        else
-            rest.push_back(declaration->range.in(unit.tokens));
+        const bool is_overload =
+            declaration->kind == Declaration::Kind::function || !declaration->template_arguments.empty();
+        if (is_overload && (is_for_f64(unit, *declaration) || is_for_narrow_type(unit, *declaration)) &&
+            std::ranges::any_of(selection.declarations, [&](const Declaration* other) {
+                return stands_in_for(unit, *other, *declaration);
+            }))
+            overloads.insert(declaration);
     }
-    for (const auto tokens : rest)
-        if (std::any_of(tokens.begin(), tokens.end(), makes_f64_value)) return {};
-    return twins;
+    return overloads;
+}
+
+void refuse_if_f64_twin_is_used(const Unit& unit, const Selection& selection,
+                                const std::vector<Tokens>& expressions,
+                                const std::set<const Declaration*>& left_out) {
+    const auto twin = std::ranges::find_if(left_out, [&](const Declaration* each) {
+        return is_for_f64(unit, *each) && !is_for_narrow_type(unit, *each);
+    });
+    const auto has_f64 = [](const Tokens& tokens) { return std::ranges::any_of(tokens, makes_f64_value); };
+    if (twin != left_out.end() && (has_f64(selection.tokens) || std::ranges::any_of(expressions, has_f64)))
+        throw cannot_promote(unit.position(unit.tokens[(*twin)->range.begin]),
+                             fmt::format("the kernel has f64 values, and this '{}' for double could not be "
+                                         "told from the one for float",
+                                         (*twin)->name()));
 }
 
 std::string promote_to_double(const Unit& unit, Selection& selection, std::vector<Tokens>& expressions) {

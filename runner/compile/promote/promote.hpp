@@ -14,10 +14,15 @@ namespace flagsweep {
 /// compute something else, or stay in f32.
 std::string promote_to_double(const Unit& unit, Selection& selection, std::vector<Tokens>& expressions);
 
-/// The `double` overloads and specialisations that would collide with their promoted `float` twins.
-/// None if the rest of the code has an f64 value, which could choose one of them.
-std::set<const Declaration*> unused_f64_twins(const Unit& unit, const Selection& selection,
-                                              const std::vector<Tokens>& expressions);
+/// The overloads and specialisations that an f32 kernel does not call: those for narrower types, and those
+/// for `double`, which would collide with their promoted twins or be chosen in their place.
+std::set<const Declaration*> overloads_for_other_types(const Unit& unit, const Selection& selection);
+
+/// Throws VariantFailure if one of `left_out` is for `double`, and the rest of the code, which is
+/// `selection`, has an f64 value that could choose it.
+void refuse_if_f64_twin_is_used(const Unit& unit, const Selection& selection,
+                                const std::vector<Tokens>& expressions,
+                                const std::set<const Declaration*>& left_out);
 
 /// Explains an error that the source has only once it is promoted.
 VariantFailure promotion_failure(const Unit& unit, const Selection& selection, CompilerError error);

@@ -31,11 +31,9 @@ bool divides_fast(const MathFlags& flags) { return flags.fast_intrinsics && !fla
 /// A macro that marks the end of the label. Where that option is absent, the macro takes up its room, so
 /// that the labels are of one length: in the versions that were tested, the option acts after parsing.
 std::string label_ending(const MathFlags& flags) {
-    constexpr int last_version_tested = 13000;
     constexpr std::size_t option_bytes = 25;
-    const bool pads = !divides_fast(flags) && nvrtc_version() <= last_version_tested;
-    return fmt::format("--define-macro=__FLAGSWEEP_LABEL={}{}", std::string(pads ? option_bytes : 0, 'x'),
-                       end_of_label);
+    return fmt::format("--define-macro=__FLAGSWEEP_LABEL={}{}",
+                       std::string(divides_fast(flags) ? 0 : option_bytes, 'x'), end_of_label);
 }
 
 NvrtcJob with_option(NvrtcJob job, std::string option) {
@@ -78,7 +76,9 @@ bool tells_of_precompiling(const std::string& line) {
 /// Whether this NVRTC can precompile, and its built-in header is the same under all math flags.
 bool prepare_to_precompile() {
     constexpr std::size_t heap_bytes = std::size_t{1} << 30;  // CUB outgrows the default
-    if (std::getenv("NVRTC_DISABLE_PCH") != nullptr || !set_precompiling_heap(heap_bytes)) return false;
+    if (nvrtc_version() > last_nvrtc_tested || std::getenv("NVRTC_DISABLE_PCH") != nullptr ||
+        !set_precompiling_heap(heap_bytes))
+        return false;
     remove_abandoned_scratch();
     const auto builtins = builtins_library();
     return !builtins.empty() && !names_math_macro(read_file(builtins));

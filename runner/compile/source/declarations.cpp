@@ -141,12 +141,19 @@ private:
 
     void parentheses() {
         const bool is_bare_call = at_ == result_.range.begin + 1;
-        const bool points = peek(1) == "*" || peek(1) == "&";
+        std::size_t mark = at_ + 1;  // past the `Class::` of a pointer to a member
+        while (token_at(tokens_, mark).is_identifier() || token_at(tokens_, mark) == "::" ||
+               token_at(tokens_, mark) == "<")
+            mark = tokens_[mark] == "<" ? after_angles(tokens_, mark) : mark + 1;
+        const bool points =
+            is_one_of(token_at(tokens_, mark).text, "* &") && (mark == at_ + 1 || tokens_[mark - 1] == "::");
         const bool holds_values =
             peek(1).kind == Token::Kind::number || peek(1).kind == Token::Kind::literal || peek(1) == "-";
         const TokenRange inside = skip_to(after_group(tokens_, at_));
         if (in_tail_) return;
-        if (points) name_ = parameter_name(inside.in(tokens_));
+        if (points) name_ = parameter_name(TokenRange{mark, inside.end}.in(tokens_));
+        if (!points && result_.has("typedef") && is_one_of(peek().text, "( [") && !inside.empty())
+            name_ = tokens_[inside.end - 1].text;  // typedef float (Function)(int)
         is_function_ =
             !points && !name_.empty() && (!holds_values || is_bare_call) && !result_.has("typedef");
         result_.parameters = inside;

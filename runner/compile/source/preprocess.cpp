@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -22,7 +23,7 @@ std::string command_line_directives(const CompileRequest& request) {
         {"c++03", 199711}, {"c++11", 201103}, {"c++14", 201402}, {"c++20", 202002}};
     const auto date = standards.empty() ? dates.end() : dates.find(standards.back());
     std::string text = fmt::format(
-        "#define __cplusplus {}L\n#define __CUDACC__ 1\n#define __CUDACC_RTC__ 1\n#define __CUDA_ARCH__ {}0\n"
+        "#define __cplusplus {}L\n#define __CUDACC__ 1\n#define __CUDA_ARCH__ {}0\n"
         "#define __CUDACC_VER_MAJOR__ {}\n#define __CUDACC_VER_MINOR__ {}\n",
         date == dates.end() ? 201703 : date->second, std::atoi(architecture_of(request).substr(3).c_str()),
         nvrtc_version() / 1000, nvrtc_version() % 1000 / 10);
@@ -42,12 +43,19 @@ std::string command_line_directives(const CompileRequest& request) {
     return text;
 }
 
+/// NVRTC defines these and nvcc does not, whatever the flags, so the user's code must not see them.
+constexpr std::string_view nvrtc_only_macros =
+    "__USE_FAST_MATH__ __CUDA_FTZ __CUDA_PREC_DIV __CUDA_PREC_SQRT __NV_BUILTIN_MOVE_FORWARD "
+    "__NV_BUILTIN_INITIALIZER_LIST __CUDACC_RTC__ __CUDACC_RTC_MINIMAL__ __CUDACC_RTC_INT128__ "
+    "__CUDACC_RTC_BUILTIN_VECTOR_TYPES__ __CUDACC_RTC_BUILTIN_CRT_HELPERS__";
+
 /// Macros that configure the toolkit's headers are the only ones that NVRTC needs to see.
 bool configures_toolkit(TokenSpan definition) {
     const std::string& name = definition.front().text;
+    if (is_one_of(name, nvrtc_only_macros)) return false;
     if (starts_with_one_of(name, "__cplusplus __CUDACC_ __CUDA_ARCH__")) return false;
-    return starts_with_one_of(name,
-                              "NDEBUG __CUDA _CG_ _CCCL CCCL_ CUB_ CUDA_ THRUST_ LIBCUDACXX_ _LIBCUDACXX_") &&
+    return starts_with_one_of(
+               name, "NDEBUG __CUDA __NV_ _CG_ _CCCL CCCL_ CUB_ CUDA_ THRUST_ LIBCUDACXX_ _LIBCUDACXX_") &&
            !mentions(definition.subspan(1), name);
 }
 
@@ -56,11 +64,27 @@ bool describes_platform(std::string_view name) {
            is_one_of(name, "_WIN32 _WIN64 WIN32 WIN64 _MSC_VER _OPENMP NDEBUG USE_ROCM");
 }
 
+/// An existing file that Windows would take for `path`, which does not exist. Empty if there is none.
+std::string path_in_other_case(const std::filesystem::path& path) {
+    std::filesystem::path found;
+    std::error_code ignored;
+    for (const auto& part : path) {
+        std::filesystem::path next = found / part;
+        if (!exists(next, ignored))
+            for (const auto& entry : std::filesystem::directory_iterator(found / ".", ignored))
+                if (strcasecmp(entry.path().filename().c_str(), part.c_str()) == 0)
+                    next = found / entry.path().filename();
+        found = next;
+    }
+    return found != path && is_regular_file(found, ignored) ? found : "";
+}
+
 class Preprocessor {
 public:
     Preprocessor(const CompileRequest& request, const std::set<int>& reversed)
         : files_(SourceFiles::unpack(request.source, request.options)), reversed_(reversed) {
         unit_.files = {files_.main, "command line"};
+        for (std::string& name : split_at(nvrtc_only_macros, " ")) undefined_.insert(std::move(name));
         try {
             read(tokenize(command_line_directives(request), 1));
             read(tokenize(files_.texts.at(files_.main), 0));
@@ -187,7 +211,8 @@ private:
         }
         unit_.macros.undefine(name.text);
         undefined_.insert(name.text);
-        if (!name.text.starts_with("__")) forward(line[0], "#undef " + name.text);
+        if (!name.text.starts_with("__") || configures_toolkit(line.subspan(1, 1)))
+            forward(line[0], "#undef " + name.text);
     }
 
     void pragma(TokenSpan line) {
@@ -237,7 +262,13 @@ private:
         if (kind == HeaderKind::device)
             return forward(place, include_directives(header.name), Directive::Kind::include, header.name);
         if (place.file == 1) throw PreprocessingError{place, fmt::format("cannot find '{}'", header.name)};
-        unit_.skipped_headers.push_back({header.name, unit_.position(place), kind == HeaderKind::unknown});
+        const bool unknown = kind == HeaderKind::unknown;
+        std::string twin;
+        for (const auto& path : header_candidates(header, unit_.files[place.file], files_.include_dirs))
+            if (twin.empty() && (unknown || header.quoted)) twin = path_in_other_case(path);
+        const bool may_be_users =
+            !twin.empty() || (header.quoted && (unknown || header.name.starts_with("helper_")));
+        unit_.skipped_headers.push_back({header.name, unit_.position(place), unknown, may_be_users, twin});
     }
 
     void branch(TokenSpan line, const Cursor& cursor) {

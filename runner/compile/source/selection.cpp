@@ -34,6 +34,34 @@ std::vector<std::string> keys_of(const Declaration& declaration) {
     return is_nameless ? std::vector{"@" + std::to_string(declaration.range.begin)} : declaration.names;
 }
 
+/// Those of an anonymous struct or union count as its holder's, so it cannot list them itself.
+bool is_anonymous_class(const Declaration& declaration) {
+    return declaration.kind == DeclarationKind::type && !declaration.has("enum") && declaration.names.empty();
+}
+
+std::string member_types(const Declaration& holder, TokenSpan tokens) {
+    std::vector<std::string> types;
+    const TokenSpan head = TokenRange{holder.after_template, holder.body.begin - 1}.in(tokens);
+    if (const auto colon = std::find(head.begin(), head.end(), ":"); colon != head.end()) {
+        for (TokenSpan base : split_list({colon + 1, head.end()})) {
+            while (is_one_of(token_at(base, 0).text, "public protected private virtual"))
+                base = base.subspan(1);
+            types.push_back((token_at(base, base.size() - 2) == "::" ? "typename " : "") + spelling_of(base));
+        }
+    }
+    for (const Declaration& member : holder.members) {
+        const bool is_type = member.kind == DeclarationKind::type;
+        if (member.has("static") || member.has("typedef") || member.has("friend")) continue;
+        if (is_anonymous_class(member)) types.push_back(member_types(member, tokens));
+        for (const std::string& name : member.names)
+            if (member.kind == DeclarationKind::variable ||
+                (is_type && member.body.end != 0 &&
+                 mentions(TokenRange{member.body.end, member.range.end}.in(tokens), name)))
+                types.push_back("decltype(" + name + ")");
+    }
+    return (holder.has("union") ? "__flagsweep_union<" : "__flagsweep_struct<") + join(types, ", ") + " >";
+}
+
 class Selector {
 public:
     Selector(const Unit& unit, const Outline& outline, const SelectionRequest& request)
@@ -163,7 +191,11 @@ private:
     void adapt(const Declaration& declaration) {
         if ((is_constexpr_function(declaration) || is_type_function(declaration)) &&
             !is_annotated(declaration) && !declaration.has("default"))
-            needs_annotation_.insert(declaration.after_template);
+            insertions_[declaration.after_template] = "__host__ __device__";
+        if (request_.lists_members && declaration.kind == DeclarationKind::type &&
+            declaration.body.end != 0 && !declaration.has("enum") && !is_anonymous_class(declaration))
+            insertions_[declaration.body.end] =
+                "public: typedef " + member_types(declaration, unit_.tokens) + " __flagsweep_members;";
         for (const auto& member : declaration.members) {
             // A virtual function stays, for the compiler to refuse: without it the layout would change.
             const bool is_host_function = member.kind == DeclarationKind::function && is_for_host(member) &&
@@ -224,8 +256,8 @@ private:
                 selection_.tokens.push_back(directive->token);
             }
             if (!kept) continue;
-            if (needs_annotation_.contains(i))
-                for (auto& token : tokens_at("__host__ __device__", unit_.tokens[i]))
+            if (insertions_.contains(i))
+                for (auto& token : tokens_at(insertions_.at(i), unit_.tokens[i]))
                     selection_.tokens.push_back(std::move(token));
             selection_.tokens.push_back(unit_.tokens[i]);
         }
@@ -235,8 +267,8 @@ private:
     const Outline& outline_;
     const SelectionRequest& request_;
     std::vector<bool> kept_;
-    std::vector<const Declaration*> owner_;  // of each kept token
-    std::set<std::size_t> needs_annotation_;
+    std::vector<const Declaration*> owner_;          // of each kept token
+    std::map<std::size_t, std::string> insertions_;  // by the token that they precede
     NameSet types_;
     NameSet defined_;  // the functions that have a body
     NameSet entered_;  // the namespaces of what is kept

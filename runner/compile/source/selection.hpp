@@ -20,6 +20,8 @@ struct SelectionRequest {
     /// code that needs one fails, and never finds another in its place.
     NameSet excluded;
     std::set<const Declaration*> left_out;
+    /// Each class gets a typedef `__flagsweep_members` with the types of its bases and data members.
+    bool lists_members = false;
 };
 
 /// The part of a unit that some kernels need.

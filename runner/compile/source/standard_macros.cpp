@@ -83,11 +83,32 @@ StandardMacros make_standard_macros() {
                           {"CUDART_VERSION", {"", version}},
                           {"__GNUC__", {"", std::to_string(__GNUC__)}},
                           {"__GNUC_MINOR__", {"", std::to_string(__GNUC_MINOR__)}}};
-    for (const char* name : {"__NVCC__", "__linux__", "__linux", "__unix__", "__LP64__"})
-        macros[name] = {"", "1"};
+    for (const char* name :
+         {"__NVCC__", "CUDA_DOUBLE_MATH_FUNCTIONS", "__linux__", "__linux", "__gnu_linux__", "__unix__",
+          "__unix", "__ELF__", "__LP64__", "_LP64", "__STDC_HOSTED__",
 #ifdef __x86_64__
-    macros["__x86_64__"] = {"", "1"};
+          "__x86_64__", "__amd64__", "__SSE__", "__SSE2__"
+#else
+          "__aarch64__"
 #endif
+         })
+        macros[name] = {"", "1"};
+    // nvcc's device pass has these from the host's compiler.
+    for (const auto& [name, value] : std::map<std::string, int>{{"__GNUG__", __GNUC__},
+                                                                {"__CHAR_BIT__", 8},
+                                                                {"__SIZEOF_INT__", 4},
+                                                                {"__SIZEOF_LONG__", 8},
+                                                                {"__SIZEOF_POINTER__", 8},
+                                                                {"__SIZEOF_SIZE_T__", 8},
+                                                                {"__SIZEOF_FLOAT__", 4},
+                                                                {"__SIZEOF_DOUBLE__", 8},
+                                                                {"__SIZEOF_INT128__", 16},
+                                                                {"__FLT_EVAL_METHOD__", 0},
+                                                                {"__FINITE_MATH_ONLY__", 0},
+                                                                {"__BYTE_ORDER__", 1234},
+                                                                {"__ORDER_LITTLE_ENDIAN__", 1234},
+                                                                {"__ORDER_BIG_ENDIAN__", 4321}})
+        macros[name] = {"", std::to_string(value)};
     add_mathematical_constants(macros);
     add_float_limits<float>(macros, "FLT", "f");
     add_float_limits<double>(macros, "DBL", "");

@@ -27,6 +27,8 @@ struct SkippedHeader {
     std::string name;
     SourcePosition included_at;
     bool unknown = false;
+    bool may_be_users = false;
+    std::string in_other_case;  // a file whose path differs only in that
 };
 
 /// An `#if` with all its branches.

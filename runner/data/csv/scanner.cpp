@@ -51,7 +51,8 @@ public:
         ++line_;
         if (!in_row_) {
             sink_.line = line_;
-            if (is_blank_or_comment(line)) return sink_.pass_over(line == "\x1a" ? "" : trim(line));
+            if (sink_.has_comments ? is_blank_or_comment(line) : trim(line).empty())
+                return sink_.pass_over(line == "\x1a" ? "" : trim(line));
             in_row_ = true;
             in_remark_ = false;
             column_ = 0;
@@ -103,7 +104,7 @@ private:
         require_short(text.size());
         // "1.5  # a remark" ends the row; "#N/A", "#####" and "1.#INF" are cells.
         const std::size_t mark = std::find(text.begin(), text.end(), '#') - text.begin();
-        if (mark < text.size() &&
+        if (sink_.has_comments && mark < text.size() &&
             (mark == 0 ? column_ > 0 : text[mark - 1] == ' ' || text[mark - 1] == '\t')) {
             in_remark_ = mark > 0
                              ? is_number_cell(text.substr(0, mark), separator_)

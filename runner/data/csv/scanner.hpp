@@ -22,6 +22,8 @@ public:
 
     /// Of the row's first character, from 1; kept by the scanner.
     std::size_t line = 0;
+    /// False for a table of text, in which any cell may look like a comment.
+    bool has_comments = true;
 };
 
 /// The start of each of the first lines, with comments blanked: enough to recognise a layout by.

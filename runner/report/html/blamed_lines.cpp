@@ -15,24 +15,19 @@
 namespace flagsweep::html {
 namespace {
 
-const std::vector<std::string> text_keys{"case", "variant", "output", "file",
-                                         "line", "source",  "flag",   "edit"};
-const std::vector<std::string> truth_keys{"line_inferred", "mixes_reproduce"};
-
-std::vector<std::string> figure_keys() {
-    std::vector<std::string> keys;
+/// What the page shows, and from `full_path` on what tells whether a line still holds.
+std::vector<Heading> blame_headings() {
+    std::vector<Heading> headings{
+        {"stale"}, {"line_inferred", ColumnKind::truth}, {"mixes_reproduce", ColumnKind::truth}};
     for (const std::string program : {"", "mixed_", "variant_", "baseline_"}) {
         for (const char* figure :
              {"rel_l2_err", "max_ulp", "nonfinite_mismatches", "diff_count", "time_us", "speedup"})
-            keys.push_back(program + figure);
+            headings.push_back({program + figure, ColumnKind::quantity});
     }
-    return keys;
-}
-
-/// Tables from earlier releases lack some columns.
-std::string text_in(const SavedTable& table, std::size_t row, std::string_view key) {
-    const auto column = table.column(key);
-    return column ? std::string(table.text(row, *column)) : "";
+    for (const char* key : {"case", "variant", "output", "file", "line", "source", "flag", "edit", "better",
+                            "full_path", "file_id", "config_id", "variant_result_id", "baseline_result_id"})
+        headings.push_back({key});
+    return headings;
 }
 
 std::string text_id(std::string_view text) { return short_id('t', digest_of(text)); }
@@ -46,8 +41,12 @@ public:
     }
 
     /// Empty if it holds.
-    std::string why_stale(const SavedTable& table, std::size_t line) {
-        const auto cell = [&](std::string_view key) { return text_in(table, line, key); };
+    std::string why_stale(const std::vector<std::string>& keys, const std::vector<Cell>& line) {
+        const auto cell = [&](std::string_view key) {
+            const auto* text =
+                std::get_if<std::string>(&line.at(std::ranges::find(keys, key) - keys.begin()));
+            return text != nullptr ? *text : "";
+        };
         if (cell("config_id").empty())
             return "This blame.csv does not say what it was made from. Run blame again.";
         if (const std::string& now = file_id(cell("full_path")); !now.empty() && now != cell("file_id"))
@@ -80,24 +79,6 @@ private:
     std::map<std::string, std::string> file_ids_;
 };
 
-Lines read_blamed_lines(const std::filesystem::path& path, Freshness freshness) {
-    const std::vector<std::string> figures = figure_keys();
-    const SavedTable table(path, {"case", "variant", "flag"}, figures);
-    Lines lines(table.rows());
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        std::vector<Cell>& cells = lines[row];
-        cells.emplace_back(freshness.why_stale(table, row));
-        for (const std::string& key : text_keys) cells.emplace_back(text_in(table, row, key));
-        for (const std::string& key : truth_keys)
-            cells.push_back(cell_of(table.column(key), [&](std::size_t at) { return table.truth(row, at); }));
-        for (const std::string& key : figures)
-            cells.push_back(cell_of(
-                table.column(key), [&](std::size_t at) { return table.number(row, at); },
-                &WrittenNumber::value));
-    }
-    return lines;
-}
-
 std::string blame_command(const RunRecord& run, const Analysis& analysis,
                           const std::filesystem::path& folder) {
     const auto worst = std::ranges::find_if(analysis.findings, [](const Finding& item) {
@@ -118,17 +99,20 @@ std::string blame_command(const RunRecord& run, const Analysis& analysis,
 
 std::vector<Sheet> blame_sheets(const RunRecord& run, const Analysis& analysis,
                                 const std::filesystem::path& folder) {
-    std::vector<std::string> keys{"stale"};
-    for (const std::vector<std::string>& more : {text_keys, truth_keys, figure_keys()})
-        keys.insert(keys.end(), more.begin(), more.end());
+    const std::vector<Heading> headings = blame_headings();
+    std::vector<std::string> keys;
+    std::ranges::transform(headings, std::back_inserter(keys), &Heading::key);
     Lines lines;
     std::string problem;
     try {
         if (const auto path = folder / "blame.csv"; std::filesystem::exists(path))
-            lines = read_blamed_lines(path, Freshness(run, analysis));
+            lines = read_saved_cells(path, headings, {"case", "variant", "flag"});
     } catch (const InputError& error) {
         problem = error.what();  // a damaged side table must not cost the run its report
     }
+    Freshness freshness(run, analysis);
+    for (std::vector<Cell>& line : lines) line.front() = freshness.why_stale(keys, line);
+    keys.erase(std::ranges::find(keys, "full_path"), keys.end());
     return {small_sheet("blame", keys, std::move(lines)),
             small_sheet("blame_state", {"command", "problem"},
                         {{blame_command(run, analysis, folder), problem}})};

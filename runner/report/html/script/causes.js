@@ -20,8 +20,8 @@ function diagnosesCard() {
 const blamePrograms = [
   ["baseline_", "baseline"],
   ["variant_", "variant"],
-  ["", "variant, this line precise"],
-  ["mixed_", "variant, all blamed lines precise"],
+  ["", "this line precise"],
+  ["mixed_", "all blamed lines precise"],
 ];
 
 function blameFigures(line, isOnlyLine) {
@@ -52,6 +52,7 @@ function blamedLine(line, isOnlyLine) {
       el("figcaption", line.file ? `${line.file}:${line.line}` : "library code"),
       el("pre", line.source),
     ),
+    line.better === "variant" && el("p.caption", "The baseline is the wrong one here: precise means as in the variant."),
     line.line_inferred && el("p.caption", "The compiler moved the code at fault: it is on this line, or feeds it."),
     line.mixes_reproduce === false && el("p.caption", "The mixed programs only approximate the real builds."),
     line.edit && definitions([["What to do", line.edit]]),
@@ -73,7 +74,7 @@ function blameCard() {
   ];
   return card(
     "Lines to blame",
-    current.length > 0 && "The fewest lines that must be compiled as in the baseline, worst first.",
+    current.length > 0 && "The fewest lines that must be compiled as in the better build, worst first.",
     problem && el("p.notice", el("strong", "blame.csv cannot be read."), " ", problem),
     el("div", { id: "blamed" }, current.length > 0 ? list(current) : hint),
     stale.length > 0 &&
