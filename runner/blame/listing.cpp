@@ -142,7 +142,9 @@ private:
 std::string family_and_place(const Operation& operation) {
     const std::string& opcode = operation.instruction.opcode;
     if (is_one_of(opcode, "fma add sub")) return "sum " + operation.place;
-    if (is_one_of(opcode, "div rcp rsqrt")) return "quotient " + operation.place;
+    // Apart from other quotients, since an rsqrt that is made of the two may lose its place.
+    if (opcode == "rsqrt" || operation.root) return "inverse root " + operation.place;
+    if (is_one_of(opcode, "div rcp")) return "quotient " + operation.place;
     return opcode + " " + operation.place;
 }
 
