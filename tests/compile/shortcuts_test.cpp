@@ -4,6 +4,7 @@
 #include <fstream>
 #include <regex>
 
+#include "compile/compiler_process.hpp"
 #include "compile/options.hpp"
 #include "compile/pooling.hpp"
 #include "compile/shortcuts/precompiled.hpp"
@@ -19,6 +20,13 @@ namespace {
 
 class Shortcut : public Pooling {
 protected:
+    /// With no shortcut, and in a new process where this one's earlier compilations could show.
+    static Module plain_module(const CompileRequest& request) {
+        Module module = compile(request);
+        if (!may_depend_on_earlier_compilations(request.options, module.ptx)) return module;
+        return CompilerProcess().fulfil({CompileTask::module, request, Shortcuts::none}, 600).module;
+    }
+
     /// Compares the pool's modules with those of the plain path, byte for byte.
     static CompileStatistics expect_plain_results(const std::vector<CompileRequest>& requests) {
         CompilePool pool(2, 600, CacheUse::refresh);
@@ -29,7 +37,7 @@ protected:
             Digest plain;
             Digest pooled;
             const std::string which = join(requests[i].entries, " ") + " " + join(requests[i].options, " ");
-            const std::string outcome = outcome_of([&] { plain = whole(compile(requests[i])); });
+            const std::string outcome = outcome_of([&] { plain = whole(plain_module(requests[i])); });
             EXPECT_EQ(outcome_of([&] { pooled = whole(jobs[i].get()); }), outcome) << which;
             EXPECT_TRUE(outcome == "ok" || requests[i].promote) << which << ": " << outcome;
             EXPECT_EQ(pooled, plain) << which;
