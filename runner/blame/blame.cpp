@@ -134,7 +134,7 @@ private:
         const bool is_met = !goal.limits.empty() && goal.is_met_by(goal.worst_of(blame_.variant_runs));
         if (is_noisy_ && !blame_.bugs.empty())
             return conclude(unexplained, "the kernel's bug makes its results differ from run to run");
-        if (is_met) {
+        if (!goal.limits.empty() && !goal.is_clearly_missed_by(goal.worst_of(blame_.variant_runs))) {
             Goal reverse = make_goal(planned_, meter_, blame_.variant_runs, "variant");
             blame_.variant_is_better = std::ranges::all_of(
                 blame_.baseline_runs, [&](const Reading& run) { return reverse.is_clearly_missed_by(run); });

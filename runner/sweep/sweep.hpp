@@ -13,7 +13,7 @@ struct SweepHooks {
     std::function<std::unique_ptr<Examiner>()> make_examiner;
     /// Stores a task's rows, and gives the stored ones.
     std::function<const std::vector<Row>&(RowsRecord)> store;
-    /// Says that a device is gone while others go on.
+    /// Says that a device is gone while others go on, or that a build left something out.
     std::function<void(const std::string&)> warn;
 };
 

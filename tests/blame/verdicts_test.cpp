@@ -113,6 +113,16 @@ TEST_P(BlameVerdicts, AWrongBaselineHasItsLinesNamed) {
     }
 }
 
+TEST_P(BlameVerdicts, AVariantsLastBitsDoNotHideAWrongBaseline) {
+    const BlameRun run =
+        blame(kernel("z[i] = a / b;\ny[i] = 2 + sinf(a);"),
+              config("-use_fast_math -prec-div=true", large,
+                     "reference = [{ output = 'y', expr = '2 + sin(a)' }, { output = 'z', expr = 'a / b' }]"),
+              "-prec-div=false");
+    ASSERT_THAT(run.culprits(), ElementsAre("k.cu:3 fast_intrinsics"));
+    EXPECT_EQ(run.rows[0].at("better"), "variant");
+}
+
 TEST_P(BlameVerdicts, ARaceIsNamedAndGetsNoAllClear) {
     const BlameRun run = blame(kernel("z[i] = a;\ny[i] = z[255 - i];"),
                                config("", large, "reference = { op = 'promote' }"), "use_fast_math");
