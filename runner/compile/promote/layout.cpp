@@ -208,11 +208,11 @@ void check_widening(const CompileRequest& request, const std::vector<std::string
             refuse(ParameterCheck{workload, launch.parameters[i], promoted.launches[at].parameters[i]}
                        .mismatch_in(real.parts[i], wide.parts.at(i), 0, 0));
     }
-    for (std::size_t index = 0; index < workload.buffers.size(); ++index) {
-        const auto symbol = std::ranges::find(request.symbols, workload.buffers[index].symbol);
+    for (const DeviceBuffer& buffer : workload.buffers) {
+        const auto symbol = std::ranges::find(request.symbols, buffer.symbol);
         if (symbol == request.symbols.end()) continue;
         const auto [real, wide] = both(request.entries.size() + (symbol - request.symbols.begin()));
-        refuse(buffer_mismatch(workload.buffers[index], real, wide));
+        refuse(buffer_mismatch(buffer, real, wide));
     }
 }
 
