@@ -19,7 +19,9 @@ double limit_compiler_memory() {
     limit.rlim_cur = std::min(limit.rlim_cur, most_bytes);
     setrlimit(RLIMIT_DATA, &limit);
 #endif
-    return static_cast<double>(limit.rlim_cur);
+    rlimit addresses{};
+    getrlimit(RLIMIT_AS, &addresses);
+    return static_cast<double>(std::min(limit.rlim_cur, addresses.rlim_cur));
 }
 
 /// By default `ptxas` hands its memory back after each kernel, and faulting it in again takes a tenth of
