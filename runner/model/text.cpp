@@ -1,7 +1,8 @@
 #include "model/text.hpp"
 
 #include <fmt/core.h>
-#include <iconv.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 #include <algorithm>
 #include <cmath>
 
@@ -9,32 +10,21 @@
 #include <array>
 #include <cctype>
 
+#include "model/errors.hpp"
+
 namespace flagsweep {
-namespace {
-
-/// Leaves text that is not valid UTF-16 as it is, for its reader to refuse with a position.
-std::string from_utf16(std::string bytes) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (converter == reinterpret_cast<iconv_t>(-1)) return bytes;
-    std::string text(bytes.size() / 2 * 3, '\0');
-    char* in = bytes.data();
-    char* out = text.data();
-    std::size_t in_left = bytes.size();
-    std::size_t out_left = text.size();
-    iconv(converter, &in, &in_left, &out, &out_left);
-    iconv_close(converter);
-    if (in_left != 0) return bytes;
-    text.resize(text.size() - out_left);
-    return text;
-}
-
-}  // namespace
 
 std::string decode_text(std::string bytes) {
-    if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return from_utf16(std::move(bytes));
-    constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
-    if (bytes.starts_with(utf8_mark)) bytes.erase(0, utf8_mark.size());
-    return bytes;
+    const auto size = static_cast<std::int32_t>(std::min<std::size_t>(bytes.size(), INT32_MAX / 3));
+    UErrorCode status = U_ZERO_ERROR;
+    std::int32_t mark = 0;
+    const char* encoding = ucnv_detectUnicodeSignature(bytes.data(), size, &mark, &status);
+    if (encoding == nullptr) return bytes;
+    if (size < std::ssize(bytes))
+        throw InputError("a text file with a byte-order mark may have 682 MiB; save it without one");
+    std::string text;
+    icu::UnicodeString(&bytes[mark], size - mark, encoding).toUTF8String(text);
+    return text;
 }
 
 std::string_view trim(std::string_view text) {
