@@ -47,6 +47,7 @@ endfunction()
 
 # The program NAME_tests, from every source below the calling folder, as one CTest test.
 # Suites whose names start with "Gpu" form a second test, labelled gpu, when GPU is given.
+# Those that start with "Slow" are left to a test that the caller adds.
 function(flagsweep_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "GPU" "" "USES;LIBRARIES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -57,7 +58,7 @@ function(flagsweep_tests name)
   target_compile_options(${name}_tests PRIVATE -O0 -ffp-contract=off -Wall -Wextra
                          -Wno-missing-field-initializers)
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  add_test(NAME ${name} COMMAND ${name}_tests --gtest_filter=-Gpu*)
+  add_test(NAME ${name} COMMAND ${name}_tests --gtest_filter=-Gpu*:Slow*)
   flagsweep_limit_test(${name})
   if(arg_GPU)
     add_test(NAME ${name}_gpu COMMAND ${name}_tests --gtest_filter=Gpu*)

@@ -93,13 +93,13 @@ fetch_cuda() {
         command -v "$client" >/dev/null || continue
         say "no CUDA Toolkit found; fetching NVRTC and the headers from conda-forge into $root/.cuda"
         "$client" create -y -q -p "$root/.cuda/conda" --override-channels -c conda-forge "cuda-version=$cuda_release" \
-            cuda-nvrtc-dev cuda-cudart-dev cuda-cccl >&2 && return
+            cuda-nvrtc-dev cuda-cudart-dev cuda-cccl cuda-nvcc-tools >&2 && return
         say "$client could not install them"
     done
     if python3 -m pip --version >/dev/null 2>&1; then
         say "no CUDA Toolkit found; fetching NVIDIA's wheels of NVRTC and the headers into $root/.cuda"
         python3 -m pip install -q --upgrade --target "$root/.cuda/wheels" \
-            nvidia-cuda-{nvrtc,runtime,cccl,crt}"==$cuda_release.*" >&2 && return
+            nvidia-cuda-{nvrtc,runtime,cccl,crt,nvcc}"==$cuda_release.*" >&2 && return
     fi
     give_up "NVRTC is missing. Do one of these, and run this again:
   - install the CUDA Toolkit $cuda_release from https://developer.nvidia.com/cuda-downloads

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "blame/assembly.hpp"
 #include "blame/rewrite.hpp"
+#include "compile/ptx/given.hpp"
 #include "compile/source/files.hpp"
 #include "plan/variants.hpp"
 

@@ -26,6 +26,12 @@ Exit status:
   4  an internal error: a bug in flagsweep
   130, 143  interrupted; the same command goes on from there)";
 
+void add_compiler_option(CLI::App& command, CommandLine& line, const char* help) {
+    command.add_option("--compiler", line.compiler, help)
+        ->type_name("nvrtc|nvcc")
+        ->check(one_of({"nvrtc", "nvcc"}));
+}
+
 void add_config_options(CLI::App& command, CommandLine& line) {
     command.add_option("CONFIG", line.config, "The TOML file that lists kernels and flags")
         ->required()
@@ -36,6 +42,7 @@ void add_config_options(CLI::App& command, CommandLine& line) {
     command.add_option("--set", line.settings, "Replace the values of a param or define; may be repeated")
         ->type_name("NAME=V1,V2")
         ->allow_extra_args(false);
+    add_compiler_option(command, line, "Replace the config's compiler");
 }
 
 void add_dialect_option(CLI::App& command, CommandLine& line) {
@@ -97,6 +104,7 @@ void add_init_options(CLI::App& command, CommandLine& line) {
     command.add_option("-I,--include-dir", line.include_dirs, "A folder of headers; may be repeated")
         ->type_name("DIR")
         ->allow_extra_args(false);
+    add_compiler_option(command, line, "The compiler that reads the file (default: nvrtc)");
 }
 
 void add_blame_options(CLI::App& command, CommandLine& line) {

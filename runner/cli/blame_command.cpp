@@ -21,12 +21,11 @@ Variant variant_to_blame(const Config& config, const KernelPlan& plan, const std
         if (variant.label == wanted) return variant;
         labels.push_back(variant.label);
     }
-    KernelConfig kernel = *std::ranges::find(config.kernels, plan.name.value,
-                                             [](const KernelConfig& each) { return each.name.value; });
-    kernel.variants = VariantChoice{.lines = {{wanted}}};
+    const KernelConfig& kernel = *std::ranges::find(config.kernels, plan.name.value,
+                                                    [](const KernelConfig& each) { return each.name.value; });
     std::vector<std::string> dropped;
     try {
-        Variant variant = expand_variants(config, kernel, dropped).front();
+        Variant variant = variant_of(kernel, {wanted}, dropped);
         if (std::ranges::count(labels, variant.label) == 0)
             remark(fmt::format("note: '{}' is not among the config's variants, and is built as typed",
                                variant.label));
@@ -46,10 +45,10 @@ std::vector<const Case*> cases_to_blame(const Plan& plan, const CommandLine& lin
     const KernelPlan& kernel = *cases.front()->kernel;
     if (cases.back()->kernel->name.value != kernel.name.value)
         throw InputError("blame takes one kernel at a time; choose it with --kernel");
-    if (!kernel.source)
+    if (!kernel.source || kernel.source->compiler == Compiler::ptx)
         throw InputError(
             kernel.name.position,
-            fmt::format("kernel '{}' has no source, so it has no lines to blame", kernel.name.value));
+            fmt::format("kernel '{}' has no CUDA source, so it has no lines to blame", kernel.name.value));
     return cases;
 }
 

@@ -25,6 +25,7 @@ void note(const std::string& text) {
 Config config_from(const CommandLine& line) {
     Config config = load_config(line.config);
     for (const std::string& setting : line.settings) apply_setting(config, setting);
+    if (!line.compiler.empty()) replace_compiler(config, compiler_named(line.compiler));
     return config;
 }
 
@@ -41,8 +42,9 @@ std::filesystem::path output_folder(const CommandLine& line) {
 }
 
 ExitStatus init_command(const CommandLine& line) {
-    show(schema_directive() +
-         starter_config(line.source, line.entry, {line.include_dirs.begin(), line.include_dirs.end()}));
+    show(schema_directive() + starter_config(line.source, line.entry,
+                                             {line.include_dirs.begin(), line.include_dirs.end()},
+                                             compiler_named(line.compiler)));
     return all_well;
 }
 

@@ -23,6 +23,7 @@ struct CommandLine {
     std::string config;
     std::string source;
     std::string entry;
+    std::string compiler;
     std::vector<std::string> include_dirs;
     std::string folder;
     std::string backend = "auto";

@@ -7,7 +7,9 @@
 #include "backend/gpu/settings.hpp"
 #include "cli/commands.hpp"
 #include "cli/installation.hpp"
+#include "compile/assemble.hpp"
 #include "compile/compiler.hpp"
+#include "compile/nvcc/installation.hpp"
 #include "compile/nvrtc.hpp"
 #include "model/text.hpp"
 #include "model/version.hpp"
@@ -79,6 +81,19 @@ void check_nvrtc(Checkup& checkup) {
                     : nvrtc.include_dir.string());
 }
 
+/// Neither is needed for a sweep with NVRTC.
+void check_tools(Checkup& checkup) {
+    try {
+        checkup.add("nvcc", fmt::format("{}, {}", nvcc_version(), find_nvcc().string()));
+    } catch (const MachineError& error) {
+        checkup.add("nvcc", fmt::format("{}. Only compiler = \"nvcc\" needs it", error.what()));
+    }
+    const auto assemblers = find_assemblers();
+    checkup.add("ptxas", assemblers.empty()
+                             ? "not found; given PTX, an older -arch, and blame on a GPU need it"
+                             : assemblers.front().string());
+}
+
 void check_cublas(Checkup& checkup) {
     for (const std::string& setting : cublas_overrides())
         checkup.add("ignored", setting + ", which would change cuBLAS's arithmetic");
@@ -101,6 +116,7 @@ ExitStatus doctor_command() {
     check_gpus(checkup);
     try {
         check_nvrtc(checkup);
+        check_tools(checkup);
         check_cublas(checkup);  // which is looked for beside NVRTC
     } catch (const MachineError& error) {
         checkup.add_fault("NVRTC", error.what());

@@ -17,6 +17,7 @@ bool is_interchangeable(ElementType a, ElementType b) {
 }
 
 bool fits(const Parameter& given, const CppType& wanted) {
+    if (given.kind == Parameter::Kind::pointer && wanted.may_be_pointer) return true;
     if ((given.kind == Parameter::Kind::pointer) != wanted.is_pointer) return false;
     if (wanted.element_name.ends_with('*')) return false;  // a buffer cannot hold addresses
     if (!wanted.is_pointer && given.bytes.size() != wanted.bytes) return false;
@@ -36,7 +37,8 @@ std::string describe_given(const Parameter& given) {
 
 std::string describe_wanted(const CppType& wanted) {
     if (wanted.is_pointer || wanted.element()) return "'" + wanted.name + "'";
-    return fmt::format("'{}', a struct of {}", wanted.name, count_of(wanted.bytes, "byte"));
+    return fmt::format("'{}', {}of {}", wanted.name, wanted.name.starts_with('.') ? "" : "a struct ",
+                       count_of(wanted.bytes, "byte"));
 }
 
 void check_launch(const Launch& launch, const std::vector<CppType>& signature) {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "compile/architecture.hpp"
 #include "compile/diagnostics.hpp"
 #include "compile/fast_calls.hpp"
 #include "compile/promote/promote.hpp"
@@ -28,7 +29,8 @@ std::vector<std::string> nvrtc_options(const CompileRequest& request, const Name
     for (const auto& option : request.options)
         if (!starts_with_one_of(
                 option,
-                "--define-macro= --undefine-macro= --pre-include= --include-path= --gpu-architecture= -D"))
+                "--define-macro= --undefine-macro= --pre-include= --include-path= --gpu-architecture= "
+                "--generate-code= -D"))
             options.push_back(option);
     for (const auto& dir : SourceFiles::unpack(request.source, request.options).include_dirs)
         options.push_back("--include-path=" + dir);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "compile/cache/watched.hpp"
 #include "compile/compiler.hpp"
 #include "compile/nvrtc.hpp"
 #include "compile/source/unit.hpp"
@@ -24,6 +25,9 @@ struct TypeProbes {
 struct BuildHooks {
     std::function<NvrtcOutput(const NvrtcJob&)> run_nvrtc = flagsweep::run_nvrtc;
     std::function<void(const Unit&)> preprocessed = [](const Unit& /*unit*/) {};
+    /// `is_complete` is false if the result may change though the files do not.
+    std::function<void(const WatchedFiles&, bool is_complete)> read_outside = [](const WatchedFiles&, bool) {
+    };
 };
 
 /// As `compile`.

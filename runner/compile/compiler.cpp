@@ -4,35 +4,18 @@
 
 #include <algorithm>
 
+#include "compile/architecture.hpp"
+#include "compile/assemble.hpp"
 #include "compile/build.hpp"
 #include "compile/cubin.hpp"
-#include "compile/options.hpp"
 #include "compile/promote/obstacles.hpp"
 #include "compile/signature.hpp"
 #include "compile/source/entries.hpp"
+#include "compile/toolchain.hpp"
 #include "model/status.hpp"
 
 namespace flagsweep {
 namespace {
-
-/// NVRTC hands its own --fmad on to ptxas.
-bool ptxas_may_fuse(const std::vector<std::string>& options) {
-    bool fuses = true;
-    for (const auto& value : option_values(options, "fmad")) fuses = value == "true";
-    for (const auto& option : option_values(options, "ptxas-options"))
-        if (starts_with_one_of(option, "--fmad= -fmad=")) fuses = option.ends_with("true");
-    return fuses;
-}
-
-bool ptxas_optimises(const std::vector<std::string>& options) {
-    const bool is_debug = std::find(options.begin(), options.end(), "--device-debug") != options.end();
-    bool optimises = !is_debug || !option_values(options, "dopt").empty();
-    for (const auto& level : option_values(options, "Ofast-compile")) optimises = optimises && level != "max";
-    for (const auto& option : option_values(options, "ptxas-options"))
-        if (starts_with_one_of(option, "-O0 -O=0 --opt-level=0 -Ofc=max --Ofast-compile=max"))
-            optimises = false;
-    return optimises;
-}
 
 /// The reference for an f64 output would have the kernel's own rounding. Compiling the source as it is
 /// also reports its own mistakes as such.
@@ -45,7 +28,7 @@ void refuse_f64_outputs(CompileRequest request, const BuildHooks& hooks) {
             if (!parameter.is_pointer || parameter.element_is_const || !element ||
                 element->element != ElementType::f64)
                 continue;
-            const Unit unit = settled_unit(request);
+            const Unit unit = toolchain_for(request).read_source(request);
             const Outline outline = outline_of(unit.tokens);
             throw cannot_promote(
                 unit.position(find_kernel(unit, outline, request.entries[i]).expression.front()),
@@ -66,7 +49,8 @@ Resources most_needed(const Cubin& cubin, const NameSet& kernels) {
 }
 
 Module unassembled(const CompileRequest& request, NvrtcOutput output) {
-    Module module{.ptx = std::move(output.ptx), .ptxas_fuses = ptxas_may_fuse(request.options)};
+    Module module{.ptx = std::move(output.ptx)};
+    describe_ptxas(request.options, module);
     auto lowered = output.lowered_names.begin();
     for (const auto* names : {&request.entries, &request.symbols})
         for (const auto& name : *names) module.lowered_names[name] = *lowered++;
@@ -79,13 +63,13 @@ Module compile(const CompileRequest& request) { return compile(request, {}); }
 
 Module compile(const CompileRequest& request, const BuildHooks& hooks) {
     if (request.promote) refuse_f64_outputs(request, hooks);
-    NvrtcOutput output = build_source(request, hooks);
+    NvrtcOutput output = able_toolchain_for(request).build(request, hooks, {});
     if (request.ptx_only) return unassembled(request, std::move(output));
     if (output.cubin.empty() || output.ptx.empty())
         throw VariantFailure(
             Status::compile_error,
             fmt::format(
-                "NVRTC makes no machine code with {}; options such as -dlto leave that to a link step",
+                "the compiler makes no machine code with {}; options such as -dlto leave that to a link step",
                 join(request.options, " ")));
     Module module{
         .ptx = std::move(output.ptx), .cubin = std::move(output.cubin), .notes = std::move(output.notes)};
@@ -109,9 +93,12 @@ Module compile(const CompileRequest& request, const BuildHooks& hooks) {
     // NVRTC also emits each constexpr variable. One that is only declared cannot change.
     std::erase_if(module.mutable_globals,
                   [&](const std::string& name) { return module.ptx.find(name) == module.ptx.rfind(name); });
-    module.ptxas_fuses = ptxas_may_fuse(request.options);
-    module.ptxas_optimises = ptxas_optimises(request.options);
+    describe_ptxas(request.options, module);
     module.code = cubin.code(kernels);
+    // The rows of such PTX carry a remark, which others must not inherit.
+    if (const std::string target = target_of_ptx(module.ptx);
+        architecture_number(target) != request.architecture)
+        module.code = chain(module.code, target);
     module.resources = most_needed(cubin, kernels);
     return module;
 }

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/compiler_kind.hpp"
 #include "model/digest.hpp"
 #include "model/errors.hpp"
 #include "model/program.hpp"
@@ -19,6 +20,9 @@ struct SourceSnapshot {
     std::string bytes;
     /// Of every file's content, wherever the files are.
     Digest digest;
+    Compiler compiler = Compiler::nvrtc;
+    /// With Compiler::ptx, the options that each file was made with, and its path.
+    std::vector<std::pair<std::vector<std::string>, std::string>> given_ptx;
 };
 
 using Defines = std::vector<std::pair<std::string, std::string>>;
@@ -34,7 +38,7 @@ SourceSnapshot snapshot_text(const std::string& name, const std::string& text);
 struct CompileRequest {
     SourceSnapshot source;
     Defines defines;
-    std::vector<std::string> options;  // in NVRTC's spelling
+    std::vector<std::string> options;  // as translate_options spells them
     std::vector<std::string> entries;  // `dsp::scale<float, 4>`, or a mangled name
     std::vector<std::string> symbols;  // `__constant__` and `__device__` variables
     int architecture = 90;
@@ -47,8 +51,9 @@ struct CompileRequest {
     std::vector<SourcePosition> fast_calls;
 };
 
-/// Compiles in this process. Throws VariantFailure: `compile_error` with the first error at the user's
-/// file and line, or `unsupported` for what cannot be promoted faithfully.
+/// Compiles without the pool. Throws VariantFailure: `compile_error` with the first error at the user's
+/// file and line, or `unsupported` for an option that cannot take effect and what cannot be promoted
+/// faithfully.
 Module compile(const CompileRequest& request);
 
 /// Compares each launch's parameters with the kernel's real ones, at the cost of one compilation.

@@ -22,7 +22,9 @@ Delivery CompilerProcess::fulfil(Order order, double timeout_s) {
     const auto began = Clock::now();
     try {
         Delivery delivery = ask(order, timeout_s);
-        if (!may_depend_on_earlier_compilations(order.request.options, delivery.module.ptx)) return delivery;
+        if (order.request.source.compiler != Compiler::nvrtc ||
+            !may_depend_on_earlier_compilations(order.request.options, delivery.module.ptx))
+            return delivery;
         stop();
         return ask(order, timeout_s);
     } catch (const VariantFailure& failure) {

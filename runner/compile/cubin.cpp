@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compile/source/entries.hpp"
 #include "model/status.hpp"
 
 namespace flagsweep {
@@ -13,7 +14,7 @@ namespace {
 
 std::string_view cubin_slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
     if (offset > bytes.size() || size > bytes.size() - offset)
-        throw VariantFailure(Status::compile_error, "NVRTC wrote a cubin that cannot be read");
+        throw VariantFailure(Status::compile_error, "the compiler wrote a cubin that cannot be read");
     return bytes.substr(offset, size);
 }
 
@@ -64,6 +65,12 @@ std::string_view owner_of(std::string_view section) {
     return owned ? section.substr(section.rfind('.') + 1) : "";
 }
 
+bool belongs_to_cccl(std::string_view lowered) {
+    std::string name = demangled(std::string(lowered));
+    if (name.starts_with("_INTERNAL_")) name.erase(0, name.find("::") + 2);
+    return starts_with_one_of(name, "cuda::std:: thrust::THRUST_");
+}
+
 }  // namespace
 
 Cubin::Cubin(std::string_view bytes) {
@@ -101,6 +108,7 @@ Cubin::Cubin(std::string_view bytes) {
     // Older releases write no such symbol, and have the architecture in the lowest byte of the flags.
     constexpr int last_old_format = 7;
     reserves_shared_ |= file.e_ident[EI_ABIVERSION] <= last_old_format && (file.e_flags & 0xff) >= 90;
+    reserves_shared_ &= file.e_type != ET_REL;  // the linker adds it
 }
 
 NameSet Cubin::kernels() const {
@@ -120,8 +128,7 @@ std::vector<std::string> Cubin::mutable_globals() const {
     for (const auto& symbol : symbols_) {
         // Strings, tables of the math library and CCCL's constants share the sections.
         const bool read_only = starts_with_one_of(symbol.name, "$ __unnamed_ __cudart_ __const_") ||
-                               symbol.name.find("4cuda3std") != std::string_view::npos ||
-                               symbol.name.find("6thrust") != std::string_view::npos;
+                               belongs_to_cccl(symbol.name);
         if (symbol.is_variable && symbol.section.starts_with(".nv.global") && symbol.size > 0 && !read_only)
             names.emplace_back(symbol.name);
     }

@@ -6,6 +6,7 @@
 
 #include "compile/nvrtc.hpp"
 #include "compile/source/entries.hpp"
+#include "compile/toolchain.hpp"
 
 namespace flagsweep {
 namespace {
@@ -87,7 +88,7 @@ std::string intrinsic_for(const std::string& name) {
 }
 
 std::vector<MathCall> find_math_calls(const CompileRequest& request) {
-    const Unit unit = preprocess(request);
+    const Unit unit = toolchain_for(request).read_source(request);
     const Outline outline = outline_of(unit.tokens);
     SelectionRequest wanted;
     for (const auto& option : request.options)

@@ -167,7 +167,8 @@ NvrtcInfo nvrtc_info() {
 NvrtcOutput run_nvrtc(const NvrtcJob& job) {
     settle_nvrtc();
     nvrtcProgram handle = nullptr;
-    check_nvrtc(nvrtcCreateProgram(&handle, job.text.c_str(), job.name.c_str(), 0, nullptr, nullptr),
+    const std::string file = job.name.starts_with('-') ? "./" + job.name : job.name;  // else an option
+    check_nvrtc(nvrtcCreateProgram(&handle, job.text.c_str(), file.c_str(), 0, nullptr, nullptr),
                 "starting NVRTC");
     const NvrtcProgram owner(handle);
     for (const auto& expression : job.name_expressions)

@@ -10,110 +10,14 @@
 
 #include "compile/diagnostics.hpp"
 #include "compile/nvrtc.hpp"
+#include "compile/option_table.hpp"
 #include "compile/words.hpp"
+#include "model/files.hpp"
 #include "model/shell.hpp"
+#include "model/text.hpp"
 
 namespace flagsweep {
 namespace {
-
-struct KnownOption {
-    enum Value : std::uint8_t { none, boolean, integer, word, list, paths };
-
-    std::string_view name;
-    std::string_view short_name;
-    Value value;
-    /// If set, the option is dropped for this reason.
-    std::string_view dropped = {};
-};
-
-constexpr std::string_view for_host = "it affects only host code";
-constexpr std::string_view for_files = "it affects only linking and output files";
-constexpr std::string_view for_messages = "it affects only the compiler's messages";
-constexpr std::string_view for_device =
-    "kernels are compiled for the device in use, unless -arch names another";
-constexpr std::string_view always_on = "it is always in effect";
-
-const std::vector<KnownOption>& known_options() {
-    using Option = KnownOption;
-    static const std::vector<Option> table{
-        {"fmad", "fmad", Option::boolean},
-        {"prec-div", "prec-div", Option::boolean},
-        {"prec-sqrt", "prec-sqrt", Option::boolean},
-        {"ftz", "ftz", Option::boolean},
-        {"use_fast_math", "use_fast_math", Option::none},
-        {"maxrregcount", "maxrregcount", Option::integer},
-        {"ptxas-options", "Xptxas", Option::list},
-        {"define-macro", "D", Option::word},
-        {"undefine-macro", "U", Option::list},
-        {"include-path", "I", Option::paths},
-        {"system-include", "isystem", Option::paths},
-        {"pre-include", "include", Option::paths},
-        {"gpu-architecture", "arch", Option::word},
-        {"std", "std", Option::word},
-        {"dopt", "dopt", Option::word},
-        {"Ofast-compile", "Ofc", Option::word},
-        {"jump-table-density", "jtd", Option::integer},
-        {"device-debug", "G", Option::none},
-        {"generate-line-info", "lineinfo", Option::none},
-        {"extra-device-vectorization", "extra-device-vectorization", Option::none},
-        {"restrict", "restrict", Option::none},
-        {"relocatable-device-code", "rdc", Option::boolean},
-        {"device-c", "dc", Option::none},
-        {"dlink-time-opt", "dlto", Option::none},
-        {"device-as-default-execution-space", "default-device", Option::none},
-        {"disable-warnings", "w", Option::none},
-        {"diag-suppress", "diag-suppress", Option::word},
-        {"optimize", "O", Option::word, for_host},
-        {"debug", "g", Option::none, for_host},
-        {"profile", "pg", Option::none, for_host},
-        {"compiler-options", "Xcompiler", Option::word, for_host},
-        {"compiler-bindir", "ccbin", Option::word, for_host},
-        {"default-stream", "default-stream", Option::word, for_host},
-        {"machine", "m", Option::word, for_host},
-        {"library", "l", Option::word, for_files},
-        {"library-path", "L", Option::word, for_files},
-        {"linker-options", "Xlinker", Option::word, for_files},
-        {"fatbin-options", "Xfatbin", Option::word, for_files},
-        {"output-file", "o", Option::word, for_files},
-        {"cudart", "cudart", Option::word, for_files},
-        {"threads", "t", Option::word, for_files},
-        {"x", "x", Option::word, for_files},
-        {"dependency-output", "MF", Option::word, for_files},
-        {"dependency-target-name", "MT", Option::word, for_files},
-        {"Werror", "Werror", Option::word, for_messages},
-        {"cudafe-options", "Xcudafe", Option::word, for_messages},
-        {"resource-usage", "res-usage", Option::none, for_messages},
-        {"verbose", "v", Option::none, for_messages},
-        {"generate-code", "gencode", Option::word, for_device},
-        {"gpu-code", "code", Option::word, for_device},
-        {"expt-relaxed-constexpr", "expt-relaxed-constexpr", Option::none, always_on},
-        {"extended-lambda", "expt-extended-lambda", Option::none, always_on},
-        {"no-cache", "no-cache", Option::none, always_on},
-    };
-    return table;
-}
-
-/// Why a switch that is not in the table cannot matter, or nothing.
-std::string_view reason_to_drop(std::string_view name) {
-    if (is_one_of(name, "c compile shared ptx cubin fatbin keep save-temps run link lib MD MMD MP"))
-        return for_files;
-    if (is_one_of(name, "fPIC fpic fopenmp pthread allow-unsupported-compiler") ||
-        starts_with_one_of(name, "march= mtune= mavx msse forward-unknown-"))
-        return for_host;
-    return starts_with_one_of(name, "Wno- Wall Wextra Wreorder src-in-ptx") ? for_messages : "";
-}
-
-const KnownOption* find_option(const std::string& name) {
-    static const auto by_name = [] {
-        std::map<std::string, const KnownOption*> all;
-        for (const auto& option : known_options())
-            for (const auto known : {option.name, option.short_name})
-                all.emplace(replace_all(std::string(known), "_", "-"), &option);
-        return all;
-    }();
-    const auto found = by_name.find(replace_all(name, "_", "-"));
-    return found == by_name.end() ? nullptr : found->second;
-}
 
 /// Undoes what word processors and web pages do to dashes, quotes and spaces.
 std::string plain_punctuation(std::string_view line) {
@@ -147,14 +51,36 @@ std::vector<std::string> shell_words(std::string_view line, const SourcePosition
     return words;
 }
 
+/// nvcc parts -D at each comma that has no backslash and is not in quotes. Where that would leave a part
+/// without a name, as in `T=Pair<float,4>`, it fails, and here the text stays whole.
+std::vector<std::string> definitions_in(const std::string& list) {
+    std::vector<std::string> parts(1);
+    bool is_quoted = false;
+    for (std::size_t i = 0; i < list.size(); ++i) {
+        is_quoted ^= list[i] == '"';
+        if (list[i] == ',' && !is_quoted)
+            parts.emplace_back();
+        else
+            parts.back() += list[list.compare(i, 2, "\\,") == 0 ? ++i : i];
+    }
+    const auto has_name = [](const std::string& part) {
+        return is_identifier(part.substr(0, part.find_first_of("=(")));
+    };
+    return std::ranges::all_of(parts, has_name) ? parts : std::vector{join(parts, ",")};
+}
+
 class OptionTranslator {
 public:
-    OptionTranslator(std::string_view line, const SourcePosition& position)
-        : position_(position), words_(shell_words(plain_punctuation(line), position)) {}
+    OptionTranslator(std::string_view line, const SourcePosition& position, Compiler compiler)
+        : position_(position),
+          for_nvrtc_(compiler == Compiler::nvrtc),
+          words_(shell_words(plain_punctuation(line), position)) {}
 
     TranslatedOptions translate() {
         if (!words_.empty() && std::filesystem::path(words_[0]).stem() == "nvcc") ++next_;
-        while (next_ < words_.size()) translate_word(words_[next_++]);
+        while (next_ < words_.size()) translate_word(std::string(words_[next_++]));
+        // Every -I is searched before any -isystem.
+        for (const std::string& folder : system_folders_) add("include-path", folder);
         return result_;
     }
 
@@ -174,13 +100,26 @@ private:
             return accept(
                 *option, word,
                 equals == std::string::npos ? std::nullopt : std::optional(body.substr(equals + 1)));
-        if (const auto reason = reason_to_drop(body); !reason.empty()) return drop(word, reason);
+        if (starts_with_one_of(body, "Wno- Wall Wextra")) return drop(word, for_messages);
+        if (is_for_host_compiler(body)) return accept(*find_option("Xcompiler"), word, "-" + body);
+        if (body.starts_with("isystem"))
+            return accept(*find_option("isystem"), word, body.substr(std::string_view("isystem").size()));
         if (dashes == 0 &&
             is_one_of(std::filesystem::path(name).extension().string(), ".cu .cpp .cc .c .o .a .so"))
             return drop(word, "the kernel's file is named by 'source'");
         if (has_attached_value(body, dashes))
             return accept(*find_option(body.substr(0, 1)), word, body.substr(1));
         accept_if_nvrtc_knows(name, body);
+    }
+
+    bool is_for_host_compiler(const std::string& body) const {
+        const auto forwards = [](const std::string& word) {
+            return word.find("-forward-unknown-") != std::string::npos;
+        };
+        return is_one_of(body, "fPIC fpic fopenmp pthread") ||
+               starts_with_one_of(body, "march= mtune= mavx msse") ||
+               (starts_with_one_of(body, "f m W pedantic") && std::ranges::any_of(words_, forwards) &&
+                spelling_hint(body.substr(0, body.find('=')), {"fmad", "ftz", "maxrregcount"}).empty());
     }
 
     /// As in `-DX`, `-O3` and `-lcublas`. A misspelt `-lineinfo` is no library.
@@ -200,15 +139,17 @@ private:
             value = words_[next_++];
             typed += " " + *value;
         }
-        if (option.name == "compiler-options") keep_host_macros(*value);
-        if (!option.dropped.empty()) return drop(typed, option.dropped);
+        if (option.name == "compiler-options") add_host_options(*value);
+        if (!option.dropped.empty() && (for_nvrtc_ || !option.reaches_nvcc()))
+            return drop(typed, option.dropped);
+        if (option.name == "compiler-options") return;
         if (value && value->empty()) fail(fmt::format("'{}' needs a value", typed));
         switch (option.value) {
             case KnownOption::none:
-                if (!value || truth_of(option, *value))
-                    result_.options.push_back(fmt::format("--{}", option.name));
+                if (!value || truth_of(option, *value)) add_if_known(option, typed, "");
                 return;
-            case KnownOption::boolean: return add(option.name, truth_of(option, *value) ? "true" : "false");
+            case KnownOption::boolean:
+                return add_if_known(option, typed, truth_of(option, *value) ? "true" : "false");
             case KnownOption::integer:
                 if (value->find_first_not_of("0123456789") != std::string::npos)
                     fail(fmt::format("'{}' must be a whole number, got '{}'", option.name, *value));
@@ -220,9 +161,13 @@ private:
     }
 
     /// nvcc preprocesses device code with the host compiler, so its macros reach the kernel.
-    void keep_host_macros(const std::string& host_options) {
-        for (const auto& word : split_at(host_options, ", "))
-            if (word.size() > 2 && starts_with_one_of(word, "-D -U -I")) translate_word(word);
+    void add_host_options(const std::string& host_options) {
+        for (const auto& word : split_at(host_options, ", ")) {
+            if (word.size() > 2 && starts_with_one_of(word, "-D -U -I"))
+                translate_word(word);
+            else if (!for_nvrtc_)
+                add("compiler-options", word);
+        }
     }
 
     bool truth_of(const KnownOption& option, std::string value) const {
@@ -235,16 +180,58 @@ private:
     }
 
     void add(std::string_view name, std::string_view value) {
-        result_.options.push_back(fmt::format("--{}={}", name, value));
+        if (!for_nvrtc_ && !is_one_of(name, "define-macro include-path pre-include") &&
+            value.find_first_of("$`;&|<>()\"'\\\n") != std::string_view::npos)
+            fail(fmt::format("nvcc would hand '{}' to a shell, which reads some of its characters", value));
+        result_.options.push_back(fmt::format("--{}{}{}", name, value.empty() ? "" : "=", value));
+    }
+
+    void add_if_known(const KnownOption& option, const std::string& typed, std::string_view value) {
+        if (!for_nvrtc_ && option.name == "device-as-default-execution-space")
+            fail(fmt::format("only NVRTC has '{}'", typed));
+        add(option.name, value);
+        if (!for_nvrtc_ || !option.nvrtc_may_lack) return;
+        if (objection_to(result_.options.back()).find("unrecognized option") == std::string::npos)
+            return require_accepted(result_.options.back());
+        result_.options.pop_back();
+        drop(typed, only_for_nvcc);
+    }
+
+    std::string resolved(const std::string& path) const {
+        const auto folder = std::filesystem::path(position_.file).parent_path();
+        return (folder.empty() ? std::filesystem::path(path) : absolute(folder / path)).lexically_normal();
     }
 
     void add_paths(const KnownOption& option, const std::string& value) {
-        const auto folder = std::filesystem::path(position_.file).parent_path();
         for (const auto& path : split_at(value, ",")) {
-            const auto resolved = folder.empty() ? std::filesystem::path(path) : absolute(folder / path);
-            add(option.name == "pre-include" ? option.name : "include-path",
-                resolved.lexically_normal().string());
+            if (option.name == "system-include")
+                system_folders_.push_back(resolved(path));
+            else if (option.name == "options-file")
+                insert_words_of(resolved(path));
+            else  // -ccbin may name a program on PATH
+                add(option.name, option.name == "compiler-bindir" && path.find('/') == std::string::npos
+                                     ? path
+                                     : resolved(path));
         }
+    }
+
+    void insert_words_of(const std::string& file) {
+        constexpr int most_files = 100;
+        if (++files_read_ > most_files) fail(fmt::format("the options file '{}' seems to name itself", file));
+        const auto words = shell_words(decode_text(read_file(file, position_)), position_);
+        words_.insert(words_.begin() + static_cast<std::ptrdiff_t>(next_), words.begin(), words.end());
+    }
+
+    /// One option for each code of `arch=compute_80,code=[sm_80,compute_80]`.
+    void add_generated_code(const std::string& typed, const std::string& value) {
+        const auto parts = split_at(replace_all(replace_all(value, "arch=", ""), "code=", ""), ",[]\"\\ ");
+        const auto is_code = [](const std::string& part) {
+            return starts_with_one_of(part, "compute_ sm_ lto_");
+        };
+        if (!value.starts_with("arch=") || parts.size() < 2 || !std::ranges::all_of(parts, is_code))
+            fail(fmt::format("'{}' must have the form arch=compute_90,code=sm_90", typed));
+        for (std::size_t i = 1; i < parts.size(); ++i)
+            add("generate-code", fmt::format("arch={},code={}", parts[0], parts[i]));
     }
 
     void add_list(const KnownOption& option, const std::string& value) {
@@ -267,12 +254,18 @@ private:
     }
 
     void add_word(const KnownOption& option, const std::string& typed, const std::string& value) {
-        if (option.name == "define-macro") return add(option.name, value);
-        if (option.name == "gpu-architecture" && is_one_of(value, "native all all-major"))
-            return drop(typed, for_device);
+        if (option.name == "define-macro") {
+            for (const std::string& definition : definitions_in(value)) add(option.name, definition);
+            return;
+        }
+        if (option.name == "generate-code") return add_generated_code(typed, value);
+        const bool is_architecture = option.name == "gpu-architecture";
+        if (is_architecture && is_one_of(value, "native all all-major")) return drop(typed, for_device);
+        if (is_architecture && !starts_with_one_of(value, "sm_ compute_"))
+            fail(fmt::format("'{}' must name an architecture such as sm_90", typed));
         // A virtual architecture gives no machine code to run or compare.
-        add(option.name, option.name == "gpu-architecture" ? replace_all(value, "compute_", "sm_") : value);
-        require_accepted(result_.options.back());
+        add_if_known(option, typed, is_architecture ? replace_all(value, "compute_", "sm_") : value);
+        if (for_nvrtc_ && !option.nvrtc_may_lack) require_accepted(result_.options.back());
     }
 
     /// What NVRTC has against an option, or nothing. It is asked once, however many variants have the option.
@@ -301,7 +294,7 @@ private:
 
     void accept_if_nvrtc_knows(const std::string& name, const std::string& body) {
         for (const auto& spelling : {"--" + body, "-" + body}) {
-            if (name.empty() || is_one_of(name.substr(0, 1), "D U I")) break;
+            if (!for_nvrtc_ || name.empty() || is_one_of(name.substr(0, 1), "D U I")) break;
             const auto objection = objection_to(spelling);
             if (objection.empty()) return result_.options.push_back(spelling);
             if (objection.find("unrecognized option") == std::string::npos)
@@ -309,7 +302,7 @@ private:
         }
         std::vector<std::string> names;
         for (const auto& option : known_options())
-            for (const auto known : {option.name, option.short_name})
+            for (const auto& known : {option.name, option.short_name})
                 if (known.size() > 2) names.emplace_back(known);
         const bool means_fast_math = replace_all(replace_all(name, "-", ""), "_", "").ends_with("fastmath");
         fail(fmt::format("unknown compiler option '{}'{}", name,
@@ -317,6 +310,9 @@ private:
     }
 
     const SourcePosition& position_;
+    bool for_nvrtc_;
+    std::vector<std::string> system_folders_;
+    int files_read_ = 0;
     std::vector<std::string> words_;
     std::size_t next_ = 0;
     TranslatedOptions result_;
@@ -324,8 +320,9 @@ private:
 
 }  // namespace
 
-TranslatedOptions translate_options(std::string_view nvcc_line, const SourcePosition& position) {
-    return OptionTranslator(nvcc_line, position).translate();
+TranslatedOptions translate_options(std::string_view nvcc_line, const SourcePosition& position,
+                                    Compiler compiler) {
+    return OptionTranslator(nvcc_line, position, compiler).translate();
 }
 
 std::string nvcc_spelling(std::string_view canonical) {
@@ -334,8 +331,10 @@ std::string nvcc_spelling(std::string_view canonical) {
         canonical.starts_with("--") ? find_option(std::string(canonical.substr(2, equals - 2))) : nullptr;
     if (option == nullptr) return quoted_for_shell(std::string(canonical));
     if (equals == std::string_view::npos) return fmt::format("-{}", option->short_name);
+    std::string value(canonical.substr(equals + 1));
+    if (option->name == "define-macro") value = replace_all(value, ",", "\\,");
     return fmt::format("-{}{}{}", option->short_name, option->short_name.size() == 1 ? "" : "=",
-                       quoted_for_shell(std::string(canonical.substr(equals + 1))));
+                       quoted_for_shell(value));
 }
 
 std::vector<std::string> option_values(const std::vector<std::string>& options, std::string_view name) {

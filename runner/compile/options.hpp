@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/compiler_kind.hpp"
 #include "model/errors.hpp"
 #include "model/variant.hpp"
 
@@ -17,8 +18,9 @@ struct TranslatedOptions {
 };
 
 /// Reads options as typed for nvcc. Relative paths are taken from the folder of `position`'s file.
-/// Throws InputError at `position` for an option or a value that NVRTC does not know.
-TranslatedOptions translate_options(std::string_view nvcc_line, const SourcePosition& position);
+/// Throws InputError at `position` for an option or a value that the compiler does not know.
+TranslatedOptions translate_options(std::string_view nvcc_line, const SourcePosition& position,
+                                    Compiler compiler = Compiler::nvrtc);
 
 /// The short form of a translated option, quoted for a shell where need be: `-fmad=false`, `-DX=1`.
 std::string nvcc_spelling(std::string_view canonical);

@@ -23,7 +23,11 @@ public:
     Delivery deliver() {
         const BuildHooks hooks{
             [&](const NvrtcJob& job) { return run(job); },
-            [&](const Unit& unit) { add_missing(delivery_.dependencies.lookups, unit.lookups); }};
+            [&](const Unit& unit) { add_missing(delivery_.dependencies.lookups, unit.lookups); },
+            [&](const WatchedFiles& watched, bool is_complete) {
+                delivery_.dependencies.watched = watched;
+                delivery_.dependencies.complete &= is_complete;
+            }};
         if (order_.task == CompileTask::signatures)
             delivery_.signatures = read_signatures(order_.request, {}, hooks);
         else

@@ -30,6 +30,7 @@ struct Dependencies {
     Digest outside_digest;
     /// False if the same request may give another result though all of these are unchanged.
     bool complete = true;
+    WatchedFiles watched;
 };
 
 /// The worker's answer, and what the cache keeps.
@@ -42,14 +43,15 @@ struct Delivery {
 
 // clang-format off
 template <> inline constexpr int wire::member_count<CompileRequest> = 10;
-template <> inline constexpr int wire::member_count<CppType> = 6;
+template <> inline constexpr int wire::member_count<CppType> = 7;
 template <> inline constexpr int wire::member_count<Delivery> = 4;
-template <> inline constexpr int wire::member_count<Dependencies> = 4;
+template <> inline constexpr int wire::member_count<Dependencies> = 5;
 template <> inline constexpr int wire::member_count<HeaderLookup> = 4;
 template <> inline constexpr int wire::member_count<HeaderName> = 2;
 template <> inline constexpr int wire::member_count<Order> = 3;
 template <> inline constexpr int wire::member_count<Signatures> = 3;
-template <> inline constexpr int wire::member_count<SourceSnapshot> = 2;
+template <> inline constexpr int wire::member_count<SourceSnapshot> = 4;
+template <> inline constexpr int wire::member_count<WatchedFiles> = 4;
 // clang-format on
 
 /// Does the order's work in this process. Throws as `compile` does.

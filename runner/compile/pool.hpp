@@ -32,8 +32,8 @@ struct CompileStatistics {
     double busy_s = 0;  // summed over the processes
 };
 
-/// NVRTC in worker processes, behind the compile cache: threads stop scaling, and a compiler may crash or
-/// hang. Any thread may call it.
+/// The toolchains in worker processes, behind the compile cache: threads stop scaling, and a compiler may
+/// crash or hang. Any thread may call it.
 class CompilePool {
 public:
     /// Throws InputError for a bad setting of the cache.

@@ -1,6 +1,9 @@
 #include <fmt/core.h>
 #include <malloc.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+
+#include <csignal>
 
 #include "compile/order.hpp"
 #include "compile/pool.hpp"
@@ -32,6 +35,12 @@ void keep_freed_memory() {
     mallopt(M_TOP_PAD, 4 << 20);
 }
 
+/// The SIGKILL that a worker gets when its supervisor dies would leave nvcc running.
+void take_children_along() {
+    std::signal(SIGUSR2, [](int /*signal*/) { kill(0, SIGKILL); });
+    prctl(PR_SET_PDEATHSIG, SIGUSR2);
+}
+
 }  // namespace
 
 void serve_compilations() {
@@ -43,6 +52,7 @@ void serve_compilations() {
     keep_freed_memory();
     settle_nvrtc();
     serve_requests([&](wire::Reader& message, Descriptor /*attachment*/) {
+        take_children_along();
         try {
             return wire::pack(fulfil(message.get<Order>()));
         } catch (const InputError& error) {  // a header that cannot be read

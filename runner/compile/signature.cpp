@@ -4,6 +4,7 @@
 
 #include "compile/promote/layout.hpp"
 #include "compile/source/entries.hpp"
+#include "compile/toolchain.hpp"
 #include "model/status.hpp"
 
 namespace flagsweep {
@@ -57,10 +58,15 @@ std::vector<CppType> types_in(const std::string& lowered_name) {
 
 Signatures read_signatures(const CompileRequest& request, const std::vector<std::string>& types,
                            const BuildHooks& hooks) {
+    return able_toolchain_for(request).signatures(request, types, hooks);
+}
+
+Signatures Toolchain::signatures(const CompileRequest& request, const std::vector<std::string>& types,
+                                 const BuildHooks& hooks) const {
     TypeProbes probes{std::string(signature_probe), "__flagsweep_probe<decltype(__flagsweep_parameters(@))>"};
     for (const auto& type : types)
         probes.further.push_back("__flagsweep_probe<__flagsweep_describe<" + type + " > >");
-    const auto names = build_source(request, hooks, probes).lowered_names;
+    const auto names = build(request, hooks, probes).lowered_names;
 
     Signatures signatures;
     std::size_t next = request.entries.size() + request.symbols.size();

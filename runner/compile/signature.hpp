@@ -20,6 +20,8 @@ struct CppType {
     std::string element_name;
     std::size_t element_bytes = 0;  // 0 for void and for incomplete types
     bool element_is_const = false;
+    /// PTX does not tell an address from an integer of its size.
+    bool may_be_pointer = false;
 
     /// Nothing for void and for structs.
     std::optional<ValueType> element() const { return parse_value_type(element_name); }

@@ -75,12 +75,12 @@ RunSettings read_run_settings(const Table& table) {
     return run;
 }
 
-std::vector<KernelConfig> read_kernels(const Field& list) {
+std::vector<KernelConfig> read_kernels(const Field& list, Compiler compiler) {
     std::vector<KernelConfig> kernels;
     std::map<std::string, int> lines_by_name;
     for (const Field& field : list.nonempty_items()) {
         const Table table = field.table();
-        const KernelConfig& kernel = kernels.emplace_back(read_kernel(table));
+        const KernelConfig& kernel = kernels.emplace_back(read_kernel(table, compiler));
         const auto [earlier, is_new] = lines_by_name.emplace(kernel.name.value, kernel.name.position.line);
         if (!is_new)
             throw InputError(kernel.name.position, fmt::format("the kernel on line {} is already named '{}'",
@@ -98,11 +98,18 @@ std::filesystem::path Config::resolve(const std::string& relative) const {
     return path.parent_path() / portable;
 }
 
+Compiler compiler_named(std::string_view name) { return name == "nvcc" ? Compiler::nvcc : Compiler::nvrtc; }
+
+void replace_compiler(Config& config, Compiler compiler) {
+    for (KernelConfig& kernel : config.kernels)
+        if (kernel.compiler != Compiler::ptx) kernel.compiler = compiler;
+}
+
 Config parse_config(std::string text, const std::filesystem::path& path) {
     Config config{.path = path, .text = decode_text(std::move(text))};
     const toml::table document = parse_toml(config.text, path);
     const Table top(document, {path, 1, 1});
-    top.allow_only({"seed", "gate", "flags", "variants", "run", "kernel"}, "the config");
+    top.allow_only({"seed", "gate", "flags", "variants", "run", "kernel", "compiler"}, "the config");
     if (const auto field = top.find("seed"))
         config.seed =
             static_cast<std::uint64_t>(field->whole_number(0, std::numeric_limits<std::uint64_t>::max()));
@@ -110,7 +117,7 @@ Config parse_config(std::string text, const std::filesystem::path& path) {
     if (const auto field = top.find("run")) config.run = read_run_settings(field->table());
     config.variants = read_variant_choice(top);
     if (!top.find("kernel")) throw InputError(top.position(), "the config has no [[kernel]] table");
-    config.kernels = read_kernels(top.require("kernel", "the config"));
+    config.kernels = read_kernels(top.require("kernel", "the config"), read_compiler(top, Compiler::nvrtc));
     return config;
 }
 

@@ -9,6 +9,7 @@
 
 #include "expr/expression.hpp"
 #include "model/blas.hpp"
+#include "model/compiler_kind.hpp"
 #include "model/errors.hpp"
 #include "model/workload.hpp"
 
@@ -85,6 +86,9 @@ struct ReferenceConfig {
 struct KernelConfig {
     Text name;
     std::optional<Text> source;
+    Compiler compiler = Compiler::nvrtc;
+    /// With Compiler::ptx, options and the file that was made with them. `source` is the first file.
+    std::vector<std::pair<Text, Text>> given_ptx;
     std::optional<VariantChoice> variants;
     std::vector<Text> options;
     std::vector<Text> include_dirs;
@@ -127,6 +131,12 @@ struct Config {
     /// Where a path in the config leads.
     std::filesystem::path resolve(const std::string& relative) const;
 };
+
+/// "nvrtc" or "nvcc".
+Compiler compiler_named(std::string_view name);
+
+/// For every kernel that is not given as PTX.
+void replace_compiler(Config& config, Compiler compiler);
 
 /// These throw InputError.
 Config load_config(const std::filesystem::path& path);

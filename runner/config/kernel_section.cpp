@@ -108,12 +108,33 @@ void read_kernel_checks(const Table& table, KernelConfig& kernel) {
     if (const auto field = table.find("tolerance")) kernel.tolerance = read_tolerance(field->table());
 }
 
+void read_source(const Field& source, KernelConfig& kernel) {
+    if (source.is_table()) {
+        const Table table = source.table();
+        for (const Field& file : table.fields()) kernel.given_ptx.emplace_back(file.key(), file.text());
+        if (kernel.given_ptx.empty()) source.refuse("needs a PTX file for at least one variant");
+        std::ranges::stable_partition(kernel.given_ptx,
+                                      [](const auto& file) { return file.first.value.empty(); });
+    } else if (source.text().value.ends_with(".ptx")) {
+        kernel.given_ptx.emplace_back(Text{"", source.position()}, source.text());
+    }
+    kernel.source = kernel.given_ptx.empty() ? source.text() : kernel.given_ptx.front().second;
+    if (!kernel.given_ptx.empty()) kernel.compiler = Compiler::ptx;
+}
+
 }  // namespace
+
+Compiler read_compiler(const Table& table, Compiler inherited) {
+    const auto field = table.find("compiler");
+    if (!field) return inherited;
+    field->choice({"nvrtc", "nvcc"});
+    return compiler_named(field->text().value);
+}
 
 std::optional<VariantChoice> read_variant_choice(const Table& table) {
     if (const auto flags = table.find("flags")) {
         table.forbid({"variants"}, "cannot stand beside 'flags': use one of them");
-        refuse_top_level_keys(flags->table(), {"seed", "gate", "variants"});
+        refuse_top_level_keys(flags->table(), {"seed", "gate", "variants", "compiler"});
         return VariantChoice{.flags = read_axes(*flags)};
     }
     const auto variants = table.find("variants");
@@ -123,19 +144,21 @@ std::optional<VariantChoice> read_variant_choice(const Table& table) {
     return choice;
 }
 
-KernelConfig read_kernel(const Table& table) {
+KernelConfig read_kernel(const Table& table, Compiler inherited) {
     refuse_top_level_keys(table, {"seed", "gate"});
     table.allow_only({"name",         "source",    "entry", "params",   "defines",
                       "cases",        "where",     "grid",  "block",    "dynamic_shared_bytes",
                       "args",         "launch",    "steps", "swap",     "reference",
                       "libraries",    "tolerance", "flags", "variants", "options",
-                      "include_dirs", "flops",     "bytes"},
+                      "include_dirs", "flops",     "bytes", "compiler"},
                      "a kernel");
     const Field name = table.require("name", "a kernel");
-    KernelConfig kernel{.name = name.text(), .variants = read_variant_choice(table)};
+    KernelConfig kernel{.name = name.text(),
+                        .compiler = read_compiler(table, inherited),
+                        .variants = read_variant_choice(table)};
     if (trim(kernel.name.value).empty()) name.refuse("must not be empty");
     if (const auto field = table.find("source")) {
-        kernel.source = field->text();
+        read_source(*field, kernel);
         kernel.launches = read_launches(table);
     } else if (table.find("grid") || table.find("entry") || table.find("launch")) {
         table.require("source", "a kernel that is launched");

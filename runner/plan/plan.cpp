@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "compile/nvcc/installation.hpp"
 #include "compile/options.hpp"
+#include "compile/ptx/given.hpp"
 #include "model/text.hpp"
 #include "plan/size.hpp"
 #include "plan/steps.hpp"
@@ -34,8 +36,55 @@ SourceSnapshot read_source(const Config& config, const KernelConfig& kernel,
     for (const Variant& variant : variants)
         std::ranges::copy_if(variant.options, std::back_inserter(options),
                              [&](const auto& option) { return seen.insert(option).second; });
-    return snapshot_source(config.resolve(kernel.source->value), kernel.source->position, include_dirs,
-                           options);
+    SourceSnapshot snapshot =
+        snapshot_source(config.resolve(kernel.source->value), kernel.source->position, include_dirs, options);
+    if (kernel.compiler == Compiler::nvcc) choose_nvcc(snapshot);
+    return snapshot;
+}
+
+void refuse_what_needs_source(const KernelConfig& kernel) {
+    const auto refuse_defines = [](const std::vector<Axis>& defines) {
+        if (!defines.empty())
+            throw InputError(
+                defines.front().name.position,
+                "a define cannot change PTX; for a value that only the config reads, use 'params'");
+    };
+    refuse_defines(kernel.defines);
+    for (const LaunchConfig& launch : kernel.launches) refuse_defines(launch.defines);
+    for (const ReferenceConfig& reference : kernel.references)
+        if (reference.form == ReferenceConfig::Form::promote)
+            throw InputError(
+                reference.position,
+                "'promote' needs CUDA source, and this kernel is given as PTX; give a formula or a file");
+}
+
+/// Unless the config lists variants, they are those that the files and `ptxas` can give.
+void plan_given_ptx(const Config& config, KernelConfig kernel, KernelPlan& plan,
+                    std::vector<std::string>& notes) {
+    refuse_what_needs_source(kernel);
+    SourceSnapshot& source = plan.source.emplace();
+    VariantChoice possible;
+    for (const auto& [line, file] : kernel.given_ptx) {
+        const auto options = variant_of(kernel, line, notes).options;
+        if (std::ranges::count(source.given_ptx, options, [](const auto& given) { return given.first; }) > 0)
+            throw InputError(line.position,
+                             fmt::format("an earlier file is for the same options as '{}'", line.value));
+        add_given_ptx(source, config.resolve(file.value), file.position, options);
+        possible.lines.push_back(line);
+    }
+    const Text unfused{"-fmad=false", kernel.source->position};
+    if (source.given_ptx.size() == 1 && variant_of(kernel, possible.lines[0], notes).flags.fmad &&
+        !given_ptx_for(source, variant_of(kernel, unfused, notes).options).empty())
+        possible.lines.push_back(unfused);
+    if (!kernel.variants && !config.variants) kernel.variants = possible;
+    plan.variants = expand_variants(config, kernel, notes);
+    const auto impossible = std::ranges::count_if(plan.variants, [&](const Variant& variant) {
+        return given_ptx_for(source, variant.options).empty();
+    });
+    if (impossible > 0)
+        notes.push_back(fmt::format(
+            "{}: '{}' is given as PTX, which {} cannot change; such rows are 'unsupported'",
+            to_string(kernel.source->position), kernel.name.value, count_of(impossible, "variant")));
 }
 
 /// The compiler would take one of the two values, and the row would be named after the other.
@@ -57,9 +106,9 @@ void refuse_twice_defined(const KernelConfig& kernel, const std::vector<Variant>
 }
 
 /// A label as the tables print it, or any spelling of its options.
-std::string gate_label(const Text& label, const std::vector<std::string>& fixed) {
+std::string gate_label(const Text& label, const std::vector<std::string>& fixed, Compiler compiler) {
     try {
-        return is_library_name(label.value) ? label.value : label_of(label, fixed);
+        return is_library_name(label.value) ? label.value : label_of(label, fixed, compiler);
     } catch (const InputError&) {
         return label.value;
     }
@@ -84,7 +133,9 @@ void add_cautions(const KernelConfig& kernel, const KernelPlan& plan, std::vecto
 
 KernelPlan plan_kernel(const Config& config, const KernelConfig& kernel, std::vector<std::string>& notes) {
     KernelPlan plan{.name = kernel.name};
-    if (kernel.source) {
+    if (kernel.compiler == Compiler::ptx) {
+        plan_given_ptx(config, kernel, plan, notes);
+    } else if (kernel.source) {
         plan.variants = expand_variants(config, kernel, notes);
         refuse_twice_defined(kernel, plan.variants);
         plan.source = read_source(config, kernel, plan.variants);
@@ -92,7 +143,7 @@ KernelPlan plan_kernel(const Config& config, const KernelConfig& kernel, std::ve
     if (!config.gate && !plan.variants.empty()) plan.gate = {plan.variants.front().label};
     if (config.gate) {
         const std::vector<std::string> fixed = fixed_options(kernel, notes);
-        for (const Text& label : *config.gate) plan.gate.push_back(gate_label(label, fixed));
+        for (const Text& label : *config.gate) plan.gate.push_back(gate_label(label, fixed, kernel.compiler));
     }
     add_cautions(kernel, plan, notes);
     return plan;

@@ -5,8 +5,14 @@
 #include <algorithm>
 #include <set>
 
+#include "compile/architecture.hpp"
+#include "compile/assemble.hpp"
 #include "compile/options.hpp"
+#include "compile/ptx/given.hpp"
+#include "compile/source/files.hpp"
+#include "compile/words.hpp"
 #include "model/digest.hpp"
+#include "model/shell.hpp"
 #include "model/text.hpp"
 
 namespace flagsweep {
@@ -32,7 +38,9 @@ void set_options(Variant& variant, const Options& options) {
 
 bool accumulates(std::string_view name) {
     return name == "define-macro" || name == "undefine-macro" || name == "include-path" ||
-           name == "pre-include" || name == "ptxas-options" || name.starts_with("diag-");
+           name == "pre-include" ||
+           is_one_of(name, "ptxas-options compiler-options cicc-options generate-code") ||
+           name.starts_with("diag-");
 }
 
 void add_other_flag(NamedTexts& flags, const std::string& option) {
@@ -66,21 +74,22 @@ Variant make_variant(const Options& fixed, const Options& own) {
     return variant;
 }
 
-Options translate_line(const Text& line, std::vector<std::string>& notes) {
+Options translate_line(const Text& line, Compiler compiler, std::vector<std::string>& notes) {
     if (trim(line.value) == "default") return {};
-    TranslatedOptions translated = translate_options(line.value, line.position);
+    TranslatedOptions translated = translate_options(line.value, line.position, compiler);
     for (const std::string& note : translated.notes)
         notes.push_back(fmt::format("{}: {}", to_string(line.position), note));
     return std::move(translated.options);
 }
 
 /// One value of a `[flags]` key. `false` leaves out a switch, and "" any option.
-Options translate_flag(const Axis& flag, const Text& value, std::vector<std::string>& notes) {
+Options translate_flag(const Axis& flag, const Text& value, Compiler compiler,
+                       std::vector<std::string>& notes) {
     const std::string name = split_option(flag.name.value).first;
     if (value.value.empty()) return {};
     if (value.value == "true" || value.value == "false") {
         try {
-            Options as_switch = translate_line({"-" + name, flag.name.position}, notes);
+            Options as_switch = translate_line({"-" + name, flag.name.position}, compiler, notes);
             if (as_switch.empty() || as_switch[0].find('=') == std::string::npos)
                 return value.value == "true" ? as_switch : Options{};
         } catch (const InputError&) {
@@ -89,16 +98,17 @@ Options translate_flag(const Axis& flag, const Text& value, std::vector<std::str
     }
     const bool needs_quotes = value.value.find(' ') != std::string::npos;
     const std::string line = fmt::format("-{0}={2}{1}{2}", name, value.value, needs_quotes ? "\"" : "");
-    return translate_line({line, flag.name.position}, notes);
+    return translate_line({line, flag.name.position}, compiler, notes);
 }
 
-void for_each_flag_combination(const std::vector<Axis>& flags, std::vector<std::string>& notes,
+void for_each_flag_combination(const std::vector<Axis>& flags, Compiler compiler,
+                               std::vector<std::string>& notes,
                                const std::function<void(const Options&)>& visit) {
     std::vector<std::vector<Options>> translated;
     std::size_t count = 1;
     for (const Axis& flag : flags) {
         auto& values = translated.emplace_back();
-        for (const Text& value : flag.values) values.push_back(translate_flag(flag, value, notes));
+        for (const Text& value : flag.values) values.push_back(translate_flag(flag, value, compiler, notes));
         count *= values.size();
     }
     for (std::size_t index = 0; index < count; ++index) {
@@ -122,14 +132,28 @@ VariantChoice all_math_flags() {
     return choice;
 }
 
+/// nvcc would add these to each command. Among the options, they show in the rows and in the cache's keys.
+Options options_in_variable(const char* name, const KernelConfig& kernel, std::vector<std::string>& notes) {
+    const char* value = std::getenv(name);
+    if (kernel.compiler != Compiler::nvcc || value == nullptr || trim(value).empty()) return {};
+    notes.push_back(fmt::format("{} adds '{}' to every variant that nvcc builds", name, trim(value)));
+    return translate_line({value, {name}}, kernel.compiler, notes);
+}
+
 }  // namespace
 
 Options fixed_options(const KernelConfig& kernel, std::vector<std::string>& notes) {
-    if (kernel.options.empty()) return {};
     // Joined, since a list may part an option from its value: ["-I", "include"].
-    Text line{.position = kernel.options.front().position};
+    Text line{.position = kernel.options.empty() ? SourcePosition() : kernel.options.front().position};
     for (const Text& option : kernel.options) line.value += option.value + " ";
-    return translate_line(line, notes);
+    Options options = options_in_variable("NVCC_PREPEND_FLAGS", kernel, notes);
+    std::ranges::move(translate_line(line, kernel.compiler, notes), std::back_inserter(options));
+    std::ranges::move(options_in_variable("NVCC_APPEND_FLAGS", kernel, notes), std::back_inserter(options));
+    return options;
+}
+
+Variant variant_of(const KernelConfig& kernel, const Text& line, std::vector<std::string>& notes) {
+    return make_variant(fixed_options(kernel, notes), translate_line(line, kernel.compiler, notes));
 }
 
 const VariantChoice& variant_choice(const Config& config, const KernelConfig& kernel) {
@@ -149,9 +173,9 @@ std::vector<Variant> expand_variants(const Config& config, const KernelConfig& k
         if (is_new) variants.push_back(std::move(variant));
         return is_new;
     };
-    if (choice.lines.empty()) for_each_flag_combination(choice.flags, notes, add_if_new);
+    if (choice.lines.empty()) for_each_flag_combination(choice.flags, kernel.compiler, notes, add_if_new);
     for (const Text& line : choice.lines) {
-        const Options options = translate_line(line, notes);
+        const Options options = translate_line(line, kernel.compiler, notes);
         if (!add_if_new(options))
             notes.push_back(fmt::format("{}: \"{}\" is the variant '{}' again, and runs once",
                                         to_string(line.position), line.value,
@@ -160,9 +184,9 @@ std::vector<Variant> expand_variants(const Config& config, const KernelConfig& k
     return variants;
 }
 
-std::string label_of(const Text& options, const Options& fixed) {
+std::string label_of(const Text& options, const Options& fixed, Compiler compiler) {
     std::vector<std::string> notes;
-    return make_variant(fixed, translate_line(options, notes)).label;
+    return make_variant(fixed, translate_line(options, compiler, notes)).label;
 }
 
 Variant with_flags(const Variant& variant, const MathFlags& flags) {
@@ -172,14 +196,27 @@ Variant with_flags(const Variant& variant, const MathFlags& flags) {
     return changed;
 }
 
-std::string compile_command(const Variant& variant, const NamedTexts& defines, int architecture) {
+std::string compile_command(const SourceSnapshot& source, const Variant& variant, const NamedTexts& defines,
+                            int architecture) {
+    const SourceFiles files = SourceFiles::unpack(source, {});
+    if (source.compiler == Compiler::ptx) {
+        const std::string path = given_ptx_for(source, variant.options);
+        if (path.empty()) return "";
+        std::string command =
+            "ptxas -arch=" + machine_architecture(target_of_ptx(files.texts.at(path)), architecture);
+        for (const std::string& argument : ptxas_arguments(variant.options))
+            command += " " + quoted_for_shell(argument);
+        return command + " " + quoted_for_shell(path);
+    }
     const auto names_architecture = [](const std::string& option) {
-        return split_option(option).first == "gpu-architecture";
+        return starts_with_one_of(option, "--gpu-architecture= --generate-code=");
     };
     std::string command = "nvcc";
     if (std::ranges::none_of(variant.options, names_architecture))
         command += fmt::format(" -arch=sm_{}", architecture);
     for (const std::string& option : variant.options) command += " " + nvcc_spelling(option);
+    for (const std::string& folder : files.include_dirs)
+        command += " -I" + quoted_for_shell(tidy_path(std::filesystem::absolute(folder)));
     for (const auto& [name, value] : defines)
         command += " " + nvcc_spelling(fmt::format("--define-macro={}={}", name, value));
     return command;

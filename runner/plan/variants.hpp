@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "compile/compiler.hpp"
 #include "config/config.hpp"
 #include "model/variant.hpp"
 
@@ -15,18 +16,23 @@ const VariantChoice& variant_choice(const Config& config, const KernelConfig& ke
 std::vector<Variant> expand_variants(const Config& config, const KernelConfig& kernel,
                                      std::vector<std::string>& notes);
 
-/// The kernel's `options`, in NVRTC's spelling.
+/// The kernel under one line of options.
+Variant variant_of(const KernelConfig& kernel, const Text& line, std::vector<std::string>& notes);
+
+/// The kernel's `options`, translated, with those that nvcc takes from the environment.
 std::vector<std::string> fixed_options(const KernelConfig& kernel, std::vector<std::string>& notes);
 
 /// The label that options have on top of `fixed`, however they are spelt or ordered.
-std::string label_of(const Text& options, const std::vector<std::string>& fixed);
+std::string label_of(const Text& options, const std::vector<std::string>& fixed,
+                     Compiler compiler = Compiler::nvrtc);
 
 /// The variant's other options under these math flags. It keeps its label.
 Variant with_flags(const Variant& variant, const MathFlags& flags);
 
 inline Variant precise_variant(const Variant& variant) { return with_flags(variant, {}); }
 
-/// An nvcc command that compiles the same code.
-std::string compile_command(const Variant& variant, const NamedTexts& defines, int architecture);
+/// An nvcc command that compiles the same code; for given PTX, a ptxas command.
+std::string compile_command(const SourceSnapshot& source, const Variant& variant, const NamedTexts& defines,
+                            int architecture);
 
 }  // namespace flagsweep

@@ -93,7 +93,7 @@ Worker::~Worker() {
 }
 
 int Worker::stop() {
-    kill(process_, SIGKILL);
+    kill(-process_, SIGKILL);  // its group, with any compiler that it has started
     int status = 0;
     while (waitpid(process_, &status, 0) < 0 && errno == EINTR) continue;
     process_ = 0;
@@ -148,6 +148,7 @@ void serve_requests(const std::function<std::string(wire::Reader&, Descriptor)>&
     die_with_supervisor();
     prctl(PR_SET_NAME, "flagsweep");
     std::ofstream("/proc/self/oom_score_adj") << 1000;  // short of memory, the system takes a worker first
+    fcntl(supervisor_socket, F_SETFD, FD_CLOEXEC);      // a child that held it would hide the worker's death
     Channel supervisor{Descriptor(supervisor_socket)};
     while (auto message = supervisor.receive()) {
         wire::Reader request(std::move(message->bytes));

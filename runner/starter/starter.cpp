@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "compile/nvcc/installation.hpp"
+#include "compile/toolchain.hpp"
 #include "compile/words.hpp"
 #include "model/status.hpp"
 #include "starter/arguments.hpp"
@@ -123,9 +125,15 @@ std::string kernel_section(const KernelSurvey& kernel, const std::string& name,
 }  // namespace
 
 std::string starter_config(const std::filesystem::path& source, const std::string& entry,
-                           const std::vector<std::filesystem::path>& include_dirs) {
-    const SourceSnapshot snapshot = snapshot_source(source, {}, include_dirs, {});
+                           const std::vector<std::filesystem::path>& include_dirs, Compiler compiler) {
+    if (source.extension() == ".ptx")
+        throw InputError({source}, "init reads CUDA source; PTX does not name its parameters");
+    SourceSnapshot snapshot = snapshot_source(source, {}, include_dirs, {});
     std::string source_lines = fmt::format("source = {}\n", toml_string(source));
+    if (compiler == Compiler::nvcc) {
+        choose_nvcc(snapshot);
+        source_lines += "compiler = \"nvcc\"\n";
+    }
     std::vector<std::string> dirs;
     dirs.reserve(include_dirs.size());
     for (const auto& dir : include_dirs) dirs.push_back(toml_string(dir));
@@ -135,7 +143,7 @@ std::string starter_config(const std::filesystem::path& source, const std::strin
     try {
         if (entry.empty()) entries = list_kernels(snapshot);
     } catch (const VariantFailure& failure) {
-        throw InputError(failure.what());
+        throw InputError(with_advice_on_compiler(failure, compiler).what());
     }
     std::string text(starter_heading);
     std::string first_failure;
@@ -148,8 +156,9 @@ std::string starter_config(const std::filesystem::path& source, const std::strin
                 name = fmt::format("{}_{}", kernel.name, number);
             text += kernel_section(kernel, name, source_lines);
         } catch (const VariantFailure& failure) {
-            if (first_failure.empty()) first_failure = failure.what();
-            text += fmt::format("\n# Kernel {} is left out: {}\n", each, failure.what());
+            const std::string cause = with_advice_on_compiler(failure, compiler).what();
+            if (first_failure.empty()) first_failure = cause;
+            text += fmt::format("\n# Kernel {} is left out: {}\n", each, cause);
         }
     }
     if (entries.empty()) throw InputError({source}, "the file has no __global__ function");

@@ -8,6 +8,7 @@
 #include "compile/build.hpp"
 #include "compile/source/entries.hpp"
 #include "compile/source/selection.hpp"
+#include "compile/toolchain.hpp"
 #include "model/status.hpp"
 #include "starter/guesses.hpp"
 
@@ -83,7 +84,7 @@ public:
 
 private:
     void compile_kernel(bool values_from_uses) {
-        unit_ = settled_unit(request_);
+        unit_ = toolchain_for(request_).read_source(request_);
         outline_ = outline_of(unit_.tokens);
         const bool is_complete = entry_.find_first_of("<(") != std::string::npos || entry_.starts_with("_Z");
         kernel_ = &kernel_named(unit_, outline_, entry_);
@@ -205,7 +206,7 @@ private:
 std::vector<std::string> list_kernels(const SourceSnapshot& source) {
     CompileRequest request{.source = source};
     Unit unit;
-    supply_macros(request, [&] { unit = settled_unit(request); });
+    supply_macros(request, [&] { unit = toolchain_for(request).read_source(request); });
     const Outline outline = outline_of(unit.tokens);
     const auto kernels = kernels_of(outline);
     std::vector<std::string> entries;

@@ -8,6 +8,7 @@
 #include "backend/gpu/gpu.hpp"
 #include "backend/gpu/settings.hpp"
 #include "compile/cache/toolchain.hpp"
+#include "compile/nvcc/installation.hpp"
 #include "process/phases.hpp"
 #include "process/wire.hpp"
 #include "sweep/environment.hpp"
@@ -37,6 +38,12 @@ public:
           on_host_(environment_identity(agenda_.record.environment, true)) {}
 
     Agenda make(const Plan& plan) {
+        const auto uses_nvcc = [](const Case& each) {
+            return each.kernel->source && each.kernel->source->compiler == Compiler::nvcc;
+        };
+        // No key holds it, since a row is kept only while its program is the same.
+        if (std::ranges::any_of(plan.cases, uses_nvcc))
+            agenda_.record.environment.emplace_back("nvcc", nvcc_version());
         const std::vector<std::size_t> own = list_cases(plan);
         journal_.recall(agenda_.record.keys);
         withdraw_stale_rows();

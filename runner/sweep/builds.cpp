@@ -1,6 +1,8 @@
 #include "sweep/builds.hpp"
 
 #include "compile/promote/layout.hpp"
+#include "compile/toolchain.hpp"
+#include "model/status.hpp"
 #include "plan/variants.hpp"
 #include "process/phases.hpp"
 #include "process/wire.hpp"
@@ -47,8 +49,10 @@ std::shared_future<Module> Builds::compilation(const Build& build, std::size_t m
 
 std::shared_future<Module> Builds::argument_check(const Build& build, std::size_t module) {
     const Case& planned = *build.planned;
-    // Math flags cannot change a signature, so one check serves them all. Other options may.
-    const Variant precise = precise_variant(*build.variant);
+    // Math flags cannot change a signature, so one check serves them all. Other options may, and so may
+    // the PTX that is given for a flag.
+    const bool is_given = planned.kernel->source->compiler == Compiler::ptx;
+    const Variant precise = is_given ? *build.variant : precise_variant(*build.variant);
     const CompileRequest request = request_for({&planned, &precise, build.promote}, module);
     std::vector<Launch> launches;
     Digest key = chain(digest_of(request), "arguments");
@@ -82,7 +86,11 @@ Program Builds::take(const Build& build) {
     const PhaseTimer timer(Phase::awaiting_compiler);
     Program program;
     for (std::size_t module = 0; module < build.planned->modules.size(); ++module) {
-        program.modules.push_back(compilation(build, module).get());
+        try {
+            program.modules.push_back(compilation(build, module).get());
+        } catch (const VariantFailure& failure) {
+            throw with_advice_on_compiler(failure, build.planned->kernel->source->compiler);
+        }
         argument_check(build, module).get();
     }
     return program;

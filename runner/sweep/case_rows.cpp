@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compile/architecture.hpp"
 #include "model/text.hpp"
 #include "plan/variants.hpp"
 #include "sweep/environment.hpp"
@@ -201,6 +202,10 @@ Outcome CaseRows::of_new_program(const Row& row, const Variant& variant, const P
     std::set<std::string> build_notes;
     for (const Module& module : program.modules) build_notes.insert(module.notes.begin(), module.notes.end());
     measurement.notes.insert(measurement.notes.end(), build_notes.begin(), build_notes.end());
+    if (const std::string target = target_of_ptx(program.modules.front().ptx);
+        bench_.device.is_emulated() && architecture_number(target) != bench_.device.info().architecture)
+        measurement.notes.push_back("compiled for " + target +
+                                    ", but the emulator models an H100 (sm_90) that runs this PTX");
     ProgramFacts facts = facts_of(program);
     Outcome outcome{rows_from(row, measurement, planned_.outputs()), std::move(measurement.printed),
                     std::move(build_notes)};
@@ -215,7 +220,8 @@ Outcome CaseRows::of_variant(const Variant& variant) {
     const DeviceInfo& device = bench_.device.info();
     Row row{.variant = variant.label,
             .flags = variant.flags,
-            .compile_with = compile_command(variant, planned_.modules.front().defines, device.architecture),
+            .compile_with = compile_command(*planned_.kernel->source, variant,
+                                            planned_.modules.front().defines, device.architecture),
             .backend = device.backend,
             .device = device.name,
             .axes = planned_.axes};

@@ -1,11 +1,10 @@
-#include "blame/assembly.hpp"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
 #include "blame/rewrite.hpp"
 #include "compile/cubin.hpp"
+#include "compile/ptx/given.hpp"
 
 namespace flagsweep {
 namespace {

@@ -1,1 +1,1 @@
-flagsweep_tests(compile USES compile plan)
+flagsweep_tests(compile USES compile plan LIBRARIES system::rapidcheck)

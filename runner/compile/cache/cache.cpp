@@ -5,12 +5,16 @@
 #include "compile/cache/toolchain.hpp"
 #include "compile/options.hpp"
 #include "compile/source/outside.hpp"
+#include "compile/toolchain.hpp"
 #include "model/files.hpp"
 
 namespace flagsweep {
 namespace {
 
 bool finds_the_same(const Dependencies& dependencies, const CompileRequest& request) {
+    const WatchedFiles& watched = dependencies.watched;
+    if (!watched.files.empty() && watched.present_state() != watched.state) return false;
+    if (dependencies.lookups.empty() && dependencies.outside_headers.empty()) return true;
     SourceFiles files = SourceFiles::unpack(request.source, request.options);
     try {
         for (const HeaderLookup& lookup : dependencies.lookups) files.find(lookup.header, lookup.includer);
@@ -31,8 +35,9 @@ Digest CompileCache::key_of(const Order& order) {
     std::error_code ignored;
     const bool is_relative = std::filesystem::path(SourceFiles::main_of(order.request.source)).is_relative();
     const std::string folder = is_relative ? std::filesystem::current_path(ignored).string() : "";
-    return digest_of(
-        wire::pack(order.task, order.request, folder, digest_of_named_files(order.request.options)));
+    return digest_of(wire::pack(order.task, order.request, folder,
+                                digest_of_named_files(order.request.options),
+                                toolchain_for(order.request).identity(order.request)));
 }
 
 std::optional<Delivery> CompileCache::find(Digest key, const CompileRequest& request) {
@@ -48,7 +53,9 @@ void CompileCache::keep(Digest key, const Delivery& delivery) {
 }
 
 bool CompileCache::are_unchanged(const Dependencies& dependencies, const CompileRequest& request) {
-    if (dependencies.lookups.empty() && dependencies.outside_headers.empty()) return true;
+    if (dependencies.lookups.empty() && dependencies.outside_headers.empty() &&
+        dependencies.watched.files.empty())
+        return true;
     const Digest question =
         digest_of(wire::pack(dependencies, request.source, option_values(request.options, "include-path")));
     const std::lock_guard lock(mutex_);

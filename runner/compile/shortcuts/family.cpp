@@ -40,7 +40,8 @@ FlagReach guess_reach(const CompileRequest& request) {
 
 Digest Family::key_of(const Order& order) {
     CompileRequest request = order.request;
-    if (permit_shortcuts(request.options)) request.options = split_math_flags(request.options).others;
+    if (request.source.compiler == Compiler::nvrtc && permit_shortcuts(request.options))
+        request.options = split_math_flags(request.options).others;
     return digest_of(wire::pack(order.task, request));
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "compile/architecture.hpp"
 #include "compile/nvrtc.hpp"
 #include "compile/options.hpp"
 #include "compile/source/condition.hpp"
@@ -401,12 +402,6 @@ private:
 };
 
 }  // namespace
-
-std::string architecture_of(const CompileRequest& request) {
-    const auto own = option_values(request.options, "gpu-architecture");
-    return own.empty() ? fmt::format("sm_{}", request.architecture)
-                       : replace_all(own.back(), "compute_", "sm_");
-}
 
 Unit preprocess(const CompileRequest& request, const std::set<int>& reversed) {
     return Preprocessor(request, reversed).take();

@@ -65,7 +65,4 @@ inline constexpr std::string_view wrong_branch_mark = "flagsweep_wrong_branch";
 /// Throws VariantFailure.
 Unit preprocess(const CompileRequest& request, const std::set<int>& reversed = {});
 
-/// The architecture that a request compiles for: `sm_90`.
-std::string architecture_of(const CompileRequest& request);
-
 }  // namespace flagsweep
