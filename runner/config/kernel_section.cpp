@@ -113,8 +113,8 @@ void read_source(const Field& source, KernelConfig& kernel) {
         const Table table = source.table();
         for (const Field& file : table.fields()) kernel.given_ptx.emplace_back(file.key(), file.text());
         if (kernel.given_ptx.empty()) source.refuse("needs a PTX file for at least one variant");
-        std::ranges::stable_partition(kernel.given_ptx,
-                                      [](const auto& file) { return file.first.value.empty(); });
+        std::stable_partition(kernel.given_ptx.begin(), kernel.given_ptx.end(),
+                              [](const auto& file) { return file.first.value.empty(); });
     } else if (source.text().value.ends_with(".ptx")) {
         kernel.given_ptx.emplace_back(Text{"", source.position()}, source.text());
     }

@@ -1,4 +1,4 @@
 flagsweep_tests(compilers GPU USES compile plan)
 add_dependencies(compilers_tests flagsweep)
-add_test(NAME compilers_bundled COMMAND compilers_tests --gtest_filter=Slow*)
-flagsweep_limit_test(compilers_bundled SLOW)
+add_test(NAME compilers_slow COMMAND compilers_tests --gtest_filter=Slow*)
+flagsweep_limit_test(compilers_slow SLOW)

@@ -74,8 +74,9 @@ protected:
 
     ScratchFolder files;
 };
+using SlowNvccProject = NvccProject;
 
-TEST_F(NvccProject, InitReadsTheFileAsNvccDoes) {
+TEST_F(SlowNvccProject, InitReadsTheFileAsNvccDoes) {
     const auto source = files.write("k.cu", R"(#include <string>
         struct Gain { float a; int n; };
         template <class T> __global__ void __launch_bounds__(64) k(Gain g, const T* x, T* y) {
@@ -87,7 +88,7 @@ TEST_F(NvccProject, InitReadsTheFileAsNvccDoes) {
         EXPECT_THAT(init.out, HasSubstr(part)) << init.err;
 }
 
-TEST_F(NvccProject, PromoteIsRefusedWhereTheCompilersReadTheFileDifferently) {
+TEST_F(SlowNvccProject, PromoteIsRefusedWhereTheCompilersReadTheFileDifferently) {
     const std::string source = R"(__global__ void k(float* y) {
         #if defined(_OPENMP) && DIFFERS
         *y = 1 / 7.0f;
@@ -103,7 +104,7 @@ TEST_F(NvccProject, PromoteIsRefusedWhereTheCompilersReadTheFileDifferently) {
     EXPECT_THAT(run.rows.at(1).at("message"), HasSubstr("makes other arithmetic of 'k' than nvcc does"));
 }
 
-TEST_F(NvccProject, MistakesAreNamedWithTheirLines) {
+TEST_F(SlowNvccProject, MistakesAreNamedWithTheirLines) {
     const auto message = [&](const std::string& source) {
         return replace_all(sweep(source, config_expecting("1", "")).rows.at(0).at("message"),
                            files.path().string() + "/", "");

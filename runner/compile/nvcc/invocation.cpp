@@ -8,6 +8,7 @@
 #include "compile/diagnostics.hpp"
 #include "compile/nvcc/installation.hpp"
 #include "compile/options.hpp"
+#include "compile/source/declarations.hpp"
 #include "model/files.hpp"
 #include "model/status.hpp"
 #include "model/text.hpp"

@@ -122,7 +122,13 @@ public:
         return NvccInvocation(request, {}, "").source().unit();
     }
 
-    Digest identity(const CompileRequest& request) const override { return nvcc_identity(request.options); }
+    Digest identity(const CompileRequest& request) const override {
+        // The files that an entry watches have full paths, which another working folder would not lead to.
+        Digest digest = nvcc_identity(request.options);
+        for (const std::string& folder : SourceFiles::unpack(request.source, request.options).include_dirs)
+            digest = chain(digest, std::filesystem::absolute(folder).string());
+        return digest;
+    }
 };
 
 }  // namespace

@@ -79,11 +79,12 @@ bool fits_minimal_mode(TokenSpan tokens) {
 
 bool permit_shortcuts(const std::vector<std::string>& options) {
     return std::all_of(options.begin(), options.end(), [](const std::string& option) {
-        return is_one_of(option.substr(0, option.find('=')),
-                         "--fmad --prec-div --prec-sqrt --ftz --use_fast_math --gpu-architecture --std "
-                         "--define-macro --undefine-macro --include-path --pre-include --maxrregcount "
-                         "--ptxas-options --generate-line-info --restrict --extra-device-vectorization "
-                         "--device-as-default-execution-space --disable-warnings --diag-suppress");
+        return is_one_of(
+            option.substr(0, option.find('=')),
+            "--fmad --prec-div --prec-sqrt --ftz --use_fast_math --gpu-architecture --std "
+            "--define-macro --undefine-macro --include-path --pre-include --maxrregcount "
+            "--ptxas-options --generate-line-info --restrict --extra-device-vectorization "
+            "--device-as-default-execution-space --disable-warnings --diag-suppress --generate-code");
     });
 }
 
