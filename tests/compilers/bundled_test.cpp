@@ -1,5 +1,6 @@
 #include "compile/nvcc/installation.hpp"
 #include "compile/nvcc/ptx_text.hpp"
+#include "model/files.hpp"
 #include "plan/plan.hpp"
 #include "projects.hpp"
 
@@ -48,7 +49,12 @@ INSTANTIATE_TEST_SUITE_P(Slow, BundledBits, ::testing::Values(std::string("emula
 INSTANTIATE_TEST_SUITE_P(Gpu, BundledBits, ::testing::Values(std::string("gpu")));
 
 TEST_P(BundledBits, AreTheSameWithBothCompilers) {
-    for (const auto& config : bundled_configs()) {
+    for (auto config : bundled_configs()) {
+        // All 32 variants of its 16 cases would keep nvcc busy for ten minutes.
+        if (config.stem() == "blas")
+            config = files.write("blas.toml", "variants = ['', '-fmad=false']\n" +
+                                                  replace_all(read_file(config), "../kernels_src",
+                                                              project_path("kernels_src").string()));
         std::vector<std::string> options;
         if (is_one_of(config.stem().string(), "blas tuned matmul million_dot")) options = {"--set", "n=128"};
         const SweepRun imitated(config, GetParam(), options);
