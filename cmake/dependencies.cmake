@@ -1,7 +1,6 @@
 # Everything comes from the system's packages; scripts/setup.sh names them.
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)

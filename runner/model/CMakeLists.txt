@@ -1,2 +1,2 @@
-flagsweep_component(model LIBRARIES ICU::uc system::xxhash)
+flagsweep_component(model LIBRARIES system::xxhash)
 target_compile_definitions(flagsweep_model PRIVATE FLAGSWEEP_VERSION="${PROJECT_VERSION}")

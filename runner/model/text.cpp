@@ -1,30 +1,30 @@
 #include "model/text.hpp"
 
 #include <fmt/core.h>
-#include <unicode/ucnv.h>
-#include <unicode/unistr.h>
+#include <iconv.h>
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 
-#include "model/errors.hpp"
-
 namespace flagsweep {
 
 std::string decode_text(std::string bytes) {
-    const auto size = static_cast<std::int32_t>(std::min<std::size_t>(bytes.size(), INT32_MAX / 3));
-    UErrorCode status = U_ZERO_ERROR;
-    std::int32_t mark = 0;
-    const char* encoding = ucnv_detectUnicodeSignature(bytes.data(), size, &mark, &status);
-    if (encoding == nullptr) return bytes;
-    if (size < std::ssize(bytes))
-        throw InputError("a text file with a byte-order mark may have 682 MiB; save it without one");
-    std::string text;
-    icu::UnicodeString(&bytes[mark], size - mark, encoding).toUTF8String(text);
-    return text;
+    if (bytes.starts_with("\xef\xbb\xbf")) return bytes.erase(0, 3);
+    if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff")) return bytes;
+    const std::unique_ptr<void, decltype(&iconv_close)> converter(iconv_open("UTF-8", "UTF-16"), iconv_close);
+    std::string text(bytes.size() / 2 * 3, '\0');
+    char* in = bytes.data();
+    char* out = text.data();
+    std::size_t in_left = bytes.size();
+    std::size_t out_left = text.size();
+    iconv(converter.get(), &in, &in_left, &out, &out_left);
+    text.resize(text.size() - out_left);
+    return in_left == 0 ? text
+                        : bytes;  // what is no UTF-16 is left for its reader to refuse, with a position
 }
 
 std::string_view trim(std::string_view text) {
