@@ -20,6 +20,8 @@ endfunction()
 
 flagsweep_find_system_library(blis blis.h)
 flagsweep_find_system_library(csv csv.h)
+flagsweep_find_system_library(dw elfutils/libdw.h)
+flagsweep_find_system_library(elf libelf.h)
 flagsweep_find_system_library(mpfr mpfr.h)
 flagsweep_find_system_library(simdjson simdjson.h)
 flagsweep_find_system_library(xlsxwriter xlsxwriter.h)

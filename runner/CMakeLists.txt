@@ -1,2 +1,3 @@
-flagsweep_add_subdirectories(.)
-flagsweep_add_subdirectories(backend)
+foreach(parent . backend cases cases/toml results studies)
+  flagsweep_add_subdirectories(${parent})
+endforeach()

@@ -3,7 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-build_packages=(g++ cmake ninja-build libblis-openmp-dev libcli11-dev libcsv-dev libfmt-dev libmpfr-dev
+build_packages=(g++ cmake ninja-build libblis-openmp-dev libcli11-dev libcsv-dev libdw-dev libfmt-dev libmpfr-dev
     librandom123-dev libsimdjson-dev libtomlplusplus-dev libxlsxwriter-dev libxxhash-dev nlohmann-json3-dev)
 test_packages=(ccache libgmock-dev libgtest-dev librapidcheck-dev python3)
 packaging_packages=(dpkg-dev file)
@@ -122,7 +122,7 @@ build() {
     fi
     cuda=$(find_cuda) || { fetch_cuda && cuda=$(find_cuda); } || give_up "NVRTC is still missing after fetching it"
     # The toolkit is looked for again each time, in case another one has been chosen.
-    cmake -S "$root" --preset release --log-level=WARNING -U 'nvrtc_*' -U 'cuda_headers_*' \
+    cmake -S "$root" --preset release --log-level=WARNING -U 'nvrtc_*' -U 'cuda_headers_*' -U 'cupti_*' \
         -DFLAGSWEEP_CUDA_ROOT="$cuda" "${options[@]}" >/dev/null
     cmake --build "$root/build" --target "$target" --parallel "$(nproc)" >&2
 }

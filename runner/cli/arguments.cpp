@@ -2,17 +2,18 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/parallel.hpp"
+#include "base/version.hpp"
 #include "cli/commands.hpp"
 #include "cli/manual_commands.hpp"
-#include "model/version.hpp"
-#include "process/parallel.hpp"
-#include "report/result_sheets.hpp"
+#include "results/report/result_sheets.hpp"
 
 namespace flagsweep {
 namespace {
 
 constexpr const char* help_footer = R"(Examples:
   flagsweep run configs/quickstart.toml
+  flagsweep record --nvcc "nvcc -O3 app.cu -o app" -- ./app
   flagsweep run configs/blas.toml --kernel gemm_tiled --set n=1024,2048
   flagsweep report results/quickstart --metric max_ulp
   flagsweep compare results/yesterday results/today --max-slowdown 5%
@@ -24,7 +25,7 @@ Exit status:
   2  bad usage, config or data file
   3  the machine lacks or lost something
   4  an internal error: a bug in flagsweep
-  130, 143  interrupted; the same command goes on from there)";
+  129, 130, 143  interrupted; the same command goes on from there)";
 
 void add_compiler_option(CLI::App& command, CommandLine& line, const char* help) {
     command.add_option("--compiler", line.compiler, help)
@@ -89,6 +90,42 @@ void add_run_options(CLI::App& command, CommandLine& line) {
     command.add_flag("--fresh", line.fresh, "Measure every row again");
     command.add_flag("--no-cache", line.no_cache, "Compile again, whatever the compile cache holds");
     command.add_flag("--profile", line.profile, "Show where the time went");
+}
+
+void add_record_options(CLI::App& command, CommandLine& line) {
+    RecordOptions& options = line.record;
+    command.add_option("PROGRAM", options.program, "After --, the program and its arguments")
+        ->required()
+        ->type_name("");
+    command.add_option("--out", line.folder, "The recording's folder (default: recordings/<program>)")
+        ->type_name("DIR");
+    CLI::Option* kernel = command.add_option("--kernel", line.kernels, "Only this kernel; may be repeated")
+                              ->type_name("NAME")
+                              ->allow_extra_args(false);
+    CLI::Option* launch = command
+                              .add_option("--launch", options.launches,
+                                          "Each kernel's N-th launch (default: 1); may be repeated")
+                              ->type_name("N")
+                              ->allow_extra_args(false)
+                              ->check(CLI::Range(std::int64_t{1}, INT64_MAX).description(""));
+    command
+        .add_option("--window", options.window,
+                    "These of all the program's launches, with its copies, as one case")
+        ->type_name("FIRST:LAST")
+        ->excludes(kernel, launch);
+    CLI::Option* build = command
+                             .add_option("--nvcc", options.build_lines,
+                                         "The nvcc command that built the program; may be repeated")
+                             ->type_name("LINE")
+                             ->allow_extra_args(false);
+    CLI::Option* database =
+        command.add_option("-p", options.database, "The build's compile_commands.json, or its folder")
+            ->type_name("PATH")
+            ->excludes(build);
+    command
+        .add_option("--source", options.sources, "The program's CUDA files, if it is built with no options")
+        ->type_name("PATH")
+        ->excludes(build, database);
 }
 
 void add_merge_options(CLI::App& command, CommandLine& line) {
@@ -168,6 +205,9 @@ int dispatch(int argc, char** argv) {
         add_command("run", "Run the sweep; rows already measured for the same inputs are kept", run_command);
     add_run_options(run, line);
 
+    add_record_options(
+        add_command("record", "Run a program, and keep its launches as a config to sweep", record_command),
+        line);
     add_merge_options(
         add_command("merge", "Join the shards of a sweep, and name what is missing", merge_command), line);
 
@@ -202,6 +242,16 @@ int dispatch(int argc, char** argv) {
     app.footer(help_footer);
 
     if (argc > 1) refuse_unknown_command(app, argv[1]);
+    // What follows `--` is the program's, and no option here may take or read it.
+    if (argc > 1 && argv[1] == std::string_view("record")) {
+        char** end = argv + argc;
+        char** dashes = std::find(argv, end, std::string_view("--"));
+        if (dashes + 1 < end) {
+            line.record.program.assign(dashes + 1, end);
+            app.get_subcommand("record")->get_option("PROGRAM")->required(false);
+            argc = static_cast<int>(dashes - argv);
+        }
+    }
     try {
         app.parse(argc, argv);
     } catch (const CLI::Success& request) {

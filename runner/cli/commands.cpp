@@ -1,12 +1,13 @@
 #include "cli/commands.hpp"
 
 #include <cstdio>
+#include "cases/recording/recording.hpp"
 
 #include "backend/gpu/gpu.hpp"
+#include "cases/toml/init/init.hpp"
+#include "cases/toml/plan/axes.hpp"
 #include "cli/installation.hpp"
-#include "plan/axes.hpp"
-#include "report/terminal.hpp"
-#include "starter/starter.hpp"
+#include "results/report/terminal.hpp"
 
 namespace flagsweep {
 
@@ -37,8 +38,12 @@ std::string choose_backend(const CommandLine& line) {
 }
 
 std::filesystem::path output_folder(const CommandLine& line) {
-    return line.folder.empty() ? "results" / std::filesystem::path(line.config).stem()
-                               : std::filesystem::path(line.folder);
+    if (!line.folder.empty()) return line.folder;
+    const auto config = std::filesystem::absolute(line.config).lexically_normal();
+    // All recordings have one name for their config.
+    const bool is_recording =
+        config == recorded_config_path(config.parent_path()) && load_config(line.config).is_recording;
+    return "results" / (is_recording ? config.parent_path().filename() : config.stem());
 }
 
 ExitStatus init_command(const CommandLine& line) {

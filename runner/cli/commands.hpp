@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "config/config.hpp"
-#include "report/files.hpp"
+#include "cases/toml/config/config.hpp"
+#include "results/report/files.hpp"
 
 namespace flagsweep {
 
@@ -16,6 +16,15 @@ enum ExitStatus : int {
     bad_input = 2,
     machine_lacking = 3,
     internal_error = 4
+};
+
+struct RecordOptions {
+    std::vector<std::string> program;
+    std::vector<std::string> build_lines;
+    std::string database;
+    std::vector<std::string> sources;
+    std::vector<std::uint64_t> launches;
+    std::string window;
 };
 
 /// The options of every command; each reads its own.
@@ -31,6 +40,7 @@ struct CommandLine {
     std::string variant;
     std::vector<std::string> settings;
     ReportOptions report;
+    RecordOptions record;
     std::string old_run;
     std::string new_run;
     std::optional<std::string> max_slowdown;
@@ -48,6 +58,7 @@ struct CommandLine {
 };
 
 ExitStatus run_command(const CommandLine& line);
+ExitStatus record_command(const CommandLine& line);
 ExitStatus merge_command(const CommandLine& line);
 ExitStatus plan_command(const CommandLine& line);
 ExitStatus init_command(const CommandLine& line);

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
+#include "base/files.hpp"
 #include "cli/commands.hpp"
-#include "model/files.hpp"
-#include "report/cell_text.hpp"
-#include "report/compare/comparison_report.hpp"
-#include "report/compare/snapshots.hpp"
+#include "results/report/cell_text.hpp"
+#include "results/report/compare/comparison_report.hpp"
+#include "results/report/compare/snapshots.hpp"
 
 namespace flagsweep {
 namespace {

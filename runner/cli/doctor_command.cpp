@@ -5,18 +5,19 @@
 
 #include "backend/gpu/gpu.hpp"
 #include "backend/gpu/settings.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "base/version.hpp"
+#include "cases/recording/watched_program.hpp"
 #include "cli/commands.hpp"
 #include "cli/installation.hpp"
-#include "compile/assemble.hpp"
-#include "compile/compiler.hpp"
-#include "compile/nvcc/installation.hpp"
-#include "compile/nvrtc.hpp"
-#include "model/text.hpp"
-#include "model/version.hpp"
-#include "process/parallel.hpp"
 #include "reference/blas.hpp"
-#include "report/terminal.hpp"
-#include "sweep/environment.hpp"
+#include "results/report/terminal.hpp"
+#include "studies/sweep/environment.hpp"
+#include "toolchain/assemble.hpp"
+#include "toolchain/compiler.hpp"
+#include "toolchain/nvcc/installation.hpp"
+#include "toolchain/nvrtc/nvrtc.hpp"
 
 namespace flagsweep {
 namespace {
@@ -81,17 +82,23 @@ void check_nvrtc(Checkup& checkup) {
                     : nvrtc.include_dir.string());
 }
 
-/// Neither is needed for a sweep with NVRTC.
+/// None is needed for a sweep with NVRTC.
 void check_tools(Checkup& checkup) {
     try {
         checkup.add("nvcc", fmt::format("{}, {}", nvcc_version(), find_nvcc().string()));
     } catch (const MachineError& error) {
-        checkup.add("nvcc", fmt::format("{}. Only compiler = \"nvcc\" needs it", error.what()));
+        checkup.add("nvcc", fmt::format("{}. Only record and compiler = \"nvcc\" need it", error.what()));
     }
     const auto assemblers = find_assemblers();
     checkup.add("ptxas", assemblers.empty()
                              ? "not found; given PTX, an older -arch, and blame on a GPU need it"
                              : assemblers.front().string());
+    try {
+        find_capture_library();
+        checkup.add("CUPTI", find_cupti().string());
+    } catch (const MachineError& error) {
+        checkup.add("CUPTI", error.what());
+    }
 }
 
 void check_cublas(Checkup& checkup) {

@@ -3,14 +3,16 @@
 #include <string>
 #include <string_view>
 
+#include "backend/emulator/emulator.hpp"
+#include "backend/gpu/gpu.hpp"
+#include "base/errors.hpp"
+#include "base/failures.hpp"
+#include "base/parallel.hpp"
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
 #include "cli/interrupts.hpp"
-#include "compile/pool.hpp"
-#include "model/errors.hpp"
-#include "model/failures.hpp"
-#include "process/parallel.hpp"
-#include "sweep/device_worker.hpp"
+#include "engine/device_worker.hpp"
+#include "toolchain/pool.hpp"
 
 namespace flagsweep {
 namespace {
@@ -29,7 +31,11 @@ int start(int argc, char** argv) {
         serve_compilations();
     } else if (command == device_worker_command && argc == 5) {
         limit_threads(static_cast<unsigned>(std::stoul(argv[3])));
-        serve_device(argv[2], std::stoi(argv[4]));
+        const int ordinal = std::stoi(argv[4]);
+        if (std::string_view(argv[2]) == "gpu")
+            serve_device([&] { return describe_gpu(ordinal); }, [&] { return make_gpu_backend(ordinal); });
+        else
+            serve_device(emulator_device, make_emulator);
     } else {
         handle_interrupts();
         allow_many_descriptors();

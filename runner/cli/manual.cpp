@@ -4,8 +4,8 @@
 
 #include <sstream>
 
-#include "model/text.hpp"
-#include "model/version.hpp"
+#include "base/text.hpp"
+#include "base/version.hpp"
 
 namespace flagsweep {
 namespace {

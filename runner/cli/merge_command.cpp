@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "cli/conclusion.hpp"
-#include "journal/merge.hpp"
-#include "model/files.hpp"
-#include "model/text.hpp"
-#include "sweep/judge.hpp"
-#include "sweep/saved_outputs.hpp"
+#include "engine/judge.hpp"
+#include "results/journal/merge.hpp"
+#include "studies/sweep/saved_outputs.hpp"
 
 namespace flagsweep {
 namespace {

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "backend/emulator/emulator.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "cases/toml/plan/plan.hpp"
 #include "cli/commands.hpp"
-#include "model/text.hpp"
-#include "plan/memory.hpp"
-#include "plan/plan.hpp"
-#include "process/parallel.hpp"
-#include "report/terminal.hpp"
-#include "sweep/builds.hpp"
+#include "engine/builds.hpp"
+#include "engine/memory.hpp"
+#include "results/report/terminal.hpp"
 
 namespace flagsweep {
 namespace {
@@ -47,7 +47,7 @@ std::string variants_text(const std::vector<std::string>& kernels, const std::ve
 std::string all_variants_text(const std::vector<Case>& cases) {
     using Names = std::vector<std::string>;
     std::vector<std::pair<Names, Names>> labels_and_kernels;
-    const KernelPlan* last = nullptr;
+    const Sources* last = nullptr;
     for (const Case& planned : cases) {
         if (std::exchange(last, planned.kernel.get()) == planned.kernel.get() || last->variants.empty())
             continue;
@@ -55,7 +55,7 @@ std::string all_variants_text(const std::vector<Case>& cases) {
         std::ranges::transform(last->variants, std::back_inserter(labels), &Variant::label);
         auto found = std::ranges::find(labels_and_kernels, labels, &std::pair<Names, Names>::first);
         if (found == labels_and_kernels.end()) found = labels_and_kernels.insert(found, {labels, {}});
-        found->second.push_back(last->name.value);
+        found->second.push_back(last->name);
     }
     std::string text;
     for (const auto& [labels, kernels] : labels_and_kernels) text += variants_text(kernels, labels);
@@ -69,12 +69,13 @@ bool builds_well(const std::vector<Case>& cases, double timeout_s) {
     Builds builds(pool, emulator_device());
     std::vector<const Case*> firsts;
     for (const Case& planned : cases) {
-        if (!planned.kernel->source || (!firsts.empty() && firsts.back()->kernel == planned.kernel)) continue;
-        builds.expect({firsts.emplace_back(&planned), &planned.kernel->variants.front()});
+        if (planned.kernel->files.empty() || (!firsts.empty() && firsts.back()->kernel == planned.kernel))
+            continue;
+        builds.expect({firsts.emplace_back(&planned), &planned.baseline()});
     }
     bool all_build = true;
     for (const Case* planned : firsts) {
-        Build build{planned, &planned->kernel->variants.front()};
+        Build build{planned, &planned->baseline()};
         try {
             builds.take(build);
             if ((build.promote = planned->needs_promotion())) builds.take(build);

@@ -10,7 +10,7 @@
 #include <cstdlib>
 
 #include "cli/commands.hpp"
-#include "report/terminal.hpp"
+#include "results/report/terminal.hpp"
 
 namespace flagsweep {
 namespace {
@@ -35,8 +35,17 @@ std::string duration_text(double seconds) {
 
 }  // namespace
 
-Progress::Progress(std::size_t total) : total_(total), on_terminal_(can_redraw()) {
-    if (on_terminal_ && total > 0) draw("compiling");
+Progress::Progress() : on_terminal_(can_redraw()) {}
+
+void Progress::start(std::size_t to_measure) {
+    total_ = to_measure;
+    started_ = Clock::now();
+    if (on_terminal_ && to_measure > 0) draw("compiling");
+}
+
+void Progress::say(const std::string& text) {
+    finish();
+    remark(text);
 }
 
 void Progress::advance(const Row& finished) {
@@ -63,7 +72,7 @@ void Progress::draw(const std::string& doing) {
     drawn_ = true;
 }
 
-void Progress::clear() {
+void Progress::finish() {
     if (std::exchange(drawn_, false)) std::fputs("\r\x1b[K", stderr);
 }
 

@@ -2,28 +2,29 @@
 
 #include <string>
 
-#include "model/row.hpp"
-#include "process/channel.hpp"
+#include "base/channel.hpp"
+#include "studies/sweep/result_writer.hpp"
 
 namespace flagsweep {
 
 /// On standard error: a bar that redraws itself on a terminal, and elsewhere a plain line now and then.
-class Progress {
+class Progress final : public SweepObserver {
 public:
-    explicit Progress(std::size_t total);
-    ~Progress() { clear(); }
+    Progress();
+    ~Progress() override { finish(); }
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
 
-    void advance(const Row& finished);
-
+    void start(std::size_t to_measure) override;
+    void advance(const Row& finished) override;
     /// Takes the bar off the screen, for other text to follow.
-    void clear();
+    void finish() override;
+    void say(const std::string& text) override;
 
 private:
     void draw(const std::string& doing);
 
-    std::size_t total_;
+    std::size_t total_ = 0;
     std::size_t done_ = 0;
     bool on_terminal_;
     bool drawn_ = false;

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "model/text.hpp"
-#include "report/explanation.hpp"
-#include "report/terminal.hpp"
+#include "results/report/explanation.hpp"
+#include "results/report/terminal.hpp"
 
 namespace flagsweep {
 namespace {

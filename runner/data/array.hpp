@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/mapped_memory.hpp"
 #include "model/element_type.hpp"
-#include "process/mapped_memory.hpp"
 
 namespace flagsweep {
 

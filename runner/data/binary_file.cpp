@@ -10,11 +10,11 @@
 #include <cstring>
 #include <fstream>
 
+#include "base/parallel.hpp"
+#include "base/text.hpp"
 #include "data/elements.hpp"
 #include "data/shape_fit.hpp"
 #include "expr/expression.hpp"
-#include "model/text.hpp"
-#include "process/parallel.hpp"
 
 namespace flagsweep {
 namespace {
@@ -22,8 +22,12 @@ namespace {
 void read_payload(const DataFile& file, const BinaryLayout& layout, std::span<std::byte> into) {
     std::ifstream stream(file.path, std::ios::binary);
     stream.seekg(static_cast<std::streamoff>(layout.offset));
-    if (!stream.read(reinterpret_cast<char*>(into.data()), static_cast<std::streamsize>(into.size())))
-        throw data_file_error(file, "could not be read to its end");
+    const std::size_t run = layout.record_bytes == 0 ? into.size() : layout.field_bytes;
+    for (std::size_t done = 0; done < into.size(); done += run) {
+        if (done > 0) stream.ignore(static_cast<std::streamsize>(layout.record_bytes - run));
+        if (!stream.read(reinterpret_cast<char*>(&into[done]), static_cast<std::streamsize>(run)))
+            throw data_file_error(file, "could not be read to its end");
+    }
 }
 
 Shape indices_of(std::size_t flat, const Shape& shape) {

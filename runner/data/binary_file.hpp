@@ -17,6 +17,10 @@ struct BinaryLayout {
     bool is_swapped = false;
     bool is_column_major = false;
     Shape shape;
+    /// In a file of records, `offset` is the first one's field, and these are the sizes of a record and of
+    /// that field.
+    std::size_t record_bytes = 0;
+    std::size_t field_bytes = 0;
 
     std::size_t element_bytes() const { return is_extended ? sizeof(long double) : traits(type).bytes; }
 };

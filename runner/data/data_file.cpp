@@ -8,13 +8,13 @@
 #include <cstring>
 #include <fstream>
 
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "data/binary_file.hpp"
 #include "data/csv/cache.hpp"
 #include "data/npy.hpp"
 #include "data/rounding.hpp"
 #include "data/shape_fit.hpp"
-#include "model/files.hpp"
-#include "model/text.hpp"
 
 namespace flagsweep {
 namespace {

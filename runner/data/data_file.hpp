@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <optional>
 
+#include "base/errors.hpp"
 #include "data/array.hpp"
-#include "model/errors.hpp"
 
 namespace flagsweep {
 
@@ -14,6 +14,7 @@ struct DataFile {
     SourcePosition named_at;
     ElementType type = ElementType::f32;
     std::optional<Shape> shape;  // absent: the file's own
+    std::string field;           // the one to read, if the file holds records
 };
 
 struct FileReading {

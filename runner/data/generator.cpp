@@ -7,12 +7,12 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/digest.hpp"
+#include "base/parallel.hpp"
 #include "data/draws.hpp"
 #include "data/elements.hpp"
 #include "data/init_term.hpp"
 #include "expr/scalar.hpp"
-#include "model/digest.hpp"
-#include "process/parallel.hpp"
 
 namespace flagsweep {
 namespace {

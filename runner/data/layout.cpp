@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "process/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace flagsweep {
 namespace {

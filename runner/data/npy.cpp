@@ -7,10 +7,11 @@
 #include <charconv>
 #include <fstream>
 #include <map>
+#include <utility>
 
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "data/shape_fit.hpp"
-#include "model/files.hpp"
-#include "model/text.hpp"
 
 namespace flagsweep {
 namespace {
@@ -35,10 +36,45 @@ class NpyHeader {
 public:
     NpyHeader(const DataFile& file, std::string_view text) : file_(file), text_(text) {}
 
+    bool has_records() const { return value_of("descr").starts_with('['); }
+
+    /// Finds the wanted field among `[('x', '<f4'), ('v', '<f4', (3,))]`, and gives its type.
+    std::string find_field(BinaryLayout& layout, Shape& own_shape) const {
+        if (file_.field.empty())
+            throw data_file_error(file_, "holds records; give the buffer 'fields' in place of 'type'");
+        std::string wanted;
+        std::vector<std::string> names;
+        std::string_view rest = value_of("descr").substr(1);
+        for (; (rest = trim(rest)).starts_with('('); rest.remove_prefix(rest.starts_with(',') ? 1 : 0)) {
+            const std::string_view name = take_quoted(rest);
+            const std::string_view code = take_quoted(rest);
+            const Shape shape = rest.starts_with(',') ? take_shape(rest = trim(rest.substr(1))) : Shape{};
+            std::size_t bytes = 0;
+            std::from_chars(code.begin() + std::min<std::size_t>(code.size(), 2), code.end(), bytes);
+            if (!rest.starts_with(')') || bytes == 0 || code[1] == 'U')
+                throw data_file_error(
+                    file_, "holds records that are nested or have text; save the numbers as flat records");
+            rest.remove_prefix(1);
+            for (const std::size_t extent : shape)
+                bytes = std::min(bytes, most_record_bytes) * std::min(extent, most_record_bytes);
+            if (bytes > most_record_bytes) throw damaged("descr");
+            if (name == file_.field) {
+                wanted = code;
+                own_shape = shape;
+                layout.offset += layout.record_bytes;
+                layout.field_bytes = bytes;
+            }
+            layout.record_bytes += bytes;
+            if (!name.empty()) names.emplace_back(name);
+        }
+        if (wanted.empty())
+            throw data_file_error(
+                file_, fmt::format("has no field '{}'; it has {}", file_.field, fmt::join(names, ", ")));
+        return wanted;
+    }
+
     std::string_view type_code() const {
         const std::string_view value = value_of("descr");
-        if (value.starts_with('['))
-            throw data_file_error(file_, "holds records; save each field as an array of its own");
         const std::size_t close = value.find(value.front(), 1);
         if ((value.front() != '\'' && value.front() != '"') || close == std::string_view::npos)
             throw damaged("descr");
@@ -53,8 +89,26 @@ public:
 
     Shape shape() const {
         std::string_view rest = value_of("shape");
-        if (!rest.starts_with('(') || rest.find(')') == std::string_view::npos) throw damaged("shape");
-        rest = trim(rest.substr(1, rest.find(')') - 1));
+        return take_shape(rest);
+    }
+
+private:
+    static constexpr std::size_t most_record_bytes = std::size_t{1} << 30;
+
+    /// After one character that opens or separates.
+    std::string_view take_quoted(std::string_view& text) const {
+        text = trim(text.substr(std::min<std::size_t>(text.size(), 1)));
+        const std::size_t close = text.starts_with('\'') ? text.find('\'', 1) : std::string_view::npos;
+        if (close == std::string_view::npos)
+            throw data_file_error(
+                file_, "holds records that are nested or have text; save the numbers as flat records");
+        return std::exchange(text, text.substr(close + 1)).substr(1, close - 1);
+    }
+
+    Shape take_shape(std::string_view& text) const {
+        if (!text.starts_with('(') || text.find(')') == std::string_view::npos) throw damaged("shape");
+        std::string_view rest = trim(text.substr(1, text.find(')') - 1));
+        text.remove_prefix(text.find(')') + 1);
         Shape extents;
         while (!rest.empty()) {
             const std::size_t comma = std::min(rest.find(','), rest.size());
@@ -68,14 +122,18 @@ public:
         return extents.empty() ? Shape{1} : extents;
     }
 
-private:
     InputError damaged(std::string_view key) const {
         return data_file_error(file_, fmt::format("has a damaged header: no valid '{}'", key));
     }
 
     /// The text from the value's start on; never empty.
     std::string_view value_of(std::string_view key) const {
-        const std::size_t colon = text_.find(':', text_.find(key));
+        // A record's field may be named like a key, but only a key has a colon after it.
+        std::size_t colon = text_.find(key);
+        while (colon != std::string_view::npos &&
+               !trim(text_.substr(std::min(colon + key.size() + 1, text_.size()))).starts_with(':'))
+            colon = text_.find(key, colon + 1);
+        colon = text_.find(':', colon);
         const std::string_view value = colon == std::string_view::npos ? "" : trim(text_.substr(colon + 1));
         if (value.empty()) throw damaged(key);
         return value;
@@ -108,9 +166,10 @@ void read_npy_type(const DataFile& file, std::string_view written, BinaryLayout&
     }
 }
 
-void check_npy_size(const DataFile& file, const BinaryLayout& layout) {
-    const std::size_t found = std::filesystem::file_size(file.path) - layout.offset;
-    std::size_t needed = layout.element_bytes();
+void check_npy_size(const DataFile& file, const BinaryLayout& layout, std::size_t start) {
+    const std::size_t found = std::filesystem::file_size(file.path) - start;
+    std::size_t needed =
+        layout.record_bytes > 0 ? layout.record_bytes : layout.element_bytes() * (layout.is_complex ? 2 : 1);
     for (const std::size_t extent : layout.shape)
         if (__builtin_mul_overflow(needed, extent, &needed))
             throw data_file_error(file, fmt::format("has the impossible shape {}", to_string(layout.shape)));
@@ -147,11 +206,18 @@ BinaryLayout npy_layout(const DataFile& file) {
     const std::string text = take(length);
     const NpyHeader header(file, text);
     BinaryLayout layout{.offset = static_cast<std::size_t>(stream.tellg())};
-    read_npy_type(file, header.type_code(), layout);
+    const std::size_t start = layout.offset;
+    Shape field_shape;
+    read_npy_type(
+        file, header.has_records() ? header.find_field(layout, field_shape) : std::string(header.type_code()),
+        layout);
     layout.is_column_major = header.is_column_major();
+    if (layout.is_column_major && !field_shape.empty())
+        throw data_file_error(file, "has records in Fortran order; save them in C order");
     layout.shape = header.shape();
+    check_npy_size(file, layout, start);
+    layout.shape.insert(layout.shape.end(), field_shape.begin(), field_shape.end());
     if (layout.is_complex) layout.shape.push_back(2);
-    check_npy_size(file, layout);
     if (layout.is_extended) require_native_long_doubles(file, layout);
     return layout;
 }

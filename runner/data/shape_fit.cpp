@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace flagsweep {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "model/text.hpp"
-#include "process/parallel.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
 
 namespace flagsweep {
 

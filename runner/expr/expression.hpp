@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "model/errors.hpp"
+#include "base/errors.hpp"
 
 namespace flagsweep {
 

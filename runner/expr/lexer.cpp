@@ -91,7 +91,14 @@ ExpressionToken token_at(const Expression& source, std::size_t offset) {
     if (is_decimal_digit(first) || (first == '.' && text.size() > 1 && is_decimal_digit(text[1])))
         return {Kind::number, offset, number_at(text), read_number(source, offset, number_at(text))};
     if (is_name_character(first)) {
-        const auto length = std::find_if_not(text.begin(), text.end(), is_name_character) - text.begin();
+        // A field of an array of structs is one name: `p.x`.
+        std::size_t length = 1;
+        const auto continues = [&](std::size_t at) {
+            return at < text.size() && is_name_character(text[at]);
+        };
+        while (continues(length) ||
+               (continues(length + 1) && text[length] == '.' && !is_decimal_digit(text[length + 1])))
+            ++length;
         return {Kind::name, offset, text.substr(0, length)};
     }
     if (first != '\'' && first != '"') return {Kind::symbol, offset, symbol_at(source, offset)};

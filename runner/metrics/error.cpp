@@ -13,11 +13,11 @@
 #include <stdexcept>
 #include <vector>
 
+#include "base/parallel.hpp"
 #include "data/elements.hpp"
 #include "data/survey.hpp"
 #include "metrics/error_tally.hpp"
 #include "metrics/remainders.hpp"
-#include "process/parallel.hpp"
 
 namespace flagsweep {
 namespace {

@@ -3,9 +3,9 @@
 #include <limits>
 #include <vector>
 
+#include "base/digest.hpp"
+#include "base/parallel.hpp"
 #include "metrics/error.hpp"
-#include "model/digest.hpp"
-#include "process/parallel.hpp"
 
 namespace flagsweep {
 namespace {

@@ -1,2 +1,1 @@
-flagsweep_component(model LIBRARIES system::xxhash)
-target_compile_definitions(flagsweep_model PRIVATE FLAGSWEEP_VERSION="${PROJECT_VERSION}")
+flagsweep_component(model USES base)

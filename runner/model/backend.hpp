@@ -7,15 +7,23 @@
 #include <string>
 #include <vector>
 
+#include "base/digest.hpp"
+#include "base/errors.hpp"
+#include "base/status.hpp"
 #include "model/blas.hpp"
 #include "model/conditions.hpp"
-#include "model/digest.hpp"
-#include "model/errors.hpp"
 #include "model/program.hpp"
-#include "model/status.hpp"
 #include "model/workload.hpp"
 
 namespace flagsweep {
+
+/// What a back end can do. Callers ask for these, and not for its name.
+struct Abilities {
+    bool keeps_time = false;
+    bool has_cublas = false;
+    /// It runs PTX and checks each access, so it names source lines and has no guard zones.
+    bool sees_accesses = false;
+};
 
 struct DeviceInfo {
     std::string backend;  // "gpu" or "emulator"
@@ -23,7 +31,10 @@ struct DeviceInfo {
     int architecture = 0;            // 90 for sm_90
     std::uint64_t memory_bytes = 0;  // 0 where buffers live in the host's memory
     std::string driver;              // empty without one
+    Abilities abilities;
 };
+
+inline constexpr int emulated_architecture = 90;
 
 using ProgramId = std::uint64_t;
 
@@ -81,6 +92,9 @@ public:
 
     /// Replaces the buffers and launches, and unloads every program.
     virtual void load_workload(const Workload& workload) = 0;
+
+    /// Gives an input other bytes, which stay alive as its first ones did. The programs stay loaded.
+    virtual void replace_input(std::size_t buffer, std::span<const std::byte> initial) = 0;
 
     virtual ProgramId load_program(const Program& program) = 0;
     virtual ProgramId load_library(const DeviceBlasCall& call) = 0;

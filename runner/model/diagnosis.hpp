@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/errors.hpp"
+#include "base/errors.hpp"
 
 namespace flagsweep {
 

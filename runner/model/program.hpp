@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/digest.hpp"
+#include "base/digest.hpp"
 
 namespace flagsweep {
 

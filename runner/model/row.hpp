@@ -6,12 +6,12 @@
 #include <optional>
 #include <string>
 
+#include "base/status.hpp"
 #include "model/conditions.hpp"
 #include "model/diagnosis.hpp"
 #include "model/element_type.hpp"
 #include "model/error_statistics.hpp"
 #include "model/program.hpp"
-#include "model/status.hpp"
 #include "model/variant.hpp"
 
 namespace flagsweep {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -19,6 +20,13 @@ enum class Role : std::uint8_t { in, out, inout, scratch };
 inline bool is_output(Role role) { return role == Role::out || role == Role::inout; }
 inline bool is_input(Role role) { return role == Role::in || role == Role::inout; }
 
+/// Eight bytes of a parameter or a buffer, which the back end fills with an address.
+struct Relocation {
+    std::size_t at = 0;
+    std::size_t buffer = 0;  // index into Workload::buffers
+    std::size_t offset = 0;  // in that buffer
+};
+
 /// A buffer as the kernel finds it in memory: layout and padding are already applied.
 struct DeviceBuffer {
     std::string name;
@@ -30,12 +38,8 @@ struct DeviceBuffer {
     std::string symbol;
     /// For `in` and `inout`. Whoever loads the workload keeps these bytes alive until the next one.
     std::span<const std::byte> initial;
-};
-
-/// Eight bytes of a parameter that the back end fills with a buffer's address.
-struct PointerSlot {
-    std::size_t offset = 0;
-    std::size_t buffer = 0;  // index into Workload::buffers
+    /// Among the initial bytes. They lead to the memory that a buffer has in the first step.
+    std::vector<Relocation> pointers;
 };
 
 struct Parameter {
@@ -45,7 +49,15 @@ struct Parameter {
     Kind kind = Kind::scalar;
     ElementType type = ElementType::f32;  // of a scalar's lanes, or of what a pointer points to
     std::vector<std::byte> bytes;
-    std::vector<PointerSlot> pointers;
+    std::vector<Relocation> pointers;
+    bool is_untyped = false;  // a pointer that fits any
+    /// Where the value depends on the step: the bytes for each step after the first, in a row.
+    std::vector<std::byte> later_bytes;
+
+    std::span<const std::byte> bytes_in(std::uint64_t step) const {
+        if (step == 0 || later_bytes.empty()) return bytes;
+        return std::span(later_bytes).subspan((step - 1) * bytes.size(), bytes.size());
+    }
 };
 
 struct Dim3 {
@@ -56,6 +68,18 @@ struct Dim3 {
     std::uint64_t volume() const { return std::uint64_t{x} * y * z; }
 };
 
+/// Of `rows` times `bytes`, between two buffers.
+struct Copy {
+    std::size_t from = 0;
+    std::size_t from_offset = 0;
+    std::size_t to = 0;
+    std::size_t to_offset = 0;
+    std::size_t bytes = 0;
+    std::size_t rows = 1;
+    std::size_t from_pitch = 0;
+    std::size_t to_pitch = 0;
+};
+
 struct Launch {
     std::size_t module = 0;  // index into Program::modules
     std::string entry;       // as the user wrote it: a key of Module::lowered_names
@@ -63,6 +87,7 @@ struct Launch {
     Dim3 block;
     std::uint32_t dynamic_shared_bytes = 0;
     std::vector<Parameter> parameters;
+    std::optional<Copy> copy;  // in place of a kernel
 };
 
 /// All that a case does on a device, whichever variant does it. One run is `steps` times the launches.
@@ -70,16 +95,21 @@ struct Workload {
     std::vector<DeviceBuffer> buffers;
     std::vector<Launch> launches;
     std::uint64_t steps = 1;
-    /// Two buffers of equal size whose memory is exchanged after each step, the last included: a name
+    /// Pairs of buffers of equal size whose memory is exchanged after each step, the last included: a name
     /// means the memory that it would be bound to in the next step. Every run starts unexchanged.
-    std::optional<std::pair<std::size_t, std::size_t>> swap;
+    std::vector<std::pair<std::size_t, std::size_t>> swaps;
 };
 
 /// Whether runs are expected to overwrite the buffer's initial bytes.
 inline bool is_restored(const Workload& workload, std::size_t buffer) {
     const Role role = workload.buffers[buffer].role;
-    const bool swapped = workload.swap && (workload.swap->first == buffer || workload.swap->second == buffer);
-    return role == Role::inout || (role == Role::in && swapped);
+    const auto is_swapped = [&](const auto& pair) { return pair.first == buffer || pair.second == buffer; };
+    const auto is_overwritten = [&](const Launch& launch) {
+        return launch.copy && launch.copy->to == buffer;
+    };
+    return role == Role::inout ||
+           (role == Role::in && (std::ranges::any_of(workload.swaps, is_swapped) ||
+                                 std::ranges::any_of(workload.launches, is_overwritten)));
 }
 
 }  // namespace flagsweep

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/errors.hpp"
+#include "base/errors.hpp"
 #include "ptx/module.hpp"
 
 namespace flagsweep::ptx {

@@ -1,7 +1,7 @@
 #include <array>
 #include <utility>
 
-#include "process/parallel.hpp"
+#include "base/parallel.hpp"
 #include "reference/estimate.hpp"
 #include "reference/formula_bounds.hpp"
 #include "reference/formula_passes.hpp"

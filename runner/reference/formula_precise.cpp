@@ -1,9 +1,9 @@
 #include <array>
 #include <cmath>
 
+#include "base/parallel.hpp"
 #include "data/elements.hpp"
 #include "expr/scalar.hpp"
-#include "process/parallel.hpp"
 #include "reference/formula_passes.hpp"
 
 namespace flagsweep {

@@ -2,7 +2,7 @@
 #include <numeric>
 #include <vector>
 
-#include "process/parallel.hpp"
+#include "base/parallel.hpp"
 #include "reference/blis_calls.hpp"
 #include "reference/host_operation.hpp"
 

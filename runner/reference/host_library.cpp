@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/parallel.hpp"
+#include "base/status.hpp"
 #include "metrics/error.hpp"
-#include "model/status.hpp"
-#include "process/parallel.hpp"
 #include "reference/blas.hpp"
 #include "reference/host_operation.hpp"
 

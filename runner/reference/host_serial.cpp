@@ -2,7 +2,7 @@
 #include <cmath>
 #include <vector>
 
-#include "process/time_limit.hpp"
+#include "base/time_limit.hpp"
 #include "reference/blis_calls.hpp"
 #include "reference/host_operation.hpp"
 

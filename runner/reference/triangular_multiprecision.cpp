@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "process/parallel.hpp"
+#include "base/parallel.hpp"
 #include "reference/multiprecision.hpp"
 #include "reference/triangular.hpp"
 

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <vector>
 
-#include "process/parallel.hpp"
+#include "base/parallel.hpp"
 #include "reference/blis_calls.hpp"
 #include "reference/triangular.hpp"
 

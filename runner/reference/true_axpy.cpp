@@ -4,9 +4,9 @@
 #include <cfloat>
 #include <cmath>
 
+#include "base/parallel.hpp"
 #include "metrics/clones.hpp"
 #include "metrics/remainders.hpp"
-#include "process/parallel.hpp"
 #include "reference/blis_calls.hpp"
 #include "reference/scaling.hpp"
 

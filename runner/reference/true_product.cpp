@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "process/parallel.hpp"
+#include "base/parallel.hpp"
 #include "reference/panel_product.hpp"
 
 namespace flagsweep {

@@ -1,4 +1,4 @@
-#include "analysis/analysis.hpp"
+#include "results/analysis/analysis.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>

@@ -1,4 +1,4 @@
-#include "analysis/comparison.hpp"
+#include "results/analysis/comparison.hpp"
 
 #include <rapidcheck.h>
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/analysis.hpp"
+#include "results/analysis/analysis.hpp"
 
 namespace flagsweep {
 namespace {

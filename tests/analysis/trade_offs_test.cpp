@@ -1,4 +1,4 @@
-#include "analysis/trade_offs.hpp"
+#include "results/analysis/trade_offs.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>

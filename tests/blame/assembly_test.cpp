@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "blame/rewrite.hpp"
-#include "compile/cubin.hpp"
-#include "compile/ptx/given.hpp"
+#include "studies/blame/rewrite.hpp"
+#include "toolchain/cubin.hpp"
+#include "toolchain/ptx/given.hpp"
 
 namespace flagsweep {
 namespace {

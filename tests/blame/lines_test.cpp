@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "base/files.hpp"
 #include "blame_run.hpp"
-#include "compile/words.hpp"
-#include "model/files.hpp"
+#include "toolchain/words.hpp"
 
 namespace flagsweep::test {
 namespace {

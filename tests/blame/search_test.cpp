@@ -1,4 +1,4 @@
-#include "blame/search.hpp"
+#include "studies/blame/search.hpp"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>

@@ -3,8 +3,8 @@
 #include <sstream>
 #include <thread>
 
+#include "base/files.hpp"
 #include "cli/sample_kernels.hpp"
-#include "model/files.hpp"
 #include "support/product.hpp"
 
 namespace flagsweep::test {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <cstdio>
 
-#include "model/files.hpp"
+#include "base/files.hpp"
 #include "support/product.hpp"
 
 namespace flagsweep::test {

@@ -1,5 +1,5 @@
+#include "base/files.hpp"
 #include "cli/sample_kernels.hpp"
-#include "model/files.hpp"
 #include "support/product.hpp"
 
 namespace flagsweep::test {

@@ -2,9 +2,9 @@
 #include <regex>
 #include <set>
 
+#include "base/files.hpp"
 #include "cli/sample_kernels.hpp"
 #include "data/data_file.hpp"
-#include "model/files.hpp"
 #include "support/product.hpp"
 
 namespace flagsweep::test {

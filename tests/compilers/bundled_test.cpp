@@ -1,8 +1,8 @@
-#include "compile/nvcc/installation.hpp"
-#include "compile/nvcc/ptx_text.hpp"
-#include "model/files.hpp"
-#include "plan/plan.hpp"
+#include "base/files.hpp"
+#include "cases/toml/plan/plan.hpp"
 #include "projects.hpp"
+#include "toolchain/nvcc/installation.hpp"
+#include "toolchain/nvcc/ptx_text.hpp"
 
 namespace flagsweep::test {
 namespace {
@@ -19,9 +19,9 @@ TEST(BundledKernels, BothCompilersMakeTheSameArithmetic) {
     std::map<Digest, CompileRequest> requests;
     for (const auto& config : bundled_configs()) {
         for (const Case& planned : make_plan(load_config(config)).cases) {
-            for (const ModulePlan& module : planned.modules) {
-                const auto& options = planned.kernel->variants.front().options;
-                const SourceSnapshot& source = *planned.kernel->source;
+            for (const ModuleSpec& module : planned.modules) {
+                const auto& options = planned.baseline().options;
+                const SourceSnapshot& source = planned.kernel->files[module.file];
                 CompileRequest& request =
                     requests.try_emplace(source.digest, CompileRequest{source, module.defines, options})
                         .first->second;

@@ -1,7 +1,7 @@
-#include "compile/nvcc/installation.hpp"
-#include "compile/tools.hpp"
-#include "model/files.hpp"
+#include "base/files.hpp"
 #include "projects.hpp"
+#include "toolchain/nvcc/installation.hpp"
+#include "toolchain/tools.hpp"
 
 namespace flagsweep::test {
 namespace {

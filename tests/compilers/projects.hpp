@@ -1,8 +1,8 @@
 #pragma once
 
-#include "compile/words.hpp"
 #include "support/environment.hpp"
 #include "support/product.hpp"
+#include "toolchain/words.hpp"
 
 namespace flagsweep::test {
 

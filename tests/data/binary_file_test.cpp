@@ -4,9 +4,9 @@
 #include <cfloat>
 #include <cmath>
 
+#include "base/files.hpp"
 #include "data/array_values.hpp"
 #include "data/data_file.hpp"
-#include "model/files.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep {

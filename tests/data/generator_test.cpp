@@ -7,12 +7,12 @@
 #include <numeric>
 #include <set>
 
+#include "base/digest.hpp"
+#include "base/parallel.hpp"
 #include "data/array_values.hpp"
 #include "data/draws.hpp"
 #include "data/elements.hpp"
-#include "model/digest.hpp"
 #include "model/small_floats.hpp"
-#include "process/parallel.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep {

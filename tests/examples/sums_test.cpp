@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "base/files.hpp"
 #include "examples.hpp"
-#include "model/files.hpp"
 
 namespace flagsweep::test {
 namespace {

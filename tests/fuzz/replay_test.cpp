@@ -1,5 +1,5 @@
+#include "base/files.hpp"
 #include "fuzz/targets/targets.hpp"
-#include "model/files.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep::test {

@@ -1,4 +1,4 @@
-#include "journal/journal.hpp"
+#include "results/journal/journal.hpp"
 
 #include <rapidcheck.h>
 
@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "model/files.hpp"
+#include "base/files.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep::test {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-#include "process/parallel.hpp"
+#include "base/parallel.hpp"
 #include "support/arrays.hpp"
 #include "support/support.hpp"
 

@@ -2,8 +2,8 @@
 #include <iostream>
 #include <thread>
 
+#include "base/channel.hpp"
 #include "cli/sample_kernels.hpp"
-#include "process/channel.hpp"
 #include "support/product.hpp"
 
 namespace flagsweep::test {

@@ -6,9 +6,9 @@
 #include <set>
 #include <thread>
 
+#include "base/channel.hpp"
 #include "cli/sample_kernels.hpp"
 #include "overnight/stored.hpp"
-#include "process/channel.hpp"
 #include "support/environment.hpp"
 #include "support/product.hpp"
 

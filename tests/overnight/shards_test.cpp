@@ -1,6 +1,6 @@
 #include "cli/sample_kernels.hpp"
-#include "journal/merge.hpp"
 #include "overnight/stored.hpp"
+#include "results/journal/merge.hpp"
 #include "support/product.hpp"
 
 namespace flagsweep::test {

@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "journal/journal.hpp"
-#include "model/files.hpp"
+#include "base/files.hpp"
+#include "results/journal/journal.hpp"
 
 namespace flagsweep::test {
 

@@ -1,7 +1,7 @@
 #include <sys/resource.h>
 
+#include "base/failures.hpp"
 #include "cli/sample_kernels.hpp"
-#include "model/failures.hpp"
 #include "support/environment.hpp"
 #include "support/product.hpp"
 

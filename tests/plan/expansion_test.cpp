@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "cases/toml/plan/variants.hpp"
 #include "plan/planning.hpp"
-#include "plan/variants.hpp"
 
 namespace flagsweep::test {
 namespace {
@@ -103,9 +103,9 @@ TEST_F(Planning, AReferenceSeesRoundedScalarsAndIsSharedByEqualInputs) {
         "'inout', init = ['i', '-i'] }");
     ASSERT_THAT(case_names(plan),
                 ElementsAre("k tile=1 x=i", "k tile=1 x=-i", "k tile=2 x=i", "k tile=2 x=-i"));
-    EXPECT_EQ(plan.cases[0].references.at(0).blas->problem.alpha, static_cast<double>(0.1F));
-    EXPECT_EQ(plan.cases[0].references[0].identity, plan.cases[2].references[0].identity);
-    EXPECT_NE(plan.cases[0].references[0].identity, plan.cases[1].references[0].identity);
+    EXPECT_EQ(plan.cases[0].outputs.at(1).reference->blas.problem.alpha, static_cast<double>(0.1F));
+    EXPECT_EQ(plan.cases[0].outputs[1].reference->identity, plan.cases[2].outputs[1].reference->identity);
+    EXPECT_NE(plan.cases[0].outputs[1].reference->identity, plan.cases[1].outputs[1].reference->identity);
     EXPECT_EQ(plan.cases[0].flops, 8);
     EXPECT_EQ(plan.cases[0].bytes, 48);
 }

@@ -114,8 +114,9 @@ TEST_F(Limits, LongListsOfAKernelAreRefused) {
 TEST_F(Limits, TheLongestChainOfParamsIsResolved) {
     std::string chain;
     for (int link = 1; link < 1000; ++link) chain += fmt::format("p{} = 'p{} + 1', ", link, link + 1);
-    EXPECT_EQ(to_string(plan_of("", "params = { " + chain + "p1000 = 1 }").cases.at(0).scope.at("p1")),
-              "1000");
+    const Plan plan = plan_of("", "params = { " + chain + "p1000 = 1 }",
+                              "{ name = 'x', type = 'f32', shape = 'p1', init = '0' }");
+    EXPECT_EQ(plan.cases.at(0).buffers.at(1).shape, Shape{1000});
 }
 
 TEST_F(Limits, TooManyVariantsOrCasesAreRefusedBeforeAnyIsMade) {
@@ -165,10 +166,10 @@ TEST_F(Limits, LargeSweepsPlanQuicklyInLittleMemory) {
 TEST_F(Limits, CasesShareListedValuesOnlyWhereTheyAreEqual) {
     const Plan plan = plan_of("", "params = { real = ['f32', 'f64'], pi = [1, 2], other = [1, 2] }",
                               "{ name = 'x', type = 'real', values = ['pi', 3] }");
-    const auto bytes = [&](std::size_t index) { return plan.cases.at(index).buffers.at(1).listed_bytes; };
-    EXPECT_EQ(bytes(0), bytes(1));
-    EXPECT_NE(*bytes(0), *bytes(2));
-    EXPECT_EQ(bytes(4)->size(), 2 * sizeof(double));
+    const auto values = [&](std::size_t index) { return plan.cases.at(index).buffers.at(1).initial; };
+    EXPECT_EQ(values(0).identity, values(1).identity);
+    EXPECT_NE(values(0).identity, values(2).identity);
+    EXPECT_EQ(values(4).make().bytes().size(), 2 * sizeof(double));
 }
 
 TEST_F(Limits, NotesAreCutShort) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "plan/axes.hpp"
-#include "plan/plan.hpp"
+#include "cases/toml/plan/axes.hpp"
+#include "cases/toml/plan/plan.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep::test {

@@ -2,9 +2,9 @@
 
 #include <cfloat>
 
+#include "base/parallel.hpp"
 #include "blas_cases.hpp"
 #include "metrics/error.hpp"
-#include "process/parallel.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep::test {

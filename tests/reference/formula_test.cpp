@@ -4,9 +4,9 @@
 
 #include <cmath>
 
+#include "base/parallel.hpp"
 #include "data/generator.hpp"
 #include "expr/functions.hpp"
-#include "process/parallel.hpp"
 #include "reference/multiprecision.hpp"
 #include "support/support.hpp"
 

@@ -1,7 +1,7 @@
+#include "base/parallel.hpp"
+#include "base/status.hpp"
 #include "blas_cases.hpp"
 #include "metrics/error.hpp"
-#include "model/status.hpp"
-#include "process/parallel.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep::test {

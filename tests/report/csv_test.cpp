@@ -1,10 +1,10 @@
-#include "report/csv.hpp"
+#include "results/report/csv.hpp"
 
 #include <rapidcheck.h>
 
 #include <cmath>
 
-#include "report/result_sheets.hpp"
+#include "results/report/result_sheets.hpp"
 #include "support/product.hpp"
 
 namespace flagsweep::test {

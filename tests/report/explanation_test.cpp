@@ -1,11 +1,11 @@
-#include "report/explanation.hpp"
+#include "results/report/explanation.hpp"
 
 #include <regex>
 #include <sstream>
 
-#include "journal/journal.hpp"
-#include "report/csv.hpp"
-#include "report/terminal.hpp"
+#include "results/journal/journal.hpp"
+#include "results/report/csv.hpp"
+#include "results/report/terminal.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep::test {

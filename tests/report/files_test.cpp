@@ -1,8 +1,8 @@
-#include "report/files.hpp"
+#include "results/report/files.hpp"
 
 #include <future>
 
-#include "report/folder_lock.hpp"
+#include "results/report/folder_lock.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep::test {

@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "model/files.hpp"
-#include "report/analysis_sheets.hpp"
-#include "report/compare/comparison_report.hpp"
-#include "report/result_sheets.hpp"
+#include "base/files.hpp"
+#include "results/report/analysis_sheets.hpp"
+#include "results/report/compare/comparison_report.hpp"
+#include "results/report/result_sheets.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep::test {

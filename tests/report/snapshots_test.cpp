@@ -1,4 +1,4 @@
-#include "report/compare/snapshots.hpp"
+#include "results/report/compare/snapshots.hpp"
 
 #include <fmt/format.h>
 #include <rapidcheck.h>
@@ -6,10 +6,10 @@
 #include <numeric>
 #include <random>
 
-#include "analysis/comparison.hpp"
-#include "journal/journal.hpp"
-#include "report/csv.hpp"
-#include "report/result_sheets.hpp"
+#include "results/analysis/comparison.hpp"
+#include "results/journal/journal.hpp"
+#include "results/report/csv.hpp"
+#include "results/report/result_sheets.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep::test {

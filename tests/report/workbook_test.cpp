@@ -1,4 +1,4 @@
-#include "report/workbook/workbook.hpp"
+#include "results/report/workbook/workbook.hpp"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,8 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "model/errors.hpp"
-#include "model/files.hpp"
+#include "base/errors.hpp"
+#include "base/files.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep::test {

@@ -7,8 +7,9 @@
 #include "support/support.hpp"
 
 int main(int argc, char** argv) try {
-    if (const auto& commands = flagsweep::test::worker_commands(); argc > 1 && commands.contains(argv[1])) {
-        commands.at(argv[1])();
+    // An unknown worker fails here, where running the tests would start workers without end.
+    if (argc > 1 && std::string_view(argv[1]).starts_with("__")) {
+        flagsweep::test::worker_commands().at(argv[1])();
         return 0;
     }
     // No test, and no program that it starts, sees the user's compile cache.

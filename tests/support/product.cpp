@@ -7,8 +7,8 @@
 
 #include <algorithm>
 
-#include "model/files.hpp"
-#include "model/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace flagsweep::test {
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "model/errors.hpp"
+#include "base/errors.hpp"
 
 namespace flagsweep::test {
 

@@ -1,3 +1,3 @@
 add_executable(emulator_benchmark benchmark.cpp)
-target_link_libraries(emulator_benchmark PRIVATE flagsweep_compile flagsweep_emulator)
+target_link_libraries(emulator_benchmark PRIVATE flagsweep_toolchain flagsweep_emulator)
 flagsweep_set_options(emulator_benchmark)

@@ -7,8 +7,8 @@
 #include <ctime>
 
 #include "backend/emulator/emulator.hpp"
-#include "compile/compiler.hpp"
-#include "process/parallel.hpp"
+#include "base/parallel.hpp"
+#include "toolchain/compiler.hpp"
 
 namespace flagsweep {
 namespace {

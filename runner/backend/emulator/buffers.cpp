@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "process/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace flagsweep::emulator {
 
@@ -38,6 +38,11 @@ void Buffers::reset(u8 poison) {
                             std::byte{buffer.role == Role::out ? poison : u8{0}});
         });
     }
+}
+
+void Buffers::replace(std::size_t buffer, std::span<const std::byte> initial) {
+    buffers_.at(buffer).initial = initial;
+    regions_[first_buffer_region + buffer].written = true;
 }
 
 void Buffers::exchange(std::size_t first, std::size_t second) {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "backend/emulator/machine/addresses.hpp"
+#include "base/mapped_memory.hpp"
 #include "model/workload.hpp"
-#include "process/mapped_memory.hpp"
 
 namespace flagsweep::emulator {
 
@@ -23,6 +23,7 @@ public:
 
     /// Undoes every exchange, and gives each buffer what it holds when a run starts.
     void reset(u8 poison);
+    void replace(std::size_t buffer, std::span<const std::byte> initial);
     void exchange(std::size_t first, std::size_t second);
 
 private:

@@ -17,6 +17,10 @@ public:
         buffers_ = Buffers(workload.buffers);
     }
 
+    void replace_input(std::size_t buffer, std::span<const std::byte> initial) override {
+        buffers_.replace(buffer, initial);
+    }
+
     ProgramId load_program(const Program& program) override {
         auto loaded = std::make_unique<LoadedProgram>(program, workload_, buffers_);
         programs_[++last_id_] = std::move(loaded);
@@ -55,7 +59,12 @@ private:
 }  // namespace
 }  // namespace emulator
 
-DeviceInfo emulator_device() { return {.backend = "emulator", .name = "emulated H100", .architecture = 90}; }
+DeviceInfo emulator_device() {
+    return {.backend = "emulator",
+            .name = "emulated H100",
+            .architecture = emulated_architecture,
+            .abilities = {.sees_accesses = true}};
+}
 
 std::unique_ptr<Backend> make_emulator() { return std::make_unique<emulator::EmulatorBackend>(); }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "backend/emulator/decode/decoder.hpp"
-#include "model/status.hpp"
-#include "model/text.hpp"
+#include "base/status.hpp"
+#include "base/text.hpp"
 #include "ptx/parser.hpp"
 
 namespace flagsweep::emulator {

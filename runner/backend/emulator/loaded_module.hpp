@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "backend/emulator/decode/symbols.hpp"
+#include "backend/emulator/hopper/ptxas.hpp"
 #include "backend/emulator/machine/addresses.hpp"
-#include "backend/emulator/silicon/ptxas.hpp"
+#include "base/mapped_memory.hpp"
 #include "model/program.hpp"
-#include "process/mapped_memory.hpp"
 
 namespace flagsweep::emulator {
 
@@ -33,7 +33,7 @@ private:
 
     ptx::Module ptx_;
     std::map<std::string, std::string> lowered_names_;
-    silicon::PtxasMode ptxas_mode_;
+    hopper::PtxasMode ptxas_mode_;
     SymbolTable globals_;
     std::map<u64, std::pair<const ptx::Variable*, Region>> variables_;  // by region index
     MappedMemory storage_;

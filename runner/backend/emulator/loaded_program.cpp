@@ -15,9 +15,10 @@ namespace {
 
 /// A module knows only the greatest need among its entries.
 std::int64_t known_registers(const Program& program, const Workload& workload, const Launch& launch) {
-    const bool is_alone = std::all_of(
-        workload.launches.begin(), workload.launches.end(),
-        [&](const Launch& other) { return other.module != launch.module || other.entry == launch.entry; });
+    const bool is_alone =
+        std::all_of(workload.launches.begin(), workload.launches.end(), [&](const Launch& other) {
+            return other.copy || other.module != launch.module || other.entry == launch.entry;
+        });
     return is_alone ? program.modules[launch.module].resources.registers : 0;
 }
 
@@ -29,13 +30,14 @@ LoadedProgram::LoadedProgram(const Program& program, const Workload& workload, B
     for (const Module& module : program.modules)
         modules_.push_back(std::make_unique<LoadedModule>(module, regions_));
     for (const Launch& launch : workload.launches) {
-        kernels_.push_back(&modules_.at(launch.module)->kernel(launch.entry));
-        check_launch(*kernels_.back(), launch, known_registers(program, workload, launch));
+        kernels_.push_back(launch.copy ? nullptr : &modules_.at(launch.module)->kernel(launch.entry));
+        if (!launch.copy) check_launch(*kernels_.back(), launch, known_registers(program, workload, launch));
     }
     for (const DeviceBuffer& buffer : workload.buffers) bindings_.push_back(bind(buffer));
-    if (workload.swap &&
-        !(bindings_.at(workload.swap->first).empty() && bindings_.at(workload.swap->second).empty()))
-        throw VariantFailure(Status::launch_error, "a buffer that fills a symbol cannot be swapped");
+    for (const auto& [first, second] : workload.swaps) {
+        if (!bindings_.at(first).empty() || !bindings_.at(second).empty())
+            throw VariantFailure(Status::launch_error, "a buffer that fills a symbol cannot be swapped");
+    }
 }
 
 LoadedProgram::Bindings LoadedProgram::bind(const DeviceBuffer& buffer) const {
@@ -84,6 +86,8 @@ RunReport LoadedProgram::find_hazards(const RunOptions& options) {
 
 void LoadedProgram::reset(u8 poison) {
     buffers_.reset(poison);
+    for (std::size_t buffer = 0; buffer < bindings_.size(); ++buffer)
+        relocate(workload_.buffers[buffer].pointers, buffers_.bytes(buffer).data(), 0);
     for (const auto& module : modules_) module->reset_variables();
     for (std::size_t buffer = 0; buffer < bindings_.size(); ++buffer)
         for (const auto& [module, region] : bindings_[buffer])
@@ -94,42 +98,65 @@ u64 LoadedProgram::run_steps(const RunOptions& options, Console& console, Hazard
                              const Deadline& deadline) {
     std::vector<std::unique_ptr<Grid>> grids;
     for (std::size_t index = 0; index < kernels_.size(); ++index) {
+        grids.emplace_back();
+        if (kernels_[index] == nullptr) continue;
         Environment environment = make_environment(*kernels_[index], workload_.launches[index]);
         environment.regions = regions_;
         environment.console = &console;
         environment.hazards = search;
         environment.poison = options.poison;
-        grids.push_back(std::make_unique<Grid>(std::move(environment)));
+        grids.back() = std::make_unique<Grid>(std::move(environment));
     }
     const Order order(options.order_seed);
 
     u64 instructions = 0;
     for (u64 step = 0; step < workload_.steps; ++step) {
         for (std::size_t index = 0; index < grids.size(); ++index) {
-            set_parameters(workload_.launches[index], *kernels_[index]);
+            if (const auto& wanted = workload_.launches[index].copy) {
+                copy(*wanted);
+                continue;
+            }
+            set_parameters(workload_.launches[index], *kernels_[index], step);
             const double limit_s = search != nullptr ? deadline.remaining_s() : options.timeout_s;
             if (limit_s <= 0) throw VariantFailure(Status::timeout, "no time is left for the next launch");
             instructions += grids[index]->run(order.within(step).within(index), limit_s);
         }
-        if (workload_.swap) buffers_.exchange(workload_.swap->first, workload_.swap->second);
+        for (const auto& [first, second] : workload_.swaps) buffers_.exchange(first, second);
         if (search == nullptr)
             deadline.check_pace(static_cast<double>(step + 1) / static_cast<double>(workload_.steps));
     }
     return instructions;
 }
 
-void LoadedProgram::set_parameters(const Launch& launch, const Kernel& kernel) {
+void LoadedProgram::copy(const Copy& wanted) {
+    const std::byte* from = regions_[region_of(address_of(wanted.from, SIZE_MAX))]->data + wanted.from_offset;
+    const auto fill = [&](Region& to) {
+        for (std::size_t row = 0; row < wanted.rows; ++row)
+            std::memmove(to.data + wanted.to_offset + row * wanted.to_pitch, from + row * wanted.from_pitch,
+                         wanted.bytes);
+        to.mark_written();
+    };
+    for (const auto& [module, region] : bindings_[wanted.to]) fill(*regions_[region]);
+    if (bindings_[wanted.to].empty()) fill(*regions_[buffers_.region_index(wanted.to)]);
+}
+
+void LoadedProgram::relocate(const std::vector<Relocation>& pointers, std::byte* bytes,
+                             std::size_t module) const {
+    for (const Relocation& pointer : pointers) {
+        const u64 address = address_of(pointer.buffer, module) + pointer.offset;
+        std::memcpy(bytes + pointer.at, &address, sizeof address);
+    }
+}
+
+void LoadedProgram::set_parameters(const Launch& launch, const Kernel& kernel, u64 step) {
     parameters_.assign(
         kernel.parameters.empty() ? 0 : kernel.parameters.back().offset + kernel.parameters.back().bytes,
         std::byte{0});
     for (std::size_t index = 0; index < launch.parameters.size(); ++index) {
         const Parameter& parameter = launch.parameters[index];
         std::byte* place = parameters_.data() + kernel.parameters[index].offset;
-        std::copy(parameter.bytes.begin(), parameter.bytes.end(), place);
-        for (const PointerSlot& pointer : parameter.pointers) {
-            const u64 address = address_of(pointer.buffer, launch.module);
-            std::memcpy(place + pointer.offset, &address, sizeof address);
-        }
+        std::ranges::copy(parameter.bytes_in(step), place);
+        relocate(parameter.pointers, place, launch.module);
     }
     *regions_[parameter_region] = {"the kernel's parameters", parameters_.data(), parameters_.size(), false};
 }
@@ -151,11 +178,13 @@ void LoadedProgram::read_back_symbols() {
 
 std::vector<std::string> LoadedProgram::notes() const {
     std::set<std::string> notes;
-    for (const Kernel* kernel : kernels_)
+    for (const Kernel* kernel : kernels_) {
+        if (kernel == nullptr) continue;
         for (const auto& [remark, location] : kernel->notes) {
             const std::string place = ptx::describe_location(*kernel->module, location);
             notes.insert(place.empty() ? remark : fmt::format("{} ({})", remark, place));
         }
+    }
     return {notes.begin(), notes.end()};
 }
 

@@ -27,7 +27,9 @@ private:
     u64 run_steps(const RunOptions& options, Console& console, HazardSearch* search,
                   const Deadline& deadline);
     RunReport find_hazards(const RunOptions& options);
-    void set_parameters(const Launch& launch, const Kernel& kernel);
+    void copy(const Copy& wanted);
+    void relocate(const std::vector<Relocation>& pointers, std::byte* bytes, std::size_t module) const;
+    void set_parameters(const Launch& launch, const Kernel& kernel, u64 step);
     u64 address_of(std::size_t buffer, std::size_t module) const;
     void read_back_symbols();
     std::vector<std::string> notes() const;

@@ -1,1 +1,1 @@
-flagsweep_component(gpu USES model process compile LIBRARIES system::cuda_headers ${CMAKE_DL_LIBS})
+flagsweep_component(gpu USES model toolchain LIBRARIES system::cuda_headers ${CMAKE_DL_LIBS})

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
-#include "model/status.hpp"
+#include "base/status.hpp"
 
 namespace flagsweep::gpu {
 namespace {
@@ -32,13 +33,20 @@ Buffers::Buffers(const Workload& workload, Instruments& instruments, Staging& st
         Allocation& allocation =
             allocations_.emplace_back(Allocation{DeviceMemory(buffer.bytes + 2 * guard_bytes, purpose)});
         addresses_.push_back(home_of(index));
-        if (is_restored(workload, index)) {
-            allocation.pristine = DeviceMemory(buffer.bytes, purpose);
-            upload(allocation.pristine.address(), buffer);
-        } else if (buffer.role == Role::in) {
-            upload(home_of(index), buffer);
-            allocation.uploaded = instruments.fingerprint(home_of(index), buffer.bytes);
-        }
+        allocation.is_restored = is_restored(workload, index);
+        if (allocation.is_restored) allocation.pristine = DeviceMemory(buffer.bytes, purpose);
+    }
+    for (std::size_t index = 0; index < allocations_.size(); ++index) take_input(index);
+}
+
+void Buffers::take_input(std::size_t index) {
+    const DeviceBuffer& buffer = workload_.buffers[index];
+    Allocation& allocation = allocations_[index];
+    if (allocation.is_restored) {
+        upload(allocation.pristine.address(), buffer);
+    } else if (buffer.role == Role::in) {
+        upload(home_of(index), buffer);
+        allocation.uploaded = instruments_.fingerprint(home_of(index), buffer.bytes);
     }
 }
 
@@ -47,7 +55,14 @@ CUdeviceptr Buffers::home_of(std::size_t buffer) const {
 }
 
 void Buffers::upload(CUdeviceptr to, const DeviceBuffer& buffer) {
-    staging_.upload(to, buffer.initial.first(buffer.bytes), fmt::format("uploading '{}'", buffer.name));
+    std::span<const std::byte> bytes = buffer.initial.first(buffer.bytes);
+    std::vector<std::byte> relocated;
+    if (!buffer.pointers.empty()) bytes = relocated = std::vector(bytes.begin(), bytes.end());
+    for (const Relocation& pointer : buffer.pointers) {
+        const CUdeviceptr address = home_of(pointer.buffer) + pointer.offset;
+        std::memcpy(&relocated[pointer.at], &address, sizeof address);
+    }
+    staging_.upload(to, bytes, fmt::format("uploading '{}'", buffer.name));
 }
 
 void Buffers::reset(const RunOptions& options) {
@@ -59,7 +74,7 @@ void Buffers::reset(const RunOptions& options) {
             fill_on_device(home_of(index) - guard_bytes, options.guard, guard_bytes);
             fill_on_device(home_of(index) + buffer.bytes, options.guard, guard_bytes);
         }
-        if (is_restored(workload_, index))
+        if (allocations_[index].is_restored)
             copy_on_device(home_of(index), allocations_[index].pristine.address(), buffer.bytes);
         else if (allocations_[index].changed_by_kernel)
             upload(home_of(index), buffer);
@@ -69,7 +84,7 @@ void Buffers::reset(const RunOptions& options) {
 }
 
 void Buffers::exchange() {
-    if (workload_.swap) std::swap(addresses_[workload_.swap->first], addresses_[workload_.swap->second]);
+    for (const auto& [first, second] : workload_.swaps) std::swap(addresses_[first], addresses_[second]);
 }
 
 void Buffers::check_guards() {
@@ -93,7 +108,7 @@ std::vector<std::string> Buffers::changed_inputs() {
     std::vector<std::string> names;
     for (std::size_t index = 0; index < allocations_.size(); ++index) {
         const DeviceBuffer& buffer = workload_.buffers[index];
-        if (buffer.role != Role::in || is_restored(workload_, index)) continue;
+        if (buffer.role != Role::in || allocations_[index].is_restored) continue;
         if (instruments_.fingerprint(home_of(index), buffer.bytes) == allocations_[index].uploaded) continue;
         allocations_[index].changed_by_kernel = true;
         names.push_back(buffer.name);

@@ -15,10 +15,13 @@ public:
     /// Uploads the inputs. The arguments must outlive the object.
     Buffers(const Workload& workload, Instruments& instruments, Staging& staging);
 
+    /// Uploads a buffer's initial bytes, if it has any.
+    void take_input(std::size_t index);
+
     /// Queues what puts every buffer in its initial state.
     void reset(const RunOptions& options);
 
-    /// Applies the workload's `swap`, if it has one.
+    /// Applies the workload's swaps.
     void exchange();
 
     CUdeviceptr address(std::size_t buffer) const { return addresses_[buffer]; }
@@ -34,6 +37,7 @@ private:
         DeviceMemory memory;
         DeviceMemory pristine;
         Digest uploaded;
+        bool is_restored = false;
         bool changed_by_kernel = false;
     };
 

@@ -6,7 +6,7 @@
 
 #include "backend/gpu/gpu.hpp"
 #include "backend/gpu/settings.hpp"
-#include "compile/compiler.hpp"
+#include "toolchain/compiler.hpp"
 
 namespace flagsweep::gpu {
 namespace {

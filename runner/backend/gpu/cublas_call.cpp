@@ -5,7 +5,7 @@
 
 #include "backend/gpu/cublas_api.hpp"
 #include "backend/gpu/runnable.hpp"
-#include "model/status.hpp"
+#include "base/status.hpp"
 
 namespace flagsweep::gpu {
 namespace {

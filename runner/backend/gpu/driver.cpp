@@ -10,10 +10,10 @@
 
 #include "backend/gpu/gpu.hpp"
 #include "backend/gpu/settings.hpp"
-#include "compile/compiler.hpp"
-#include "model/errors.hpp"
-#include "model/text.hpp"
-#include "process/channel.hpp"
+#include "base/channel.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "toolchain/compiler.hpp"
 
 namespace flagsweep::gpu {
 namespace {
@@ -138,7 +138,8 @@ DeviceInfo describe_device(CUdevice device) {
                             device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
             .memory_bytes = memory,
             .driver = fmt::format("{} (CUDA {})", file.starts_with(stem) ? file.substr(stem.size()) : file,
-                                  cuda_release(version))};
+                                  cuda_release(version)),
+            .abilities = {.keeps_time = true, .has_cublas = true}};
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ namespace flagsweep::gpu {
     X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemcpyHtoD) \
     X(cuMemcpyDtoH) X(cuMemcpyDtoDAsync) X(cuMemsetD8Async) X(cuStreamQuery) \
     X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) \
-    X(cuEventElapsedTime) X(cuMemHostRegister) X(cuMemHostUnregister) X(cuDeviceGetPCIBusId)
+    X(cuMemcpy2DAsync) X(cuEventElapsedTime) X(cuMemHostRegister) X(cuMemHostUnregister) X(cuDeviceGetPCIBusId)
 // clang-format on
 
 /// The driver's functions, found at run time so that the program starts without them.

@@ -8,7 +8,7 @@
 
 #include "backend/gpu/monitor.hpp"
 #include "backend/gpu/runnable.hpp"
-#include "model/errors.hpp"
+#include "base/errors.hpp"
 
 namespace flagsweep::gpu {
 namespace {
@@ -24,6 +24,11 @@ public:
         longest_run_s_ = 0;
         workload_ = workload;
         buffers_.emplace(workload_, instruments_, staging_);
+    }
+
+    void replace_input(std::size_t buffer, std::span<const std::byte> initial) override {
+        workload_.buffers.at(buffer).initial = initial;
+        buffers_->take_input(buffer);
     }
 
     ProgramId load_program(const Program& program) override {

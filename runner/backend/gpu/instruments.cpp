@@ -4,8 +4,8 @@
 #include <array>
 #include <atomic>
 
-#include "compile/pool.hpp"
-#include "model/status.hpp"
+#include "base/status.hpp"
+#include "toolchain/pool.hpp"
 
 namespace flagsweep::gpu {
 namespace {

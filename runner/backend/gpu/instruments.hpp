@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "backend/gpu/driver.hpp"
-#include "model/digest.hpp"
+#include "base/digest.hpp"
 #include "model/program.hpp"
 
 namespace flagsweep::gpu {

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "backend/gpu/runnable.hpp"
-#include "model/status.hpp"
+#include "base/status.hpp"
 
 namespace flagsweep::gpu {
 namespace {
@@ -53,7 +53,8 @@ public:
     Kernels(const Program& program, const Workload& workload, const Context& context) : workload_(workload) {
         for (const Module& module : program.modules) load_module(module);
         for (const Launch& launch : workload.launches) {
-            CUfunction function = nullptr;
+            CUfunction& function = functions_.emplace_back();
+            if (launch.copy) continue;
             const std::string& name = program.modules.at(launch.module).lowered_names.at(launch.entry);
             check(driver().cuModuleGetFunction(&function, modules_[launch.module].get(), name.c_str()),
                   fmt::format("finding kernel '{}'", launch.entry));
@@ -64,7 +65,6 @@ public:
                 check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                                   shared_bytes),
                       "asking for shared memory");
-            functions_.push_back(function);
         }
     }
 
@@ -78,8 +78,12 @@ public:
     void enqueue(Buffers& buffers, const AfterLaunch& after_launch) override {
         for (std::uint64_t step = 0; step < workload_.steps; ++step) {
             for (std::size_t index = 0; index < functions_.size(); ++index) {
-                start(workload_.launches[index], functions_[index], buffers);
-                after_launch(workload_.launches[index].entry);
+                const Launch& launch = workload_.launches[index];
+                if (launch.copy)
+                    copy(*launch.copy, buffers);
+                else
+                    start(launch, functions_[index], buffers, step);
+                after_launch(launch.entry);
             }
             buffers.exchange();
         }
@@ -116,14 +120,42 @@ private:
         }
     }
 
-    static void start(const Launch& launch, CUfunction function, const Buffers& buffers) {
+    /// A buffer that fills a variable is that variable, in the last module that has it.
+    CUdeviceptr address_of(std::size_t buffer, const Buffers& buffers) const {
+        const auto symbol = std::find_if(symbols_.rbegin(), symbols_.rend(),
+                                         [&](const auto& each) { return each.first == buffer; });
+        return symbol != symbols_.rend() ? symbol->second : buffers.address(buffer);
+    }
+
+    void copy(const Copy& wanted, const Buffers& buffers) const {
+        const CUdeviceptr from = address_of(wanted.from, buffers) + wanted.from_offset;
+        const auto fill = [&](CUdeviceptr to) {
+            if (wanted.rows == 1) return copy_on_device(to + wanted.to_offset, from, wanted.bytes);
+            const CUDA_MEMCPY2D rows{.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                                     .srcDevice = from,
+                                     .srcPitch = wanted.from_pitch,
+                                     .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                                     .dstDevice = to + wanted.to_offset,
+                                     .dstPitch = wanted.to_pitch,
+                                     .WidthInBytes = wanted.bytes,
+                                     .Height = wanted.rows};
+            check(driver().cuMemcpy2DAsync(&rows, the_stream), "copying rows");
+        };
+        for (const auto& [buffer, address] : symbols_) {
+            if (buffer == wanted.to) fill(address);
+        }
+        if (workload_.buffers[wanted.to].symbol.empty()) fill(buffers.address(wanted.to));
+    }
+
+    void start(const Launch& launch, CUfunction function, const Buffers& buffers, std::uint64_t step) const {
         std::vector<std::vector<std::byte>> values;
         std::vector<void*> addresses;
         for (const Parameter& parameter : launch.parameters) {
-            auto& bytes = values.emplace_back(parameter.bytes);
-            for (const PointerSlot& slot : parameter.pointers) {
-                const CUdeviceptr address = buffers.address(slot.buffer);
-                std::memcpy(&bytes[slot.offset], &address, sizeof address);
+            auto& bytes =
+                values.emplace_back(parameter.bytes_in(step).begin(), parameter.bytes_in(step).end());
+            for (const Relocation& pointer : parameter.pointers) {
+                const CUdeviceptr address = address_of(pointer.buffer, buffers) + pointer.offset;
+                std::memcpy(&bytes[pointer.at], &address, sizeof address);
             }
             addresses.push_back(bytes.data());
         }

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "base/channel.hpp"
 #include "model/conditions.hpp"
-#include "process/channel.hpp"
 
 namespace flagsweep::gpu {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "process/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace flagsweep::gpu {
 

@@ -6,7 +6,7 @@
 #include <list>
 #include <mutex>
 
-#include "model/files.hpp"
+#include "base/files.hpp"
 
 namespace flagsweep {
 namespace {

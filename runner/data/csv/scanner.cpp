@@ -7,8 +7,8 @@
 #include <exception>
 #include <utility>
 
+#include "base/text.hpp"
 #include "data/csv/cell.hpp"
-#include "model/text.hpp"
 
 namespace flagsweep {
 namespace {

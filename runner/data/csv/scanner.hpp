@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/errors.hpp"
+#include "base/errors.hpp"
 
 namespace flagsweep {
 

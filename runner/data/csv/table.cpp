@@ -6,14 +6,14 @@
 #include <exception>
 #include <utility>
 
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "data/csv/cell.hpp"
 #include "data/csv/layout.hpp"
 #include "data/csv/sample.hpp"
 #include "data/csv/scanner.hpp"
 #include "data/csv/skipped.hpp"
 #include "data/shape_fit.hpp"
-#include "model/files.hpp"
-#include "model/text.hpp"
 
 namespace flagsweep {
 namespace {

@@ -1,1 +1,1 @@
-flagsweep_tests(emulator USES emulator compile)
+flagsweep_tests(emulator USES emulator toolchain)

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "compile/compiler.hpp"
+#include "toolchain/compiler.hpp"
 
 namespace flagsweep::test {
 

@@ -1,7 +1,7 @@
 #include <sstream>
 
+#include "base/files.hpp"
 #include "harness.hpp"
-#include "model/files.hpp"
 
 namespace flagsweep::test {
 namespace {

@@ -2,9 +2,9 @@
 #include <set>
 
 #include "backend/emulator/execute/order.hpp"
+#include "base/files.hpp"
+#include "base/parallel.hpp"
 #include "harness.hpp"
-#include "model/files.hpp"
-#include "process/parallel.hpp"
 
 namespace flagsweep::test {
 namespace {
@@ -97,7 +97,7 @@ TEST(Workload, StepsExchangeTwoBuffers) {
     const Parameter v = bench.output<int>("v", 1, Role::scratch);
     bench.launch("advance", {1}, {1}, {u, v});
     bench.workload.steps = 3;
-    bench.workload.swap = {0, 1};
+    bench.workload.swaps = {{0, 1}};
     for (int run = 0; run < 2; ++run) {
         // ld.param and cvta twice, ld, add, st and ret.
         EXPECT_EQ(bench.run().instructions, 3 * 8);

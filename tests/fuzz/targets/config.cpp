@@ -1,6 +1,6 @@
+#include "cases/toml/plan/plan.hpp"
+#include "engine/memory.hpp"
 #include "fuzz/targets/targets.hpp"
-#include "plan/memory.hpp"
-#include "plan/plan.hpp"
 
 namespace flagsweep::fuzz {
 namespace {

@@ -1,5 +1,5 @@
 #include "fuzz/targets/targets.hpp"
-#include "journal/merge.hpp"
+#include "results/journal/merge.hpp"
 
 namespace flagsweep::fuzz {
 namespace {

@@ -1,8 +1,8 @@
-#include "compile/promote/promote.hpp"
-#include "compile/source/entries.hpp"
-#include "compile/source/render.hpp"
-#include "compile/source/standard_library.hpp"
 #include "fuzz/targets/targets.hpp"
+#include "toolchain/promote/promote.hpp"
+#include "toolchain/source/entries.hpp"
+#include "toolchain/source/render.hpp"
+#include "toolchain/source/standard_library.hpp"
 
 namespace flagsweep::fuzz {
 namespace {
@@ -22,7 +22,6 @@ void prepare_for_nvrtc(const CompileRequest& request) {
     }
     accepted<VariantFailure>([&] { find_variable(unit, outline, "taps"); });
     Selection selection = select_device_code(unit, outline, {.every_kernel = true});
-    unused_f64_twins(unit, selection, expressions);
     supply_standard_library(unit, selection);
     render(unit, selection.tokens);
     promote_to_double(unit, selection, expressions);

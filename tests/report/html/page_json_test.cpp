@@ -1,4 +1,4 @@
-#include "report/html/page_json.hpp"
+#include "results/report/html/page_json.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
@@ -6,8 +6,8 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "report/cell_text.hpp"
-#include "report/html/small_sheet.hpp"
+#include "results/report/cell_text.hpp"
+#include "results/report/html/small_sheet.hpp"
 
 namespace flagsweep::html {
 namespace {

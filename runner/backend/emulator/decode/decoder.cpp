@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "backend/emulator/decode/emitter.hpp"
+#include "backend/emulator/hopper/approximate.hpp"
+#include "backend/emulator/hopper/ptxas.hpp"
 #include "backend/emulator/instructions/table.hpp"
-#include "backend/emulator/silicon/approximate.hpp"
-#include "backend/emulator/silicon/ptxas.hpp"
 #include "ptx/inspect.hpp"
 
 namespace flagsweep::emulator {
@@ -25,7 +25,7 @@ void decode_instruction(Emitter& out, const ptx::Instruction& instruction) {
         const Row* row = find_row(instruction);
         if (row == nullptr) throw Refusal();
         row->decode(out, row->operation);
-        if (const std::string name = instruction.name(); !silicon::is_modelled_exactly(name))
+        if (const std::string name = instruction.name(); !hopper::is_modelled_exactly(name))
             out.note(name + " is not emulated bit for bit");
     } catch (const Refusal& refusal) {
         out.refuse_instruction(refusal_message(*out.symbols().kernel().module, instruction, refusal.what()));
@@ -47,7 +47,7 @@ void decode_function(const ptx::Function& source, Function& function, KernelSymb
 }  // namespace
 
 std::unique_ptr<Kernel> decode_kernel(const ptx::Module& module, const ptx::Function& entry,
-                                      const SymbolTable& globals, silicon::PtxasMode ptxas_mode) {
+                                      const SymbolTable& globals, hopper::PtxasMode ptxas_mode) {
     auto kernel = std::make_unique<Kernel>();
     kernel->module = &module;
     kernel->source = &entry;
@@ -57,7 +57,7 @@ std::unique_ptr<Kernel> decode_kernel(const ptx::Module& module, const ptx::Func
     kernel->entry = &kernel->functions[entry_index];
     while (const auto index = symbols.next_wanted()) {
         ptx::Function source = module.functions[*index];
-        for (const silicon::Uncertainty& doubt : silicon::apply_ptxas(source, ptxas_mode))
+        for (const hopper::Uncertainty& doubt : hopper::apply_ptxas(source, ptxas_mode))
             add_note(*kernel, "may differ from a GPU: " + doubt.reason, doubt.location);
         source.body.push_back({.opcode = "ret"});
         decode_function(source, kernel->functions[*index], symbols);

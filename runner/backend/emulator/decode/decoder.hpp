@@ -3,12 +3,12 @@
 #include <memory>
 
 #include "backend/emulator/decode/symbols.hpp"
-#include "backend/emulator/silicon/ptxas.hpp"
+#include "backend/emulator/hopper/ptxas.hpp"
 
 namespace flagsweep::emulator {
 
 /// `module` must outlive the kernel. `globals` has the addresses of its variables and functions.
 std::unique_ptr<Kernel> decode_kernel(const ptx::Module& module, const ptx::Function& entry,
-                                      const SymbolTable& globals, silicon::PtxasMode ptxas_mode);
+                                      const SymbolTable& globals, hopper::PtxasMode ptxas_mode);
 
 }  // namespace flagsweep::emulator

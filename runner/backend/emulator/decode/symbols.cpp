@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "backend/emulator/machine/addresses.hpp"
-#include "model/status.hpp"
+#include "base/status.hpp"
 
 namespace flagsweep::emulator {
 namespace {

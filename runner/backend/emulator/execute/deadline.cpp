@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/status.hpp"
+#include "base/status.hpp"
 
 namespace flagsweep::emulator {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "process/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace flagsweep::emulator {
 namespace {

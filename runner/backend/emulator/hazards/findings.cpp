@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "ptx/inspect.hpp"
 
 namespace flagsweep::emulator {

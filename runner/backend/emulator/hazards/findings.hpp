@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "backend/emulator/hazards/shadow.hpp"
+#include "backend/emulator/hazards/access_history.hpp"
 #include "backend/emulator/machine/context.hpp"
 #include "model/backend.hpp"
 

@@ -1,6 +1,6 @@
+#include "backend/emulator/hopper/approximate.hpp"
 #include "backend/emulator/instructions/float_rules.hpp"
 #include "backend/emulator/instructions/table.hpp"
-#include "backend/emulator/silicon/approximate.hpp"
 
 namespace flagsweep::emulator {
 namespace {
@@ -99,7 +99,7 @@ void decode_extremum(Emitter& out, const Operation& operation) {
     out.assign(out.apply(operation, sources));
 }
 
-/// For the functions of silicon/, whose last argument says whether to flush.
+/// For the functions of hopper/, whose last argument says whether to flush.
 void decode_approximate(Emitter& out, const Operation& operation) {
     Slots sources = out.sources(operation);
     sources.push_back(out.constant(out.has("ftz") ? 1 : 0, Width::predicate));
@@ -140,18 +140,18 @@ constexpr Row rows[] = {
     {"min|max ftz? NaN f32", scalar<extremum>, decode_extremum},
     {"min|max ftz? NaN? xorsign abs f32", scalar<extremum>, decode_extremum},
 
-    {"rcp approx ftz? f32", scalar<silicon::rcp_approx>, decode_approximate},
-    {"rsqrt approx ftz? f32", scalar<silicon::rsqrt_approx>, decode_approximate},
-    {"sqrt approx ftz? f32", scalar<silicon::sqrt_approx>, decode_approximate},
-    {"ex2 approx ftz? f32", scalar<silicon::ex2_approx>, decode_approximate},
-    {"lg2 approx ftz? f32", scalar<silicon::lg2_approx>, decode_approximate},
-    {"sin approx ftz? f32", scalar<silicon::sin_approx>, decode_approximate},
-    {"cos approx ftz? f32", scalar<silicon::cos_approx>, decode_approximate},
-    {"tanh approx f32", scalar<silicon::tanh_approx>},
-    {"div approx ftz? f32", scalar<silicon::div_approx>, decode_approximate},
-    {"div full ftz? f32", scalar<silicon::div_full>, decode_approximate},
-    {"rcp approx ftz f64", scalar<silicon::rcp_approx_ftz_f64>},
-    {"rsqrt approx ftz? f64", scalar<silicon::rsqrt_approx_f64>, decode_approximate},
+    {"rcp approx ftz? f32", scalar<hopper::rcp_approx>, decode_approximate},
+    {"rsqrt approx ftz? f32", scalar<hopper::rsqrt_approx>, decode_approximate},
+    {"sqrt approx ftz? f32", scalar<hopper::sqrt_approx>, decode_approximate},
+    {"ex2 approx ftz? f32", scalar<hopper::ex2_approx>, decode_approximate},
+    {"lg2 approx ftz? f32", scalar<hopper::lg2_approx>, decode_approximate},
+    {"sin approx ftz? f32", scalar<hopper::sin_approx>, decode_approximate},
+    {"cos approx ftz? f32", scalar<hopper::cos_approx>, decode_approximate},
+    {"tanh approx f32", scalar<hopper::tanh_approx>},
+    {"div approx ftz? f32", scalar<hopper::div_approx>, decode_approximate},
+    {"div full ftz? f32", scalar<hopper::div_full>, decode_approximate},
+    {"rcp approx ftz f64", scalar<hopper::rcp_approx_ftz_f64>},
+    {"rsqrt approx ftz? f64", scalar<hopper::rsqrt_approx_f64>, decode_approximate},
 };
 
 }  // namespace floating

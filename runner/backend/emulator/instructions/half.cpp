@@ -1,7 +1,7 @@
+#include "backend/emulator/hopper/approximate.hpp"
 #include "backend/emulator/instructions/basic.hpp"
 #include "backend/emulator/instructions/small_float.hpp"
 #include "backend/emulator/instructions/table.hpp"
-#include "backend/emulator/silicon/approximate.hpp"
 
 namespace flagsweep::emulator {
 namespace {
@@ -78,8 +78,8 @@ constexpr Row rows[] = {
     {"neg ftz? f16|f16x2", scalar<negate<Half>>, decode<Half>},
     {"abs ftz? f16|f16x2", scalar<absolute<Half>>, decode<Half>},
     {"min|max ftz? NaN? xorsign? abs? f16|f16x2", scalar<small_extremum<Half>>, decode<Half>},
-    {"ex2 approx f16|f16x2", scalar<silicon::ex2_approx_f16>, decode<Half>},
-    {"tanh approx f16|f16x2", scalar<silicon::tanh_approx_f16>, decode<Half>},
+    {"ex2 approx f16|f16x2", scalar<hopper::ex2_approx_f16>, decode<Half>},
+    {"tanh approx f16|f16x2", scalar<hopper::tanh_approx_f16>, decode<Half>},
 
     {"add rn? bf16|bf16x2", simd<small_add<BrainFloat>>, decode<BrainFloat>},
     {"sub rn? bf16|bf16x2", simd<subtract<BrainFloat>>, decode<BrainFloat>},
@@ -88,8 +88,8 @@ constexpr Row rows[] = {
     {"neg bf16|bf16x2", scalar<negate<BrainFloat>>, decode<BrainFloat>},
     {"abs bf16|bf16x2", scalar<absolute<BrainFloat>>, decode<BrainFloat>},
     {"min|max NaN? xorsign? abs? bf16|bf16x2", scalar<small_extremum<BrainFloat>>, decode<BrainFloat>},
-    {"ex2 approx ftz bf16|bf16x2", scalar<silicon::ex2_approx_ftz_bf16>, decode<BrainFloat>},
-    {"tanh approx bf16|bf16x2", scalar<silicon::tanh_approx_bf16>, decode<BrainFloat>},
+    {"ex2 approx ftz bf16|bf16x2", scalar<hopper::ex2_approx_ftz_bf16>, decode<BrainFloat>},
+    {"tanh approx bf16|bf16x2", scalar<hopper::tanh_approx_bf16>, decode<BrainFloat>},
 };
 
 }  // namespace halves

@@ -8,7 +8,7 @@
 #include "backend/emulator/machine/addresses.hpp"
 #include "backend/emulator/machine/console.hpp"
 #include "backend/emulator/machine/kernel.hpp"
-#include "model/status.hpp"
+#include "base/status.hpp"
 #include "model/workload.hpp"
 
 namespace flagsweep::emulator {

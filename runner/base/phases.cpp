@@ -1,0 +1,57 @@
+#include "base/phases.hpp"
+
+#include <array>
+#include <atomic>
+#include <utility>
+
+namespace flagsweep {
+namespace {
+
+constexpr std::array phase_names{"planning",
+                                 "opening the device",
+                                 "reading the journal",
+                                 "waiting for the compilers",
+                                 "waiting for inputs",
+                                 "uploading inputs",
+                                 "loading and running",
+                                 "reading outputs",
+                                 "timing",
+                                 "waiting for references and errors",
+                                 "host libraries",
+                                 "diagnosing",
+                                 "recording rows",
+                                 "writing reports",
+                                 "making inputs",
+                                 "computing references",
+                                 "measuring errors"};
+static_assert(phase_names.size() == static_cast<std::size_t>(Phase::errors) + 1);
+
+std::array<std::atomic<double>, phase_names.size()> phase_seconds{};
+thread_local PhaseTimer* innermost_timer = nullptr;
+
+}  // namespace
+
+PhaseTimer::PhaseTimer(Phase phase) : phase_(phase), outer_(std::exchange(innermost_timer, this)) {
+    if (outer_ != nullptr) outer_->book(since_);
+}
+
+PhaseTimer::~PhaseTimer() {
+    book(Clock::now());
+    innermost_timer = outer_;
+    if (outer_ != nullptr) outer_->since_ = since_;
+}
+
+void PhaseTimer::book(Clock::time_point now) {
+    const std::chrono::duration<double> spent = now - std::exchange(since_, now);
+    phase_seconds[static_cast<std::size_t>(phase_)] += spent.count();
+}
+
+std::vector<PhaseTotal> phase_totals() {
+    std::vector<PhaseTotal> totals;
+    for (std::size_t index = 0; index < phase_names.size(); ++index)
+        totals.push_back(
+            {phase_names[index], phase_seconds[index], static_cast<Phase>(index) >= Phase::inputs});
+    return totals;
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,13 @@
+#include "base/shell.hpp"
+
+namespace flagsweep {
+
+std::string quoted_for_shell(std::string_view word) {
+    if (!word.empty() && word.find_first_of(" \t\n\"'\\()<>|&;*?$`#![]{}~") == std::string_view::npos)
+        return std::string(word);
+    std::string quoted = "'";
+    for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+    return quoted + "'";
+}
+
+}  // namespace flagsweep

@@ -1,1 +1,0 @@
-flagsweep_component(blame USES experiments sweep report ptx compile)

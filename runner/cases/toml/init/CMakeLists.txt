@@ -1,0 +1,1 @@
+flagsweep_component(init USES config toolchain)

@@ -1,0 +1,241 @@
+#include "cases/toml/init/survey.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/status.hpp"
+#include "cases/toml/init/guesses.hpp"
+#include "toolchain/nvrtc/build.hpp"
+#include "toolchain/source/entries.hpp"
+#include "toolchain/source/selection.hpp"
+#include "toolchain/toolchain.hpp"
+
+namespace flagsweep {
+namespace {
+
+/// Calls `attempt` until it stops failing for want of a macro, adding each one to the request.
+template <typename Attempt>
+void supply_macros(CompileRequest& request, const Attempt& attempt) {
+    constexpr std::size_t most_macros = 32;
+    for (;;) {
+        try {
+            return attempt();
+        } catch (const VariantFailure& failure) {
+            const std::string name = missing_macro(request, failure.what());
+            if (name.empty() || request.defines.size() == most_macros) throw;
+            const Unit unit = preprocess(request);
+            const auto use = std::find(unit.tokens.begin(), unit.tokens.end(), name);
+            if (unit.macros.is_defined(name) ||
+                (use != unit.tokens.end() && token_at({use, unit.tokens.end()}, 1) == "("))
+                throw;
+            request.defines.emplace_back(name, guess_macro_value(name, unit.tokens));
+        }
+    }
+}
+
+std::string with_arguments(const std::string& name, const NamedValues& values, bool by_name) {
+    std::vector<std::string> arguments;
+    for (const auto& [parameter, value] : values) arguments.push_back(by_name ? parameter : value);
+    return values.empty() ? name : fmt::format("{}<{}>", name, join(arguments, ", "));
+}
+
+int dimensions_used(TokenSpan tokens, std::string_view variable) {
+    int dimensions = 1;
+    for (std::size_t i = 0; i + 2 < tokens.size(); ++i)
+        if (tokens[i] == variable && is_one_of(tokens[i + 2].text, "y z"))
+            dimensions = std::max(dimensions, tokens[i + 2] == "y" ? 2 : 3);
+    return dimensions;
+}
+
+/// Whether some statement uses `blockIdx` without `threadIdx`.
+bool gives_block_its_own_index(TokenSpan code) {
+    for (auto start = code.begin(); start != code.end();) {
+        const auto end = std::find(start + 1, code.end(), ";");
+        if (mentions({start, end}, "blockIdx") && !mentions({start, end}, "threadIdx")) return true;
+        start = end;
+    }
+    return false;
+}
+
+class Surveyor {
+public:
+    Surveyor(const SourceSnapshot& source, std::string entry)
+        : request_{.source = source}, entry_(std::move(entry)) {}
+
+    KernelSurvey survey() {
+        try {
+            supply_macros(request_, [&] { compile_kernel(true); });
+        } catch (const VariantFailure&) {
+            if (survey_.template_values.empty()) throw;
+            supply_macros(request_, [&] { compile_kernel(false); });
+        }
+        survey_.defines = request_.defines;
+        SelectionRequest wanted;
+        for (const auto& token : tokenize(request_.entries[0])) wanted.roots.insert(token.text);
+        const Selection code = select_device_code(unit_, outline_, wanted);
+        read_parameters();
+        read_symbols(code);
+        read_geometry(code.tokens);
+        try_promotion();
+        return survey_;
+    }
+
+private:
+    void compile_kernel(bool values_from_uses) {
+        unit_ = toolchain_for(request_).read_source(request_);
+        outline_ = outline_of(unit_.tokens);
+        const bool is_complete = entry_.find_first_of("<(") != std::string::npos || entry_.starts_with("_Z");
+        kernel_ = &kernel_named(unit_, outline_, entry_);
+        survey_.name = kernel_->name();
+
+        if (!is_complete) survey_.template_values = guess_template_values(unit_, *kernel_, values_from_uses);
+        survey_.entry = with_arguments(entry_, survey_.template_values, true);
+        request_.entries = {with_arguments(entry_, survey_.template_values, false)};
+        types_ = read_signatures(request_).entries[0];
+    }
+
+    void read_parameters() {
+        const auto declared = split_list(kernel_->parameters.in(unit_.tokens));
+        for (std::size_t i = 0; i < types_.size(); ++i) {
+            const TokenSpan tokens = i < declared.size() ? declared[i] : TokenSpan();
+            SurveyedValue value{.name = parameter_name(tokens), .type = types_[i]};
+            if (value.name.empty()) value.name = fmt::format("arg{}", i + 1);
+            for (const auto& [axis, spelling] : survey_.template_values)
+                if (mentions(tokens, axis) && spelling == value.type.element_name) value.type_axis = axis;
+            complete(value);
+            survey_.parameters.push_back(std::move(value));
+        }
+    }
+
+    /// Finds the role, and the fields of a struct.
+    void complete(SurveyedValue& value, int depth = 0) const {
+        if (!value.type.element_is_const) value.role = guess_role(value.name, kernel_->body.in(unit_.tokens));
+        constexpr int deepest = 4;
+        if (value.type.element() || value.type.element_bytes == 0 || depth == deepest) return;
+        const auto names = field_names(value.type.element_name);
+        std::vector<std::string> questions;
+        questions.reserve(names.size());
+        const std::string type = replace_all(value.type.element_name, "(anonymous namespace)::", "");
+        for (const auto& name : names) questions.push_back(fmt::format("decltype({}::{})", type, name));
+        try {
+            const auto types =
+                names.empty() ? std::vector<CppType>() : read_signatures(request_, questions).types;
+            for (std::size_t i = 0; i < types.size(); ++i) {
+                value.fields.push_back({.name = names[i], .type = types[i]});
+                complete(value.fields.back(), depth + 1);
+            }
+        } catch (const VariantFailure&) {
+            value.fields.clear();  // private fields, say: the config gives the struct as plain words
+        }
+    }
+
+    std::vector<std::string> field_names(const std::string& type) const {
+        const std::string name = split_at(type.substr(0, type.find('<')), ":").back();
+        for (const auto& declaration : outline_.declarations) {
+            if (declaration.members.empty() ||
+                std::count(declaration.names.begin(), declaration.names.end(), name) == 0)
+                continue;
+            std::vector<std::string> names;
+            for (const auto& member : declaration.members)
+                if (member.kind == Declaration::Kind::variable && !member.has("static") &&
+                    !member.has("friend"))
+                    names.insert(names.end(), member.names.begin(), member.names.end());
+            return declaration.has("union") ? std::vector<std::string>() : names;
+        }
+        return {};
+    }
+
+    /// The variables that the kernel uses, if the file gives them no value or the kernel writes them.
+    void read_symbols(const Selection& code) {
+        std::vector<std::string> questions;
+        Tokens bodies;
+        for (const auto* declaration : code.declarations)
+            std::ranges::copy(declaration->body.in(unit_.tokens), std::back_inserter(bodies));
+        for (const auto* declaration : code.declarations) {
+            const TokenSpan tokens = declaration->range.in(unit_.tokens);
+            if (!is_device_variable(*declaration) || declaration->has("__shared__") ||
+                mentions(tokens, "template constexpr"))
+                continue;
+            for (const auto& name : declaration->names) {
+                const Role role = declaration->has("__constant__") || declaration->has("const")
+                                      ? Role::in
+                                      : guess_role(name, bodies);
+                if (role == Role::in && mentions(tokens, "= {")) continue;
+                survey_.symbols.push_back({.name = declaration->scope + name, .role = role});
+                questions.push_back(fmt::format("decltype({}{})", declaration->scope, name));
+            }
+        }
+        if (questions.empty()) return;
+        const auto types = read_signatures(request_, questions).types;
+        for (std::size_t i = 0; i < types.size(); ++i) {
+            survey_.symbols[i].type = types[i];
+            const Role role = survey_.symbols[i].role;
+            complete(survey_.symbols[i]);
+            survey_.symbols[i].role = role;
+        }
+        std::erase_if(survey_.symbols, [](const SurveyedValue& symbol) { return symbol.type.is_pointer; });
+    }
+
+    void read_geometry(TokenSpan code) {
+        survey_.site = find_launch_site(unit_.tokens, kernel_->name());
+        for (std::size_t i = 0; i < std::min(survey_.site.arguments.size(), survey_.parameters.size()); ++i)
+            survey_.parameters[i].literal = survey_.site.arguments[i];
+        survey_.block_dimensions = dimensions_used(code, "threadIdx");
+        survey_.grid_dimensions = dimensions_used(code, "blockIdx");
+        survey_.is_flat =
+            survey_.block_dimensions == 1 && survey_.grid_dimensions == 1 && !gives_block_its_own_index(code);
+        for (std::size_t i = 0; i + 3 < code.size(); ++i) {
+            if (code[i] == "extern" && mentions(code.subspan(i + 1, 3), "__shared__"))
+                survey_.has_dynamic_shared = true;
+            if (code[i] == "__launch_bounds__" && is_one_of(code[i + 3].text, ", )"))
+                survey_.most_threads = std::atoi(code[i + 2].text.c_str());
+        }
+    }
+
+    void try_promotion() {
+        CompileRequest promoted = request_;
+        promoted.promote = true;
+        try {
+            compile(promoted);
+        } catch (const VariantFailure& failure) {
+            survey_.promotion_obstacle = failure.what();
+        }
+    }
+
+    CompileRequest request_;
+    std::string entry_;
+    Unit unit_;
+    Outline outline_;
+    const Declaration* kernel_ = nullptr;
+    std::vector<CppType> types_;
+    KernelSurvey survey_;
+};
+
+}  // namespace
+
+std::vector<std::string> list_kernels(const SourceSnapshot& source) {
+    CompileRequest request{.source = source};
+    Unit unit;
+    supply_macros(request, [&] { unit = toolchain_for(request).read_source(request); });
+    const Outline outline = outline_of(unit.tokens);
+    const auto kernels = kernels_of(outline);
+    std::vector<std::string> entries;
+    for (const auto* kernel : kernels) {
+        const auto same_name = [&](const Declaration* other) {
+            return other->scope == kernel->scope && other->name() == kernel->name();
+        };
+        std::string entry = kernel->scope + kernel->name();
+        if (std::count_if(kernels.begin(), kernels.end(), same_name) > 1 && !kernel->template_parameters)
+            entry += "(" + spelling_of(kernel->parameters.in(unit.tokens)) + ")";
+        if (std::count(entries.begin(), entries.end(), entry) == 0) entries.push_back(entry);
+    }
+    return entries;
+}
+
+KernelSurvey survey_kernel(const SourceSnapshot& source, const std::string& entry) {
+    return Surveyor(source, entry).survey();
+}
+
+}  // namespace flagsweep

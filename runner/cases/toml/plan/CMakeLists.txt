@@ -1,0 +1,1 @@
+flagsweep_component(plan USES config engine)

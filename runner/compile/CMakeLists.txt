@@ -1,4 +1,0 @@
-flagsweep_component(compile USES model process ptx
-                    LIBRARIES system::nvrtc nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-set_source_files_properties(loader/search.cpp PROPERTIES COMPILE_DEFINITIONS
-                            FLAGSWEEP_BUILD_NVRTC_FOLDER="${nvrtc_folder}")

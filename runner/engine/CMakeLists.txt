@@ -1,0 +1,1 @@
+flagsweep_component(engine USES toolchain reference metrics data ptx model)

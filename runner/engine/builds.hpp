@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <mutex>
+
+#include "engine/case.hpp"
+#include "model/backend.hpp"
+#include "toolchain/pool.hpp"
+
+namespace flagsweep {
+
+/// Enough to keep every compiler busy, and few enough that memory does not grow with the sweep.
+inline constexpr std::size_t most_builds_ahead = 512;
+
+/// One variant of one case; with `promote`, its f64 twin.
+struct Build {
+    const Case* planned = nullptr;
+    const Variant* variant = nullptr;
+    bool promote = false;
+    bool for_emulator = false;  // whatever the session's device
+};
+
+/// Compiles ahead of the sweep, and once for all cases that need the same code. Any thread may call it.
+class Builds {
+public:
+    Builds(CompilePool& pool, const DeviceInfo& device) : pool_(pool), device_(device) {}
+
+    /// Starts compiling what will be taken soon.
+    void expect(const Build& build);
+
+    /// Waits for the program, and checks the case's arguments against it. Throws VariantFailure.
+    Program take(const Build& build);
+
+    /// For callers that derive compilations of their own from a case's.
+    CompileRequest request_for(const Build& build, std::size_t module) const;
+    std::shared_future<Module> compile(const CompileRequest& request);
+
+private:
+    std::shared_future<Module> argument_check(const Build& build, std::size_t module);
+    std::shared_future<Module> once(Digest key, const std::function<std::shared_future<Module>()>& start);
+
+    CompilePool& pool_;
+    DeviceInfo device_;
+    std::mutex mutex_;
+    std::map<Digest, std::shared_future<Module>> jobs_;
+    std::deque<Digest> oldest_first_;
+};
+
+/// Equal where the programs are.
+std::string code_id(const Program& program);
+
+}  // namespace flagsweep

@@ -1,0 +1,278 @@
+#include "engine/case_runner.hpp"
+
+#include <fmt/core.h>
+
+#include "base/phases.hpp"
+#include "metrics/error.hpp"
+#include "metrics/timing.hpp"
+
+namespace flagsweep {
+namespace {
+
+DeviceOperand device_operand(const Case& planned, std::size_t index) {
+    const Buffer& buffer = planned.buffers[index];
+    if (is_plain(buffer.shape, buffer.layout)) return {index, false, buffer.shape.back()};
+    return {index, buffer.layout.column_major,
+            std::max(buffer.layout.leading_dimension, line_length(buffer.shape, buffer.layout))};
+}
+
+DeviceBlasCall cublas_call(const Case& planned, const std::string& library) {
+    const Output& output = planned.outputs[*planned.blas_output()];
+    const BlasReference& blas = output.reference->blas;
+    DeviceBlasCall call{.problem = blas.problem,
+                        .first = device_operand(planned, blas.first),
+                        .output = device_operand(planned, output.buffer),
+                        .allow_tf32 = library == "cublas_tf32"};
+    if (blas.second) call.second = device_operand(planned, *blas.second);
+    return call;
+}
+
+}  // namespace
+
+Measurement failed_measurement(const VariantFailure& failure) {
+    return {.status = failure.status(),
+            .fault = failure.fault(),
+            .notes = {failure.what()},
+            .failed_at = failure.position()};
+}
+
+CaseRunner::CaseRunner(Session& session, Device& device, const Case& planned,
+                       std::filesystem::path outputs_folder)
+    : session_(session),
+      device_(device),
+      planned_(&planned),
+      outputs_folder_(std::move(outputs_folder)),
+      data_(std::make_unique<CaseData>(session.store(), planned)) {
+    try {
+        device.use({});
+    } catch (const VariantFailure&) {
+        // The old worker is gone, and its memory with it.
+    }
+    start();
+}
+
+void CaseRunner::start() {
+    judges_.clear();
+    judged_.clear();
+    for (const Output& output : planned_->outputs)
+        judges_.push_back({.judged = &output, .outputs_folder = outputs_folder_});
+    references_ = std::async(std::launch::async, [this] { fetch_references(); });
+    if (planned_->needs_promotion()) run_promoted();
+    device_.use(data_->setup(*planned_, false));
+}
+
+std::optional<Measurement> CaseRunner::change_inputs(const InputChanges& changes) {
+    references_.wait();
+    auto changed = std::make_unique<const Case>(with_inputs(*planned_, changes));
+    data_ = std::make_unique<CaseData>(session_.store(), *changed);
+    planned_ = (changed_ = std::move(changed)).get();
+    start();
+    return baseline_ ? std::optional(measure_baseline()) : std::nullopt;
+}
+
+void CaseRunner::fetch_references() {
+    for (std::size_t index = 0; index < judges_.size(); ++index) {
+        const Output& output = planned_->outputs[index];
+        if (is_input(planned_->buffers[output.buffer].role))
+            judges_[index].initial = elements_in(data_->input(output.buffer), output, *planned_);
+        try {
+            if (output.reference && !output.is_promoted()) judges_[index].truth = data_->reference(index);
+        } catch (const VariantFailure& failure) {
+            judges_[index].missing_truth = failure;
+        }
+    }
+}
+
+const Judge& CaseRunner::judge_of(std::size_t output) const {
+    const PhaseTimer timer(Phase::awaiting_errors);
+    references_.get();
+    return judges_.at(output);
+}
+
+void CaseRunner::run_promoted() {
+    const PhaseTimer timer(Phase::running);
+    try {
+        Device::Loaded program(device_, session_.builds().take({planned_, &planned_->baseline(), true}));
+        device_.use(data_->setup(*planned_, true));
+        program.run({});
+        for (std::size_t index = 0; index < judges_.size(); ++index) {
+            const Output& output = planned_->outputs[index];
+            if (!output.is_promoted()) continue;
+            if (traits(output.type).is_float && output.type != ElementType::f32)
+                judges_[index].missing_truth.emplace(
+                    Status::unsupported,
+                    fmt::format("promote cannot judge an output of type {}", traits(output.type).name));
+            else
+                judges_[index].truth = std::make_shared<const TrueValues>(
+                    true_values_of(*read_output(index, true), "promote (f64)"));
+        }
+    } catch (const VariantFailure& failure) {
+        for (Judge& judge : judges_) {
+            if (judge.judged->is_promoted())
+                judge.missing_truth.emplace(Status::unsupported, failure.what(), failure.fault());
+        }
+    }
+    device_.take_output();
+}
+
+std::shared_ptr<const Array> CaseRunner::read_output(std::size_t output, bool promoted) {
+    const View& view = planned_->outputs[output];
+    const Buffer& buffer = planned_->buffers[view.buffer];
+    const ElementType type = promoted ? planned_->promoted.buffers[view.buffer].type : buffer.type;
+    return elements_in(std::make_shared<const Array>(
+                           from_storage(device_.read(view.buffer), type, buffer.shape, buffer.layout)),
+                       view, *planned_);
+}
+
+CaseRunner::Pending CaseRunner::start_judging(std::size_t output, bool is_baseline) {
+    const Digest fingerprint = device_.fingerprint(planned_->outputs[output].buffer);
+    if (const auto found = judged_.find({output, fingerprint}); found != judged_.end())
+        return {fingerprint, std::async(std::launch::deferred, [found] { return found->second; })};
+    const std::shared_ptr<const Array> values = read_output(output);
+    auto judge_it = [this, output, is_baseline, values, references = references_] {
+        references.get();
+        const std::shared_lock busy(session_.store().processor);
+        const PhaseTimer timer(Phase::errors);
+        if (is_baseline) judges_[output].baseline = values;
+        return judges_[output].judge(*values);
+    };
+    return {fingerprint, std::async(std::launch::async, judge_it), values};
+}
+
+void CaseRunner::compare_with_first_run(const std::vector<Pending>& pending, Measurement& measurement) {
+    for (std::size_t index = 0; index < pending.size(); ++index) {
+        MeasuredOutput& measured = measurement.outputs[index];
+        measured.deterministic = measured.deterministic.value_or(true);
+        if (device_.fingerprint(planned_->outputs[measured.output].buffer) == pending[index].fingerprint)
+            continue;
+        // Other bytes may still be the same result: NaNs count as one, and padding not at all.
+        const std::shared_ptr<const Array> again = read_output(measured.output);
+        if (result_id(*again) == pending[index].judgement.get().result_id) continue;
+        measured.deterministic = false;
+        if (!pending[index].output) continue;
+        const Row apart{.difference = measure_difference(*again, *pending[index].output, {},
+                                                         judges_[measured.output].initial.get())};
+        measured.spread = std::max(measured.spread, shown_error(apart, "diff_rel_l2_err"));
+    }
+}
+
+/// Timed runs start from the same state as the first, so they serve as determinism runs too.
+void CaseRunner::repeat_runs(Device::Loaded& program, bool is_baseline, const std::vector<Pending>& pending,
+                             Measurement& measurement) {
+    int runs = 1;
+    const auto compare_if_wanted = [&] {
+        if (runs == session_.settings().determinism_runs) return;
+        ++runs;
+        compare_with_first_run(pending, measurement);
+    };
+    if (device_.info().abilities.keeps_time) {
+        const PhaseTimer timer(Phase::timing);
+        TimedBaseline* baseline = timed_baseline_ ? &*timed_baseline_ : nullptr;
+        add_timing(sample_times(program, baseline, session_.settings(), compare_if_wanted), is_baseline,
+                   measurement);
+    }
+    while (runs < session_.settings().determinism_runs) {
+        program.run({.order_seed = static_cast<std::uint64_t>(runs)});
+        compare_if_wanted();
+    }
+}
+
+void CaseRunner::add_timing(TimeSamples samples, bool is_baseline, Measurement& measurement) {
+    measurement.timing = summarise_times(samples.times_us);
+    measurement.speedup = is_baseline ? Speedup{1, 1, 1} : samples.speedup;
+    measurement.conditions = device_.finish_timing();
+    if (!samples.baseline_failure.empty()) {
+        measurement.notes.push_back(
+            "no speed-ups from here on, since the baseline failed while it was timed: " +
+            samples.baseline_failure);
+        timed_baseline_.reset();
+    }
+    if (is_baseline) baseline_times_us_ = std::move(samples.times_us);
+}
+
+Measurement CaseRunner::measure_on_device(Device::Loaded& program, const std::vector<std::size_t>& outputs,
+                                          bool is_baseline) {
+    const PhaseTimer timer(Phase::running);
+    Measurement measurement;
+    std::vector<Pending> pending;
+    try {
+        RunReport report = program.run({});
+        measurement.printed = device_.take_output();
+        measurement.notes = std::move(report.notes);
+        measurement.instructions = report.instructions;
+        for (const std::size_t output : outputs) {
+            measurement.outputs.push_back({output});
+            pending.push_back(start_judging(output, is_baseline));
+        }
+        repeat_runs(program, is_baseline, pending, measurement);
+        device_.take_output();
+    } catch (const VariantFailure& failure) {
+        measurement = failed_measurement(failure);
+        measurement.printed = device_.take_output();
+        return measurement;
+    }
+    const PhaseTimer waiting(Phase::awaiting_errors);
+    for (std::size_t index = 0; index < outputs.size(); ++index) {
+        measurement.outputs[index].judgement = pending[index].judgement.get();
+        judged_.try_emplace({outputs[index], pending[index].fingerprint},
+                            measurement.outputs[index].judgement);
+    }
+    return measurement;
+}
+
+Measurement CaseRunner::measure(const Program& program, bool is_baseline) {
+    if (is_baseline) {
+        baseline_.emplace(device_, program);
+        return measure_baseline();
+    }
+    Device::Loaded loaded(device_, program);
+    return measure_on_device(loaded, planned_->outputs_of(), false);
+}
+
+Measurement CaseRunner::measure_baseline() {
+    timed_baseline_.reset();
+    Measurement measurement = measure_on_device(*baseline_, planned_->outputs_of(), true);
+    if (measurement.status == Status::ok) {
+        timed_baseline_.emplace(TimedBaseline{*baseline_, baseline_times_us_});
+        return measurement;
+    }
+    baseline_times_us_.clear();
+    for (Judge& judge : judges_) judge.baseline.reset();
+    return measurement;
+}
+
+Measurement CaseRunner::measure_recorded() {
+    Measurement measurement;
+    for (const std::size_t index : planned_->outputs_of(recorded_library)) {
+        const Output& output = planned_->outputs[index];
+        const auto whole = std::make_shared<const Array>(planned_->buffers[output.buffer].recorded.make());
+        measurement.outputs.push_back({index, judge_of(index).judge(*elements_in(whole, output, *planned_))});
+    }
+    return measurement;
+}
+
+Measurement CaseRunner::measure_on_host(const std::string& library) {
+    const PhaseTimer timer(Phase::host_libraries);
+    const HostResult& result = data_->library_result(library);
+    const std::size_t output = *planned_->blas_output();
+    Measurement measurement{.outputs = {{output, judge_of(output).judge(result.output)}},
+                            .timing = summarise_times(result.times_us)};
+    if (session_.settings().determinism_runs > 1)
+        measurement.outputs.front().deterministic = result.deterministic;
+    if (!baseline_times_us_.empty())
+        measurement.speedup = unpaired_speedup(baseline_times_us_, result.times_us);
+    return measurement;
+}
+
+Measurement CaseRunner::measure_library(const std::string& library) {
+    if (library == recorded_library) return measure_recorded();
+    try {
+        if (runs_on_host(library)) return measure_on_host(library);
+    } catch (const VariantFailure& failure) {
+        return failed_measurement(failure);
+    }
+    Device::Loaded loaded(device_, cublas_call(*planned_, library));
+    return measure_on_device(loaded, planned_->outputs_of(library), false);
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/errors.hpp"
+#include "base/mapped_memory.hpp"
+#include "base/worker.hpp"
+#include "model/backend.hpp"
+
+namespace flagsweep {
+
+/// A workload, and the stored bytes of its inputs in their order.
+struct DeviceSetup {
+    Workload workload;
+    std::vector<std::shared_ptr<const MappedMemory>> inputs;
+};
+
+/// The device cannot be opened, or fails its check. Others may still work.
+class DeviceLost : public MachineError {
+public:
+    using MachineError::MachineError;
+};
+
+/// A back end in a worker process. After a crash or a timeout another worker checks the device, and gets
+/// the setup and the program again. Calls throw VariantFailure and MachineError.
+class Device {
+public:
+    /// A program for the current setup. It reaches the worker when it is first used.
+    class Loaded {
+    public:
+        Loaded(Device& device, const Program& program);
+        Loaded(Device& device, const DeviceBlasCall& call);
+        ~Loaded();
+        Loaded(const Loaded&) = delete;
+        Loaded& operator=(const Loaded&) = delete;
+
+        RunReport run(RunOptions options);
+        std::optional<double> time(bool cold_l2);
+
+    private:
+        ProgramId id();
+
+        Device& device_;
+        std::string request_;
+        ProgramId id_ = 0;
+        std::uint64_t upload_ = 0;
+    };
+
+    /// Returns at once; the device is opened meanwhile.
+    Device(std::string backend, double timeout_s, int ordinal = 0);
+
+    /// These wait, and throw DeviceLost.
+    const DeviceInfo& info();
+    void await_opening();
+
+    /// Uploaded by the next call that needs it. If only inputs change, the others and the programs stay.
+    void use(DeviceSetup setup);
+    void upload();
+
+    /// After a run.
+    Digest fingerprint(std::size_t buffer);
+    MappedMemory read(std::size_t buffer);
+
+    Conditions finish_timing();
+
+    /// Lets the worker exit, which takes a GPU a tenth of a second, while the caller goes on.
+    void close();
+
+    /// The first of what kernels have printed since the last call.
+    std::string take_output();
+
+private:
+    void start_worker();
+    void replace_worker(const VariantFailure& cause);
+    void provide_staging();
+    wire::Reader call(const std::string& request, int attachment = -1);
+
+    std::string backend_;
+    double timeout_s_;
+    int ordinal_;
+    std::optional<DeviceInfo> info_;
+    DeviceSetup setup_;
+    std::optional<Worker> worker_;
+    MappedMemory staging_;  // outputs pass through it, a piece at a time
+    bool described_ = false;
+    bool opened_ = false;
+    bool uploaded_ = false;
+    std::set<std::size_t> replaced_;  // inputs that the worker has yet to get
+    std::uint64_t uploads_ = 0;
+    std::vector<ProgramId> unused_;
+    std::string last_words_;
+};
+
+}  // namespace flagsweep

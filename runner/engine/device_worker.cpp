@@ -1,0 +1,92 @@
+#include "engine/device_worker.hpp"
+
+#include "base/mapped_memory.hpp"
+#include "base/worker.hpp"
+#include "model/wire_model.hpp"
+
+namespace flagsweep {
+namespace {
+
+class DeviceServer {
+public:
+    DeviceServer(std::function<DeviceInfo()> describe, std::function<std::unique_ptr<Backend>()> open)
+        : describe_(std::move(describe)), open_(std::move(open)) {}
+
+    std::string handle(wire::Reader& message, Descriptor attachment) {
+        switch (message.get<DeviceRequest>()) {
+            case DeviceRequest::describe: return wire::pack(describe_());
+            case DeviceRequest::open: backend_ = open_(); break;
+            case DeviceRequest::attach_input: attached_.emplace_back(std::move(attachment)); break;
+            case DeviceRequest::load_workload: load(message.get<Workload>()); break;
+            case DeviceRequest::replace_input:
+                replace(message.get<std::size_t>(), MappedMemory(std::move(attachment)));
+                break;
+            case DeviceRequest::load_program:
+                return wire::pack(backend_->load_program(message.get<Program>()));
+            case DeviceRequest::load_library:
+                return wire::pack(backend_->load_library(message.get<DeviceBlasCall>()));
+            case DeviceRequest::unload: backend_->unload(message.get<ProgramId>()); break;
+            case DeviceRequest::run: {
+                const auto program = message.get<ProgramId>();
+                return wire::pack(backend_->run(program, message.get<RunOptions>()));
+            }
+            case DeviceRequest::time: {
+                const auto program = message.get<ProgramId>();
+                return wire::pack(backend_->time(program, message.get<TimeOptions>()));
+            }
+            case DeviceRequest::finish_timing: return wire::pack(backend_->finish_timing());
+            case DeviceRequest::fingerprint:
+                return wire::pack(backend_->fingerprint(message.get<std::size_t>()));
+            case DeviceRequest::use_staging: use_staging(MappedMemory(std::move(attachment))); break;
+            case DeviceRequest::read: {
+                const auto buffer = message.get<std::size_t>();
+                const auto offset = message.get<std::size_t>();
+                backend_->read(buffer, offset, staging_.bytes().first(message.get<std::size_t>()));
+            }
+        }
+        return {};
+    }
+
+private:
+    void use_staging(MappedMemory memory) {
+        memory.populate();
+        backend_->use_staging(memory.bytes());
+        staging_ = std::move(memory);
+    }
+
+    void load(Workload workload) {
+        const auto previous_inputs = std::exchange(inputs_, std::exchange(attached_, {}));
+        input_buffers_.clear();
+        for (std::size_t index = 0; index < workload.buffers.size(); ++index) {
+            if (!is_input(workload.buffers[index].role)) continue;
+            workload.buffers[index].initial = inputs_.at(input_buffers_.size()).bytes();
+            input_buffers_.push_back(index);
+        }
+        backend_->load_workload(workload);
+    }
+
+    void replace(std::size_t input, MappedMemory memory) {
+        backend_->replace_input(input_buffers_.at(input), memory.bytes());
+        inputs_[input] = std::move(memory);
+    }
+
+    std::function<DeviceInfo()> describe_;
+    std::function<std::unique_ptr<Backend>()> open_;
+    std::vector<std::size_t> input_buffers_;
+    MappedMemory staging_;
+    std::vector<MappedMemory> attached_;
+    std::vector<MappedMemory> inputs_;
+    std::unique_ptr<Backend> backend_;
+};
+
+}  // namespace
+
+void serve_device(const std::function<DeviceInfo()>& describe,
+                  const std::function<std::unique_ptr<Backend>()>& open) {
+    DeviceServer server(describe, open);
+    serve_requests([&](wire::Reader& message, Descriptor attachment) {
+        return server.handle(message, std::move(attachment));
+    });
+}
+
+}  // namespace flagsweep

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+
+#include "engine/builds.hpp"
+#include "engine/host_data.hpp"
+
+namespace flagsweep {
+
+struct SessionOptions {
+    std::string backend;
+    RunSettings settings;
+    std::vector<int> devices;  // none: the first
+    CacheUse cache = CacheUse::read_and_write;
+};
+
+/// Owns all that running cases takes: the devices, the compilers and their cache, and the host's inputs and
+/// references. A CaseRunner runs one case with them.
+class Session {
+public:
+    /// Waits until the devices have described themselves; they are opened meanwhile. Throws DeviceLost, and
+    /// InputError for devices that are not alike.
+    explicit Session(const SessionOptions& options);
+
+    const RunSettings& settings() const { return store_.settings; }
+    /// Of every device, so that a row does not depend on which one it lands on.
+    const DeviceInfo& device_info() const { return info_; }
+
+    std::deque<Device>& devices() { return devices_; }
+    CompilePool& pool() { return pool_; }
+    Builds& builds() { return builds_; }
+    HostStore& store() { return store_; }
+
+    /// Throws VariantFailure.
+    Program build(const Case& planned, const Variant& variant) { return builds_.take({&planned, &variant}); }
+
+    /// Throws InputError if the case fits neither the devices nor the host.
+    void require_room_for(const Case& planned) const;
+
+private:
+    const DeviceInfo& common_info();
+
+    std::deque<Device> devices_;
+    CompilePool pool_;
+    DeviceInfo info_;
+    Builds builds_;
+    HostStore store_;
+};
+
+}  // namespace flagsweep

@@ -1,1 +1,0 @@
-flagsweep_component(experiments USES sweep)

@@ -1,7 +1,0 @@
-#include "model/version.hpp"
-
-namespace flagsweep {
-
-std::string_view version() { return FLAGSWEEP_VERSION; }
-
-}  // namespace flagsweep

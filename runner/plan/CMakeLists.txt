@@ -1,1 +1,0 @@
-flagsweep_component(plan USES config compile reference data expr model)

@@ -1,1 +1,0 @@
-flagsweep_component(process USES model LIBRARIES Threads::Threads)

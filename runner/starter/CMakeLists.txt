@@ -1,1 +1,0 @@
-flagsweep_component(starter USES model compile)

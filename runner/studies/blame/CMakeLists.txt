@@ -1,0 +1,1 @@
+flagsweep_component(blame USES diagnose sweep report ptx toolchain)

@@ -1,0 +1,88 @@
+#include "studies/blame/study.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cases/toml/plan/variants.hpp"
+#include "studies/blame/account.hpp"
+
+namespace flagsweep {
+namespace {
+
+/// From a label, or from options as typed for nvcc. It need not be one of the config's variants.
+Variant variant_to_blame(const Config& config, const Sources& plan, const std::string& wanted) {
+    std::vector<std::string> labels;
+    for (const Variant& variant : plan.variants) {
+        if (variant.label == wanted) return variant;
+        labels.push_back(variant.label);
+    }
+    const KernelConfig& kernel = *std::ranges::find(config.kernels, plan.name,
+                                                    [](const KernelConfig& each) { return each.name.value; });
+    std::vector<std::string> dropped;
+    try {
+        return variant_of(kernel, {wanted}, dropped);
+    } catch (const InputError& error) {
+        const std::string hint = spelling_hint(wanted, labels);
+        throw InputError(fmt::format("--variant '{}' is no variant of kernel '{}'{}", wanted, plan.name,
+                                     hint.empty() ? ": " + error.cause() : hint));
+    }
+}
+
+std::vector<const Case*> cases_to_blame(const Plan& plan, const std::vector<std::string>& kernels) {
+    std::vector<const Case*> cases;
+    for (const Case& planned : plan.cases)
+        if (is_selected(planned, kernels)) cases.push_back(&planned);
+    if (cases.empty()) throw InputError("the config leaves no case to run");
+    const Sources& kernel = *cases.front()->kernel;
+    if (cases.back()->kernel->name != kernel.name)
+        throw InputError("blame takes one kernel at a time; choose it with --kernel");
+    if (kernel.files.empty() || kernel.files.front().compiler == Compiler::ptx)
+        throw InputError(
+            kernel.named_at,
+            fmt::format("kernel '{}' has no CUDA source, so it has no lines to blame", kernel.name));
+    return cases;
+}
+
+}  // namespace
+
+BlameStudy::BlameStudy(const Config& config, const std::vector<std::string>& kernels,
+                       const std::string& variant)
+    : config_(config),
+      plan_(make_plan(config, kernels)),
+      cases_(cases_to_blame(plan_, kernels)),
+      variant_(variant_to_blame(config, *cases_.front()->kernel, variant)) {
+    if (variant_.label == cases_.front()->baseline().label)
+        throw InputError(
+            fmt::format("'{}' is the baseline; name the variant to compare with it", variant_.label));
+}
+
+bool BlameStudy::is_among_variants() const {
+    return std::ranges::count(cases_.front()->kernel->variants, variant_.label, &Variant::label) > 0;
+}
+
+bool BlameStudy::run(const std::string& backend, const std::filesystem::path& table, CsvDialect dialect,
+                     const std::function<void(const std::string&)>& show) const {
+    std::filesystem::create_directories(table.parent_path());
+    // With no lines: a table that cannot be read or written must not come to light after the search.
+    store_blame({.verdict = Blame::Verdict::failed}, table, config_.text, dialect);
+    SessionOptions options{backend, config_.run};
+    // A search that took noise for a flag's effect would blame a line at random.
+    options.settings.determinism_runs =
+        std::max(config_.run.determinism_runs, RunSettings{}.determinism_runs);
+    Session session(options);
+    for (const Case* planned : cases_) session.require_room_for(*planned);
+    bool all_answered = true;
+    std::unique_ptr<CaseData> held;  // so that neighbouring cases share their inputs
+    for (const Case* planned : cases_) {
+        held = std::make_unique<CaseData>(session.store(), *planned);
+        const Blame blame = blame_case(*planned, variant_, session);
+        show(describe_blame(blame) + "\n");
+        store_blame(blame, table, config_.text, dialect);
+        all_answered &=
+            blame.verdict != Blame::Verdict::unexplained && blame.verdict != Blame::Verdict::failed;
+    }
+    return all_answered;
+}
+
+}  // namespace flagsweep

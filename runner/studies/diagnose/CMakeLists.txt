@@ -1,0 +1,1 @@
+flagsweep_component(diagnose USES engine)

@@ -1,0 +1,1 @@
+flagsweep_component(sweep USES diagnose plan report gpu)

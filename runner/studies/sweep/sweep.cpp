@@ -1,0 +1,143 @@
+#include "studies/sweep/sweep.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "base/phases.hpp"
+#include "studies/sweep/case_queue.hpp"
+#include "studies/sweep/case_rows.hpp"
+
+namespace flagsweep {
+namespace {
+
+/// Keeps the compilers some way ahead of each device.
+class BuildsAhead {
+public:
+    BuildsAhead(const std::vector<CaseTasks>& work, Builds& builds, std::size_t devices)
+        : builds_(builds), distance_(std::max<std::size_t>(most_builds_ahead / devices, 1)) {
+        for (const auto& [planned, tasks] : work) {
+            case_starts_.push_back(wanted_.size());
+            if (planned->needs_promotion()) wanted_.push_back({planned, &planned->baseline(), true});
+            for (const Task& task : tasks) {
+                if (task.variant != nullptr && task.kept == nullptr)
+                    wanted_.push_back({planned, task.variant});
+            }
+        }
+        started_.resize(wanted_.size());
+    }
+
+    /// For a device that has taken `done` builds of this case.
+    void advance(std::size_t case_index, std::size_t done) {
+        const PhaseTimer timer(Phase::awaiting_compiler);
+        const std::lock_guard lock(mutex_);
+        const std::size_t first = case_starts_[case_index] + done;
+        for (std::size_t place = first; place < std::min(first + distance_, wanted_.size()); ++place) {
+            if (std::exchange(started_[place], 1) == 0) builds_.expect(wanted_[place]);
+        }
+    }
+
+private:
+    Builds& builds_;
+    std::size_t distance_;
+    std::vector<Build> wanted_;
+    std::vector<std::size_t> case_starts_;
+    std::vector<char> started_;
+    std::mutex mutex_;
+};
+
+class Sweep {
+public:
+    Sweep(Session& session, const PendingWork& pending, std::filesystem::path outputs_folder,
+          ResultWriter& writer)
+        : session_(session),
+          work_(pending.work),
+          outputs_folder_(std::move(outputs_folder)),
+          devices_(session.devices()),
+          writer_(writer),
+          programs_(session),
+          ahead_(work_, session.builds(), devices_.size()),
+          queue_(work_, session.store()) {}
+
+    void run() {
+        {
+            std::vector<std::jthread> others;
+            for (std::size_t index = 1; index < devices_.size(); ++index)
+                others.emplace_back([this, index] { serve(devices_[index]); });
+            serve(devices_.front());
+        }
+        if (failure_) std::rethrow_exception(failure_);
+    }
+
+private:
+    void warn_once(const std::string& text) {
+        const std::lock_guard lock(warnings_mutex_);
+        if (warnings_.insert(text).second) writer_.say("warning: " + text);
+    }
+
+    void serve(Device& device) {
+        std::optional<CaseQueue::Ticket> ticket;
+        try {
+            // Beside others, a device that cannot be opened must not take a case with it.
+            if (devices_.size() > 1) device.await_opening();
+            while (!stopping_ && (ticket = queue_.next(std::exchange(ticket, {}))))
+                measure_case(ticket->index, device);
+        } catch (const DeviceLost& lost) {
+            if (devices_.size() > 1) warn_once(lost.what());
+            keep_failure();
+        } catch (...) {
+            stopping_ = true;
+            keep_failure();
+        }
+        queue_.give_back(std::move(ticket));
+        device.close();
+    }
+
+    void measure_case(std::size_t index, Device& device) {
+        CaseRows rows(session_, device, *work_[index].planned, outputs_folder_);
+        std::size_t done = 0;
+        for (const Task& task : work_[index].tasks) {
+            if (stopping_) return;
+            if (task.kept != nullptr) {
+                rows.note_stored(*task.kept, true);
+                continue;
+            }
+            if (task.variant != nullptr) ahead_.advance(index, done++);
+            Outcome outcome =
+                task.variant != nullptr ? rows.of_variant(*task.variant) : rows.of_library(*task.library);
+            for (const std::string& note : outcome.build_notes) warn_once(note);
+            RowsRecord record{
+                .key = task.key, .rows = std::move(outcome.rows), .printed = std::move(outcome.printed)};
+            if (task.variant != nullptr)
+                record.program = programs_.of(*work_[index].planned, *task.variant, record.rows);
+            rows.note_stored(writer_.record(std::move(record)), false);
+        }
+    }
+
+    void keep_failure() {
+        const std::lock_guard lock(failure_mutex_);
+        if (!failure_) failure_ = std::current_exception();
+    }
+
+    Session& session_;
+    const std::vector<CaseTasks>& work_;
+    std::filesystem::path outputs_folder_;
+    std::deque<Device>& devices_;
+    ResultWriter& writer_;
+    ProgramIds programs_;
+    std::mutex warnings_mutex_;
+    std::set<std::string> warnings_;
+    BuildsAhead ahead_;
+    CaseQueue queue_;
+    std::atomic<bool> stopping_{false};
+    std::mutex failure_mutex_;
+    std::exception_ptr failure_;
+};
+
+}  // namespace
+
+void run_sweep(Session& session, const PendingWork& pending, const std::filesystem::path& outputs_folder,
+               ResultWriter& writer) {
+    Sweep(session, pending, outputs_folder, writer).run();
+}
+
+}  // namespace flagsweep

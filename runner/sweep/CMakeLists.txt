@@ -1,1 +1,0 @@
-flagsweep_component(sweep USES plan journal gpu emulator metrics reference compile ptx)

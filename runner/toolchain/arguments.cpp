@@ -1,0 +1,94 @@
+#include "toolchain/arguments.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/status.hpp"
+#include "base/text.hpp"
+#include "toolchain/words.hpp"
+
+namespace flagsweep {
+namespace {
+
+/// Integers of one width differ only in how they are read.
+bool is_interchangeable(ElementType a, ElementType b) {
+    return a == b || (!traits(a).is_float && !traits(b).is_float && traits(a).bytes == traits(b).bytes);
+}
+
+bool fits(const Parameter& given, const CppType& wanted) {
+    if (given.is_untyped && wanted.is_pointer) return true;
+    if (given.kind == Parameter::Kind::pointer && wanted.may_be_pointer) return true;
+    if ((given.kind == Parameter::Kind::pointer) != wanted.is_pointer) return false;
+    if (wanted.element_name.ends_with('*')) return false;  // the buffer has no `pointers`
+    if (!wanted.is_pointer && given.bytes.size() != wanted.bytes) return false;
+    const auto element = wanted.element();
+    if (given.kind == Parameter::Kind::structure) return !element || element->lanes > 1;
+    return !element || is_interchangeable(given.type, element->element);
+}
+
+std::string describe_given(const Parameter& given) {
+    const ElementTraits& element = traits(given.type);
+    if (given.is_untyped) return "a pointer";
+    if (given.kind == Parameter::Kind::pointer) return fmt::format("a buffer of {}", element.name);
+    if (given.kind == Parameter::Kind::structure)
+        return fmt::format("a struct of {}", count_of(given.bytes.size(), "byte"));
+    if (given.bytes.size() == element.bytes) return fmt::format("a scalar {}", element.name);
+    return fmt::format("a vector of {} {}", given.bytes.size() / element.bytes, element.name);
+}
+
+std::string describe_wanted(const CppType& wanted) {
+    if (wanted.is_pointer || wanted.element()) return "'" + wanted.name + "'";
+    return fmt::format("'{}', {}of {}", wanted.name, wanted.name.starts_with('.') ? "" : "a struct ",
+                       count_of(wanted.bytes, "byte"));
+}
+
+void check_launch(const Launch& launch, const std::vector<CppType>& signature) {
+    if (launch.parameters.size() != signature.size()) {
+        std::vector<std::string> wanted;
+        std::vector<std::string> given;
+        wanted.reserve(signature.size());
+        given.reserve(launch.parameters.size());
+        for (const auto& type : signature) wanted.push_back(type.name);
+        for (const auto& parameter : launch.parameters) given.push_back(parameter.name);
+        throw VariantFailure(Status::launch_error,
+                             fmt::format("kernel '{}' takes {} ({}), but the config gives {} ({})",
+                                         launch.entry, count_of(wanted.size(), "argument"),
+                                         join(wanted, ", "), given.size(), join(given, ", ")));
+    }
+    for (std::size_t i = 0; i < signature.size(); ++i) {
+        const Parameter& given = launch.parameters[i];
+        if (fits(given, signature[i])) continue;
+        throw VariantFailure(
+            Status::launch_error,
+            fmt::format("argument {} ('{}') is {}, but kernel '{}' takes {}", i + 1, given.name,
+                        describe_given(given), launch.entry, describe_wanted(signature[i])));
+    }
+}
+
+std::size_t index_of_entry(const CompileRequest& request, const Launch& launch) {
+    return std::find(request.entries.begin(), request.entries.end(), launch.entry) - request.entries.begin();
+}
+
+}  // namespace
+
+CompileRequest signature_request(CompileRequest request, const std::vector<Launch>& launches) {
+    for (const auto& launch : launches)
+        if (index_of_entry(request, launch) == request.entries.size())
+            request.entries.push_back(launch.entry);
+    request.ptx_only = true;
+    return request;
+}
+
+void check_signatures(const CompileRequest& asked, const Signatures& signatures,
+                      const std::vector<Launch>& launches) {
+    for (const auto& launch : launches)
+        check_launch(launch, signatures.entries[index_of_entry(asked, launch)]);
+}
+
+void check_arguments(const CompileRequest& request, const std::vector<Launch>& launches) {
+    const CompileRequest asked = signature_request(request, launches);
+    check_signatures(asked, read_signatures(asked), launches);
+}
+
+}  // namespace flagsweep

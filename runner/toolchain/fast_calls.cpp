@@ -1,0 +1,132 @@
+#include "toolchain/fast_calls.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "toolchain/nvrtc/nvrtc.hpp"
+#include "toolchain/source/entries.hpp"
+#include "toolchain/toolchain.hpp"
+
+namespace flagsweep {
+namespace {
+
+/// How many tokens before the name at `at` say `::`, `std::` or `cuda::std::`.
+std::size_t library_qualifier_length(TokenSpan tokens, std::size_t at) {
+    std::size_t start = at;
+    for (const char* scope : {"std", "cuda"})
+        if (token_at(tokens, start - 1) == "::" && token_at(tokens, start - 2) == scope) start -= 2;
+    const Token& outer = token_at(tokens, start - 2);
+    const bool names_scope = outer.is_identifier() && !is_one_of(outer.text, "return else");
+    if (token_at(tokens, start - 1) == "::" && !names_scope) --start;
+    return at - start;
+}
+
+class CallFinder {
+public:
+    explicit CallFinder(TokenSpan tokens) : tokens_(tokens) {
+        for (std::size_t at = 0; at < tokens.size(); ++at) {
+            if (!names_math_function(at) || !is_declaration(at)) continue;
+            overloaded_.insert(tokens[at].text);
+            if (mentions(TokenRange{at, after_group(tokens, at + 1)}.in(tokens), "float"))
+                hidden_.insert(tokens[at].text);
+        }
+    }
+
+    bool is_call(std::size_t at) const {
+        if (!names_math_function(at) || is_declaration(at)) return false;
+        const std::size_t qualifier = library_qualifier_length(tokens_, at);
+        return !is_one_of(token_at(tokens_, at - qualifier - 1).text, ". -> ::") &&
+               (qualifier > 0 || !hidden_.contains(tokens_[at].text));
+    }
+
+    /// Whether the types of the arguments choose the function.
+    bool is_overloaded(const std::string& name) const {
+        return !name.ends_with('f') || overloaded_.contains(name);
+    }
+
+private:
+    bool names_math_function(std::size_t at) const {
+        return token_at(tokens_, at + 1) == "(" && !intrinsic_for(tokens_[at].text).empty();
+    }
+
+    bool is_declaration(std::size_t at) const {
+        const Token& before = token_at(tokens_, at - 1);
+        return (before.is_identifier() && !is_one_of(before.text, "return else do")) ||
+               is_one_of(token_at(tokens_, after_group(tokens_, at + 1)).text, "{ const noexcept");
+    }
+
+    TokenSpan tokens_;
+    NameSet overloaded_;
+    NameSet hidden_;  // by a function of the user's own that takes a float
+};
+
+/// Takes f32 arguments to the intrinsic, and all others to the function that they went to.
+std::string fast_overloads(const std::string& name) {
+    const std::string intrinsic = intrinsic_for(name);
+    const auto [parameters, arguments] =
+        intrinsic == "__sincosf" ? std::pair{"float __x, float* __s, float* __c", "__x, __s, __c"}
+        : intrinsic == "__powf"  ? std::pair{"float __x, float __y", "__x, __y"}
+                                 : std::pair{"float __x", "__x"};
+    return fmt::format(
+        "template <class... _A> __device__ __forceinline__ auto __flagsweep_fast_{0}(_A... __a) "
+        "-> decltype({0}(__a...)) {{ return {0}(__a...); }}\n"
+        "__device__ __forceinline__ auto __flagsweep_fast_{0}({2}) -> decltype({1}({3})) "
+        "{{ return {1}({3}); }}\n",
+        name, intrinsic, parameters, arguments);
+}
+
+}  // namespace
+
+std::string intrinsic_for(const std::string& name) {
+    constexpr int first_version_with_tanhf = 12080;
+    if (name == "__flagsweep_pow") return "__powf";  // what supply_standard_library makes of `pow`
+    const std::string stem = name.ends_with('f') ? name.substr(0, name.size() - 1) : name;
+    const bool has_one = is_one_of(stem, "sin cos tan sincos log log2 log10 exp exp10 pow") ||
+                         (stem == "tanh" && nvrtc_version() >= first_version_with_tanhf);
+    return has_one ? "__" + stem + "f" : "";
+}
+
+std::vector<MathCall> find_math_calls(const CompileRequest& request) {
+    const Unit unit = toolchain_for(request).read_source(request);
+    const Outline outline = outline_of(unit.tokens);
+    SelectionRequest wanted;
+    for (const auto& option : request.options)
+        wanted.device_by_default |= is_one_of(option, "--device-as-default-execution-space -default-device");
+    for (const auto& entry : request.entries)
+        for (const Token& token : find_kernel(unit, outline, entry).expression)
+            wanted.roots.insert(token.text);
+    const Tokens tokens = select_device_code(unit, outline, wanted).tokens;
+    const CallFinder finder(tokens);
+    std::vector<MathCall> calls;
+    for (std::size_t at = 0; at < tokens.size(); ++at)
+        if (finder.is_call(at))
+            calls.push_back({unit.position(tokens[at]), tokens[at].text, intrinsic_for(tokens[at].text)});
+    return calls;
+}
+
+std::string use_fast_calls(const Unit& unit, Selection& selection, const std::vector<SourcePosition>& lines) {
+    const CallFinder finder(selection.tokens);
+    Tokens rewritten;
+    NameSet overloaded;
+    for (std::size_t at = 0; at < selection.tokens.size(); ++at) {
+        Token token = selection.tokens[at];
+        const auto is_here = [&](const SourcePosition& line) {
+            return line.line == token.line && line.file == unit.files[token.file];
+        };
+        if (finder.is_call(at) && std::ranges::any_of(lines, is_here)) {
+            rewritten.resize(rewritten.size() - library_qualifier_length(selection.tokens, at));
+            if (finder.is_overloaded(token.text)) overloaded.insert(token.text);
+            token.text = overloaded.contains(token.text) ? "__flagsweep_fast_" + token.text
+                                                         : intrinsic_for(token.text);
+            token.generated = true;
+        }
+        rewritten.push_back(std::move(token));
+    }
+    selection.tokens = std::move(rewritten);
+    std::string declarations;
+    for (const auto& name : overloaded) declarations += fast_overloads(name);
+    return declarations;
+}
+
+}  // namespace flagsweep

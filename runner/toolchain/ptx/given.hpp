@@ -1,0 +1,17 @@
+#pragma once
+
+#include "toolchain/compiler.hpp"
+
+namespace flagsweep {
+
+/// Throws InputError at `named_at` if the file cannot be read. `options` are those that it was made with.
+void add_given_ptx(SourceSnapshot& snapshot, const std::filesystem::path& file,
+                   const SourcePosition& named_at, const std::vector<std::string>& options);
+
+/// The path of the PTX that serves a variant with these options; empty if none does.
+std::string given_ptx_for(const SourceSnapshot& snapshot, const std::vector<std::string>& options);
+
+/// Assembles `ptx`, and finds nothing in it by name. `original` gives the device and the options of `ptxas`.
+CompileRequest assembly_request(const std::string& ptx, const CompileRequest& original);
+
+}  // namespace flagsweep

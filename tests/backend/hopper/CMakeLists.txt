@@ -1,0 +1,1 @@
+flagsweep_tests(hopper GPU USES hopper_probes)

@@ -1,1 +1,0 @@
-flagsweep_tests(silicon GPU USES silicon_probes)

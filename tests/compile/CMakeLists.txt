@@ -1,1 +1,0 @@
-flagsweep_tests(compile USES compile plan LIBRARIES system::rapidcheck)

@@ -1,0 +1,114 @@
+#include "engine/case_runner.hpp"
+
+#include <rapidcheck.h>
+
+#include <cstring>
+
+#include "support/support.hpp"
+
+namespace flagsweep::test {
+namespace {
+
+using ::testing::ElementsAre;
+
+Contents floats(const std::vector<float>& values) {
+    return {digest_of(std::as_bytes(std::span(values))), [values] {
+                Array array(ElementType::f32, {values.size()}, Sharing::with_workers);
+                std::ranges::copy(values, array.as<float>().begin());
+                return array;
+            }};
+}
+
+Program program(const std::string& code) { return {{{.ptx = code}}}; }
+
+/// A case that no config and no compiler had a part in: y should be 2 x, and `odd` is every other element of
+/// y.
+class Engine : public ::testing::Test {
+protected:
+    Engine() {
+        auto twice = std::make_shared<Reference>(
+            Reference{.kind = Reference::Kind::formula, .reads = {{"x", 0, ElementType::f32, {4}}}});
+        twice->compute = [this](const auto& inputs) {
+            ++references_made;
+            TrueValues truth = true_values_of(*inputs.at("x"), "twice");
+            for (double& value : truth.high.as<double>()) value *= 2;
+            return truth;
+        };
+        planned.buffers = {{.name = "x", .shape = {4}, .initial = floats({1, 2, 3, 4})},
+                           {.name = "y", .shape = {4}, .role = Role::out}};
+        planned.workload.buffers = {{.name = "x", .bytes = 16},
+                                    {.name = "y", .role = Role::out, .bytes = 16}};
+        planned.outputs = {{{"y", 1, ElementType::f32, {4}}, {}, twice},
+                           {{"odd", 1, ElementType::f32, {2}, 4, 8, 1}}};
+    }
+
+    std::atomic<int> references_made = 0;
+    Case planned;
+    Session session{{.backend = "fake"}};
+    Device& device = session.devices().front();
+};
+
+TEST_F(Engine, JudgesEachOutputAgainstItsReferenceAndTheBaseline) {
+    CaseRunner runner(session, device, planned);
+    EXPECT_EQ(runner.measure(program("2"), true).outputs[0].judgement.error->max_abs_err, 0);
+    const Measurement thrice = runner.measure(program("3"), false);
+    EXPECT_EQ(thrice.outputs[0].judgement.error->rel_l2_err, 0.5);
+    EXPECT_FALSE(thrice.outputs[1].judgement.error);
+    EXPECT_EQ(thrice.outputs[1].judgement.difference->count, 2U);
+    EXPECT_THAT(runner.read_output(1)->as<float>().size(), 2U);
+    EXPECT_EQ(thrice.timing->median_us, 50);
+    EXPECT_DOUBLE_EQ(thrice.speedup->ratio, 2);
+    EXPECT_EQ(references_made, 1);
+}
+
+TEST_F(Engine, MeasuresHowFarRunsDiffer) {
+    const MeasuredOutput output =
+        CaseRunner(session, device, planned).measure(program("waver"), true).outputs[0];
+    EXPECT_EQ(output.deterministic, false);
+    EXPECT_EQ(output.spread, 0.5);
+}
+
+TEST_F(Engine, NewInputsCostNeitherAnUploadOfAllNorThePrograms) {
+    CaseRunner runner(session, device, planned);
+    EXPECT_THAT(runner.measure(program("2"), true).notes, ElementsAre("1 workloads, 1 programs, 0 replaced"));
+    const Measurement again = runner.change_inputs({{0, floats({10, 20, 30, 40})}}).value();
+    EXPECT_THAT(again.notes, ElementsAre("1 workloads, 1 programs, 1 replaced"));
+    EXPECT_EQ(again.outputs[0].judgement.error->max_abs_err, 0);
+    const Judgement thrice = runner.measure(program("3"), false).outputs[0].judgement;
+    EXPECT_EQ(thrice.error->max_abs_err, 40);
+    EXPECT_EQ(thrice.difference->max_abs_err, 40);
+}
+
+TEST_F(Engine, AWorkersDeathCostsOneProgram) {
+    CaseRunner runner(session, device, planned);
+    runner.measure(program("2"), true);
+    runner.change_inputs({{0, floats({5, 5, 5, 5})}});
+    EXPECT_EQ(runner.measure(program("die"), false).status, Status::crash);
+    const Measurement next = runner.measure(program("4"), false);
+    EXPECT_EQ(next.outputs.at(0).judgement.difference->max_abs_err, 10);
+    EXPECT_DOUBLE_EQ(next.speedup->ratio, 2);
+}
+
+TEST(Views, HoldTheirElementsAndNoAddress) {
+    EXPECT_TRUE(rc::check([] {
+        const std::size_t records = *rc::gen::inRange(1, 9);
+        const std::size_t stride = *rc::gen::inRange(8, 40);
+        const std::size_t offset = *rc::gen::inRange<std::size_t>(0, stride);
+        const std::size_t run = *rc::gen::inRange<std::size_t>(1, stride - offset + 1);
+        const std::size_t pointer = *rc::gen::inRange<std::size_t>(0, records * stride - 7);
+        const auto whole = std::make_shared<Array>(ElementType::u8, Shape{records * stride});
+        for (std::size_t at = 0; at < whole->size(); ++at)
+            whole->as<std::uint8_t>()[at] = static_cast<std::uint8_t>(at % 251 + 1);
+        Case planned{.buffers = {{.type = ElementType::u8, .shape = whole->shape()}}};
+        planned.workload.buffers = {{.pointers = {{pointer, 0}}}};
+        const auto part =
+            elements_in(whole, {"field", 0, ElementType::u8, {records, run}, offset, stride, run}, planned);
+        for (std::size_t index = 0; index < part->size(); ++index) {
+            const std::size_t at = index / run * stride + offset + index % run;
+            RC_ASSERT(part->as<std::uint8_t>()[index] == (at - pointer < 8 ? 0 : at % 251 + 1));
+        }
+    }));
+}
+
+}  // namespace
+}  // namespace flagsweep::test

@@ -1,0 +1,1 @@
+flagsweep_tests(init USES init)

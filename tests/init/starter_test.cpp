@@ -1,0 +1,65 @@
+#include "cases/toml/init/init.hpp"
+
+#include "support/support.hpp"
+
+namespace flagsweep {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+std::string starter_for(const std::string& text, const std::string& entry = "") {
+    const test::ScratchFolder folder;
+    return starter_config(folder.write("k.cu", text), entry, {});
+}
+
+TEST(Starter, DescribesTheSampleProgram) {
+    const auto file = test::project_path("tests/cases/program/filter.cu");
+    EXPECT_THAT(starter_config(file, "", {}), testing::EndsWith(R"x(
+entry = "dsp::scale<T, TAPS>"
+params = { T = "float", TAPS = 4, length = 128 }  # a list of values runs each
+grid = 1
+block = 128
+args = [
+  { name = "taps", symbol = "taps", type = "f32", shape = 8, init = "uniform(0, 1)" },
+  { name = "window", fields = [{ name = "length", type = "u32", value = "length" }, { name = "gain", type = "f32", value = 0.5 }] },  # Window
+  { name = "x", type = "T", shape = "length", init = "uniform(0, 1)" },
+  { name = "y", type = "T", shape = "length", role = "out" },
+]
+reference = { op = "promote" }  # the same kernel in f64
+# tolerance = { rel_l2_err = 1e-5 }
+)x"));
+}
+
+TEST(Starter, FindsMacrosRolesAndSharedMemory) {
+    const std::string config = starter_for(R"(
+        #ifndef STEPS
+        #error define STEPS
+        #endif
+        __global__ void k(REAL* read, REAL* written, REAL* both, int n) {
+            extern __shared__ REAL pool[];
+            int i = blockIdx.x * BLOCK_SIZE + threadIdx.x;
+            written[i] = read[i] * STEPS;
+            both[i] += pool[0];
+        })");
+    EXPECT_THAT(config, HasSubstr(R"(defines = { STEPS = 16, REAL = "float", BLOCK_SIZE = 128 })"));
+    EXPECT_THAT(config, HasSubstr("block = \"BLOCK_SIZE\"\ndynamic_shared_bytes"));
+    EXPECT_THAT(config, HasSubstr(R"("read", type = "f32", shape = "n", init)"));
+    EXPECT_THAT(config, HasSubstr(R"("written", type = "f32", shape = "n", role = "out" })"));
+    EXPECT_THAT(config, HasSubstr(R"("both", type = "f32", shape = "n", role = "inout")"));
+}
+
+TEST(Starter, SaysWhyAKernelOrAReferenceIsLeftOut) {
+    const std::string text =
+        "__global__ void wide(double* y) { *y = 1; }\n__global__ void broken(float* y) { *y = f(1); }";
+    const std::string config = starter_for(text);
+    EXPECT_THAT(config, HasSubstr("computes in f64 already"));
+    EXPECT_THAT(config, Not(HasSubstr("op = \"promote\"")));
+    EXPECT_THAT(config, HasSubstr("# Kernel broken is left out: "));
+    EXPECT_THAT(test::input_error_of([&] { starter_for(text, "wdie"); }), HasSubstr("did you mean 'wide'?"));
+    EXPECT_THAT(test::input_error_of([] { starter_for("int main() {}"); }),
+                HasSubstr("has no __global__ function"));
+}
+
+}  // namespace
+}  // namespace flagsweep

@@ -1,1 +1,0 @@
-flagsweep_tests(starter USES starter)

@@ -1,0 +1,1 @@
+flagsweep_tests(toolchain USES toolchain plan LIBRARIES system::rapidcheck)
