@@ -44,7 +44,7 @@ TEST(Manual, GivesEachColumnItsMeaning) {
          {results_sheet(analysis.rows), summary_sheet(analysis), attribution_sheet(analysis),
           distinct_results_sheet(analysis), diagnoses_sheet(analysis)})
         page.expect_table_of(sheet);
-    ColumnTables("docs/compare.md").expect_table_of(comparison_sheet({}));
+    ColumnTables("docs/long-runs.md").expect_table_of(comparison_sheet({}));
 }
 
 }  // namespace
