@@ -5,7 +5,7 @@
 #include "backend/emulator/hopper/ptxas.hpp"
 #include "ptx/module.hpp"
 
-/// The steps of apply_ptxas, in their order. docs/emulator-exactness.md states the rules that they follow.
+/// The steps of apply_ptxas, in their order. docs/emulator.md states the rules that they follow.
 namespace flagsweep::hopper {
 
 /// --fmad=false makes every add and multiply that the PTX has one with `.rn`.
