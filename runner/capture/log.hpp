@@ -52,8 +52,8 @@ struct Take {
     std::uint64_t launch = 0;  // among the kernel's own; 0 for a window
     std::vector<Memory> memory;
     std::vector<Step> steps;
-    std::string obstacle;      // why it cannot be replayed
-    bool has_faulted = false;  // so each memory's `after` is its `before`
+    std::string obstacle;  // why it cannot be replayed
+    std::string fault;     // of the program's own launch; each memory's `after` is then its `before`
     std::vector<std::string> notes;
 };
 

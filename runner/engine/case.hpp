@@ -87,6 +87,8 @@ struct Sources {
     std::vector<Variant> variants;  // the baseline first
     /// The rows whose missed tolerance fails the run.
     std::vector<std::string> gate;
+    /// How the launch failed in the user's own program, if it did.
+    std::string recorded_fault;
 };
 
 /// One compilation that each variant needs.

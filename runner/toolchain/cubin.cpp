@@ -108,7 +108,8 @@ Cubin::Cubin(std::string_view bytes) {
     // Older releases write no such symbol, and have the architecture in the lowest byte of the flags.
     constexpr int last_old_format = 7;
     reserves_shared_ |= file.e_ident[EI_ABIVERSION] <= last_old_format && (file.e_flags & 0xff) >= 90;
-    reserves_shared_ &= file.e_type != ET_REL;  // the linker adds it
+    is_relocatable_ = file.e_type == ET_REL;
+    reserves_shared_ &= !is_relocatable_;  // the linker adds it
 }
 
 NameSet Cubin::kernels() const {

@@ -15,6 +15,7 @@ class Cubin {
 public:
     explicit Cubin(std::string_view bytes);
 
+    bool is_relocatable() const { return is_relocatable_; }
     NameSet kernels() const;
     bool has_variable(std::string_view name) const;
     std::vector<std::string> mutable_globals() const;
@@ -48,6 +49,7 @@ private:
     std::vector<Section> sections_;
     std::vector<Symbol> symbols_;
     bool reserves_shared_ = false;
+    bool is_relocatable_ = false;
 };
 
 }  // namespace flagsweep

@@ -217,6 +217,28 @@ TEST_P(AnswersOnAtomics, AFlagFarAboveTheSpreadIsNamed) {
     EXPECT_EQ(only(run.table("diagnoses.csv"), {{"cause", "atomic_order"}}).at("line"), "3");
 }
 
+TEST_P(AnswersOnAtomics, AToleranceWithinTheVariationIsCalledChance) {
+    EXPECT_THAT(
+        unwrapped(deposit("atomicAdd(p, v);", "'', '-ftz=true'", "tolerance = { diff_rel_l2_err = 1e-12 }")
+                      .finished.out),
+        HasSubstr("may pass or fail by chance"));
+}
+
+TEST_P(Answers, ARecordedFaultIsABugThoughTheReplayEndsWell) {
+    const SweepRun run =
+        run_of("float* y", "y[i] = 1;", 32, "''", "{ name = 'y', type = 'f32', shape = 32, role = 'out' }",
+               "recorded_fault = 'CUDA_ERROR_ILLEGAL_ADDRESS'");
+    EXPECT_THAT(unwrapped(run.finished.out),
+                AllOf(StartsWith("k: A bug: "), HasSubstr("own launch failed with CUDA_ERROR_ILLEGAL")));
+}
+
+TEST_P(Answers, CombinationsThatRanAreNotCalledUntried) {
+    const SweepRun run =
+        run_of("float* y", "y[i] = i;", 32, "'', '-ftz=true', '-fmad=false', '-fmad=false -ftz=true'",
+               "{ name = 'y', type = 'f32', shape = 32, role = 'out' }", "");
+    EXPECT_THAT(unwrapped(run.finished.out), HasSubstr("alone or in any combination tried"));
+}
+
 TEST_P(AnswersOnAtomics, DoNotExcuseAWrongResult) {
     const SweepRun run =
         deposit("atomicAdd(p, v);", "''",

@@ -9,6 +9,17 @@ namespace {
 class Nvcc : public OnBackend {};
 ON_BOTH_BACKENDS(Nvcc);
 
+TEST_P(Nvcc, FindsALambdasKernelAndVariablesUnderSeparateCompilation) {
+    expect_all_ok(sweep(
+        R"(static __device__ float two = 2;
+        template <class F> __global__ void each(float* y, F f) { *y = f(two++); }
+        int main() { each<<<1, 1>>>(nullptr, [] __device__(float x) { return 3 * x; }); })",
+        replace_all(config_expecting("6", R"(compiler = "nvcc"
+        options = ["--extended-lambda", "-rdc=true"]
+        entry = "_Z4eachIZ4mainEUlfE_EvPfT_")"),
+                    "role = \"out\" }", "role = \"out\" }, { name = \"f\", type = \"u8\", value = 0 }")));
+}
+
 TEST_P(Nvcc, BuildsAWholeProgramThatNvrtcCannot) {
     const std::string source = R"(#include <ratio>
         #include <vector>

@@ -16,7 +16,7 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 std::string build_line(const std::string& options, const std::filesystem::path& program) {
-    const std::string sources = quoted_for_shell(project_path("tests/cases/record").string());
+    const std::string sources = quoted_for_shell(project_path("tests/cases/record/src").string());
     return fmt::format("{} -arch=native -DSCALE=0.37 {} {}/main.cu {}/rows.cu -o {}",
                        quoted_for_shell(find_nvcc().string()), options, sources, sources,
                        quoted_for_shell(program.string()));
@@ -28,7 +28,7 @@ class GpuRecord : public ::testing::Test {
 protected:
     void SetUp() override { SKIP_WITHOUT_GPU(); }
 
-    /// Builds tests/cases/record, and returns the line that did it.
+    /// Builds tests/cases/record/src, and returns the line that did it.
     std::string built(const std::string& options) const {
         std::string line = build_line(options, program);
         build(line);
@@ -69,7 +69,7 @@ TEST_F(GpuRecord, AWindowHoldsItsCopiesAndMemsets) {
     EXPECT_THAT(record({"--nvcc", built("-use_fast_math"), "--window", "1:12"}).err,
                 AllOf(HasSubstr("own bits in 1 of 1 case"), HasSubstr("stay as recorded")));
     EXPECT_THAT(read_file(config), HasSubstr(R"(variants = ["-use_fast_math", "",)"));
-    for (const char* backend : {"gpu", "emulator"}) expect_recorded_bits(backend, 8);
+    for (const char* backend : {"gpu", "emulator"}) expect_recorded_bits(backend, 9);
 }
 
 TEST_F(GpuRecord, StaticNamesAreFoundUnderSeparateCompilation) {
@@ -100,6 +100,35 @@ int main() { float *x, *y; cudaMalloc(&x, 128); cudaMalloc(&y, 128); copy<<<1, 3
                 HasSubstr("own launch fails with CUDA_ERROR_ILLEGAL_ADDRESS"));
     const SweepRun run(config, "gpu");
     EXPECT_EQ(run.table("diagnoses.csv").at(0).at("line"), "2") << run.finished.out;
+}
+
+TEST_F(GpuRecord, AKernelOfALambdaReplaysAndTheRestIsNamed) {
+    const auto source =
+        files.write("mixed.cu", R"(template <class F> __global__ void each(F f) { f(threadIdx.x); }
+__global__ void fetch(float* y, cudaTextureObject_t texture) { if (texture) *y = tex1Dfetch<float>(texture, 0); }
+__global__ void graphed(float* y) { *y += 1; }
+int main() {
+    float *y, rate = 0.3f;
+    cudaMalloc(&y, 128);
+    each<<<1, 32>>>([=] __device__(int i) { y[i] = expf(rate * i); });
+    fetch<<<1, 1>>>(y, 0);
+    cudaStream_t stream; cudaGraph_t graph; cudaGraphExec_t ready;
+    cudaStreamCreate(&stream);
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    graphed<<<1, 1, 0, stream>>>(y);
+    cudaStreamEndCapture(stream, &graph);
+    cudaGraphInstantiate(&ready, graph, 0);
+    cudaGraphLaunch(ready, stream);
+    return cudaDeviceSynchronize();
+})");
+    const std::string line =
+        fmt::format("{} --extended-lambda {} -o {}", find_nvcc().string(), source.string(), program.string());
+    build(line);
+    const Finished done = record({"--nvcc", line});
+    EXPECT_EQ(done.status, 0);
+    EXPECT_THAT(done.err,
+                AllOf(HasSubstr("own bits in 1 of 1 case"), ContainsRegex("fetch +skipped: .* texture"),
+                      ContainsRegex("graphed +skipped: .* CUDA graph")));
 }
 
 TEST_F(GpuRecord, AWrongBuildLineIsSaidFirst) {

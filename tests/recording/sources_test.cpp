@@ -70,7 +70,7 @@ TEST(ProgramSources, TypesComeFromTheSignature) {
                         .parameters = {{.bytes = std::vector<std::byte>(8)},
                                        {.bytes = std::vector<std::byte>(16)},
                                        {.bytes = std::vector<std::byte>(8)}}};
-    const ProgramSources sources({{project_path("tests/cases/record/main.cu")}}, {launch.entry}, 90);
+    const ProgramSources sources({{project_path("tests/cases/record/src/main.cu")}}, {launch.entry}, 90);
     const auto kernel = sources.find(launch, {});
     ASSERT_TRUE(kernel.has_value()) << sources.sources().at(0).failure;
     const std::vector<Declared>& parameters = *kernel.value_or(KnownKernel{}).parameters;

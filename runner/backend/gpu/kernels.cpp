@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
+#include <array>
 #include <cstring>
 
 #include "backend/gpu/runnable.hpp"
 #include "base/status.hpp"
+#include "toolchain/cubin.hpp"
 
 namespace flagsweep::gpu {
 namespace {
@@ -12,6 +14,29 @@ struct Variable {
     CUdeviceptr address = 0;
     std::size_t bytes = 0;
 };
+
+/// The driver loads the code of -rdc=true as it is, but then finds none of its variables.
+std::string linked(std::string cubin) {
+    std::string log(1000, '\0');
+    std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes sizes as pointers
+    std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size())};
+    CUlinkState state = nullptr;
+    check(driver().cuLinkCreate(options.size(), options.data(), values.data(), &state),
+          "linking the program");
+    const std::unique_ptr<CUlinkState_st, decltype(driver().cuLinkDestroy)> owner(state,
+                                                                                  driver().cuLinkDestroy);
+    void* image = nullptr;
+    std::size_t bytes = 0;
+    if (driver().cuLinkAddData(state, CU_JIT_INPUT_CUBIN, cubin.data(), cubin.size(), "the kernel's file", 0,
+                               nullptr, nullptr) != CUDA_SUCCESS ||
+        driver().cuLinkComplete(state, &image, &bytes) != CUDA_SUCCESS)
+        throw VariantFailure(
+            Status::unsupported,
+            fmt::format("the kernel's file is linked alone, so #include the files that it needs: {}",
+                        log.c_str()));
+    return {static_cast<const char*>(image), bytes};
+}
 
 Variable find_variable(CUmodule module, const std::string& name) {
     Variable variable;
@@ -98,10 +123,11 @@ public:
 
 private:
     void load_module(const Module& compiled) {
+        const std::string image = compiled.cubin.empty()                   ? compiled.ptx
+                                  : Cubin(compiled.cubin).is_relocatable() ? linked(compiled.cubin)
+                                                                           : compiled.cubin;
         CUmodule module = nullptr;
-        check(driver().cuModuleLoadData(&module,
-                                        (compiled.cubin.empty() ? compiled.ptx : compiled.cubin).c_str()),
-              "loading the program");
+        check(driver().cuModuleLoadData(&module, image.c_str()), "loading the program");
         modules_.emplace_back(module);
         for (const std::string& name : compiled.mutable_globals) {
             const Variable variable = find_variable(module, name);

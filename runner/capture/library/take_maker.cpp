@@ -109,8 +109,8 @@ void TakeMaker::let_go(std::uint64_t address) {
 
 void TakeMaker::finish() {
     if (const CUresult fault = api().cuCtxSynchronize(); fault != CUDA_SUCCESS) {
-        take_.has_faulted = true;
-        take_.notes.push_back("the program's own launch fails with " + name_of(fault) +
+        take_.fault = name_of(fault);
+        take_.notes.push_back("the program's own launch fails with " + take_.fault +
                               "; a run of the recording looks for the line");
         for (const auto& [place, address] : live_) take_.memory[place].after = take_.memory[place].before;
         return;

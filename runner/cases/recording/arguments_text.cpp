@@ -113,7 +113,7 @@ void ArgumentsText::choose_outputs() {
                 found |= piece.is_output;
             }
         }
-        if (found && by_signature && !take_.has_faulted)
+        if (found && by_signature && take_.fault.empty())
             notes_.emplace_back(
                 "it changed no memory, so each pointer that is not const is taken for an output");
         if (found) return;
@@ -180,7 +180,7 @@ void ArgumentsText::add_memory(std::size_t memory, const std::string& symbol_key
     const std::vector<Piece>& pieces = pieces_[memory];
     std::string keys =
         type_keys(pieces.front()) + symbol_keys + file_key("file", take_.memory[memory].before);
-    if (!take_.has_faulted && std::ranges::any_of(pieces, &Piece::is_output))
+    if (take_.fault.empty() && std::ranges::any_of(pieces, &Piece::is_output))
         keys += file_key("recorded", take_.memory[memory].after);
     std::string pointers;
     for (const auto& [at, pointer] : typed_[memory].pointers) {

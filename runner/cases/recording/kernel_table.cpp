@@ -139,7 +139,9 @@ KernelTable kernel_table(const KnownTake& known, const SourceCopies& copies,
         fmt::format("[[kernel]]\nname = {}\n{}\noptions = {}\nvariants = {}\n{}{}", toml_string(known.name),
                     source_key(sources.front()), toml_list(common_options(sources, copies)),
                     toml_list(variants_beside(split_math_flags(sources.front()->unit.options).flags)),
-                    arguments.text(), launches),
+                    (take.fault.empty() ? "" : "recorded_fault = " + toml_string(take.fault) + '\n') +
+                        arguments.text(),
+                    launches),
         arguments.files(), take.notes};
     table.notes.insert(table.notes.end(), arguments.notes().begin(), arguments.notes().end());
     if (take.launch == 0)

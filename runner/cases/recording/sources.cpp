@@ -20,13 +20,17 @@ bool is_below(const std::filesystem::path& path, const std::filesystem::path& fo
     return !way.empty() && *way.begin() != "..";
 }
 
-/// Such headers come with a machine's packages, and are not the program's own.
-bool is_installed(const std::filesystem::path& path) {
+bool is_in_toolkit(const std::filesystem::path& path) {
     static const std::filesystem::path toolkit =
         std::filesystem::canonical(find_nvcc()).parent_path().parent_path();
     const std::filesystem::path real = std::filesystem::weakly_canonical(path);
-    return is_below(real, "/usr/include") || is_below(real, "/usr/lib") ||
-           is_below(real, toolkit / "include") || is_below(real, toolkit / "targets");
+    return is_below(real, toolkit / "include") || is_below(real, toolkit / "targets");
+}
+
+/// Such headers come with a machine's packages, and are not the program's own.
+bool is_installed(const std::filesystem::path& path) {
+    const std::filesystem::path real = std::filesystem::weakly_canonical(path);
+    return is_below(real, "/usr/include") || is_below(real, "/usr/lib") || is_in_toolkit(path);
 }
 
 /// A name that a macro pastes together is in no text, so a file with `##` may have any kernel.
@@ -154,7 +158,7 @@ std::vector<std::string> SourceCopies::options_of(const KnownSource& source) con
         if (starts_with_one_of(option, "--include-path= --pre-include=")) {
             const std::filesystem::path path = option.substr(value);
             if (!has_copy_below(path) &&
-                (!is_installed(path) || std::filesystem::exists(path / "cuda_runtime.h")))
+                (!is_installed(path) || (is_in_toolkit(path) && !is_below(path, "/usr/include"))))
                 continue;
             option = option.substr(0, value) + path_of(path);
         }

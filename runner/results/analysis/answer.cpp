@@ -47,6 +47,19 @@ std::vector<Statement> warnings_on(const KernelView& kernel) {
                 : "",
             is_own ? "" : ", under " + finding->row->variant));
     }
+    for (const Rows* rows : kernel.outputs) {
+        const std::optional<double> noise = noise_limit(*rows);
+        const auto may_be_chance = [&](const Row* row) {
+            return row->status == Status::out_of_tolerance && row->tolerance &&
+                   row->tolerance->limit.starts_with("diff_") && distance_of(*row) <= *noise;
+        };
+        if (!noise || std::isinf(*noise) || std::ranges::none_of(*rows, may_be_chance)) continue;
+        warnings.push_back(
+            {Topic::doubt, fmt::format("{} varies from run to run by about as much as its tolerance allows, "
+                                       "or more, so a variant may pass or fail by chance.",
+                                       rows->front()->output)});
+        break;
+    }
     if (!bugs.empty())
         warnings.insert(warnings.begin(),
                         {Topic::bug, fmt::format("{}: {}. The results mean little until {} mended.",

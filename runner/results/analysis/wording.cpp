@@ -76,8 +76,9 @@ std::string tolerance_text(const Row& row) {
     const auto& [share, limit, most] = *row.tolerance;
     // A near miss must not read as 1 times the limit, nor a near pass as 100%.
     const int digits = std::fabs(share - 1) < 0.05 ? digits_telling_apart(share, 1) : 3;
-    const std::string taken =
-        share > 1 ? figure(share, digits) + " times" : figure(100 * share, digits - 1) + "% of";
+    const std::string taken = share > 1                   ? figure(share, digits) + " times"
+                              : share > 0 && share < 1e-5 ? "under 0.001% of"
+                                                          : figure(100 * share, digits - 1) + "% of";
     if (limit == element_limit)
         return fmt::format("an element is off by {} atol + rtol * |{}|", taken,
                            row.error ? "reference" : "baseline");

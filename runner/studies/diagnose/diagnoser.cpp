@@ -87,8 +87,8 @@ Diagnosis diagnosis_of(const std::string& name, std::string evidence, SourcePosi
 
 namespace {
 
-void examine_crash(const DiagnosisContext& context) {
-    Diagnosis found = diagnosis_of(cause::out_of_bounds, context.rows.front().message, context.failed_at);
+void examine_crash(const DiagnosisContext& context, const std::string& evidence) {
+    Diagnosis found = diagnosis_of(cause::out_of_bounds, evidence, context.failed_at);
     if (!context.sees_accesses()) {
         for (const Diagnosis& located : ask_the_emulator(context)) {
             if (located.cause != cause::out_of_bounds) continue;
@@ -153,7 +153,11 @@ void Diagnoser::examine(const DiagnosisContext& context) {
         if (first.is_library() && first.variant == "serial" && !seen_.variation) {
             if (const auto found = compare_with_serial(context)) first.diagnoses.push_back(*found);
         }
-        if (symptoms.stray_access) examine_crash(context);
+        if (symptoms.stray_access) examine_crash(context, first.message);
+        // A stray read faults only where no other allocation happens to lie.
+        if (const std::string& fault = context.planned().kernel->recorded_fault;
+            symptoms.first_result && !fault.empty())
+            examine_crash(context, "the recorded program's own launch failed with " + fault);
         if (symptoms.first_result) examine_first_result(context);
         if (symptoms.later_nonfinite) add_findings(vary_leftovers(context), context.rows);
         if (symptoms.variation) examine_variation(context);

@@ -1,15 +1,35 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/status.hpp"
+#include "capture/log.hpp"
 #include "toolchain/nvcc/installation.hpp"
 #include "toolchain/nvcc/invocation.hpp"
 #include "toolchain/nvcc/ptx_text.hpp"
 #include "toolchain/options.hpp"
+#include "toolchain/ptx/given.hpp"
 #include "toolchain/source/entries.hpp"
 #include "toolchain/toolchain.hpp"
 
 namespace flagsweep {
 namespace {
+
+/// C++ has no way to write a kernel whose template argument is a lambda. Only the file's own launch makes it.
+bool is_unwritable(const std::string& entry) {
+    return capture::full_name(entry).find('{') != std::string::npos;
+}
+
+std::string entry_like(const std::string& mangled, const std::string& ptx) {
+    constexpr std::string_view mark = ".entry ";
+    for (std::size_t at = ptx.find(mark); at != std::string::npos; at = ptx.find(mark, at)) {
+        at += mark.size();
+        std::string name = ptx.substr(at, ptx.find('(', at) - at);
+        if (capture::full_name(name) == capture::full_name(mangled)) return name;
+    }
+    throw VariantFailure(Status::compile_error,
+                         fmt::format("the file launches no kernel '{}'", capture::plain_name(mangled)));
+}
 
 /// C++ for the address of each thing that a build names, in the order of the lowered names.
 struct Addresses {
@@ -25,6 +45,10 @@ Addresses addresses_for(const CompileRequest& request, const NvccInvocation& nvc
     Addresses addresses;
     for (std::string name : nvcc.names()) {
         const bool is_entry = addresses.expressions.size() < request.entries.size();
+        if (is_entry && is_unwritable(name)) {
+            addresses.expressions.emplace_back("0");
+            continue;
+        }
         try {
             if (!outline) outline = outline_of(unit.tokens);
             name = spelling_of((is_entry ? find_kernel : find_variable)(unit, *outline, name).expression);
@@ -55,8 +79,9 @@ CompilerOutput build_with_nvcc(const CompileRequest& request, const BuildHooks& 
             probe_name(i), expressions[i]);
     CompilerOutput output{.succeeded = true, .ptx = nvcc.compile_to_ptx(ending, lookup_failure)};
     for (std::size_t i = 0; i < expressions.size(); ++i) {
-        const std::string& name =
-            output.lowered_names.emplace_back(take_address_from(output.ptx, probe_name(i)));
+        const std::string& name = output.lowered_names.emplace_back(
+            expressions[i] == "0" ? entry_like(request.entries[i], output.ptx)
+                                  : take_address_from(output.ptx, probe_name(i)));
         const bool is_found = i >= request.entries.size()
                                   ? !name.empty()
                                   : output.ptx.find(".entry " + name + "(") != std::string::npos;
@@ -114,8 +139,19 @@ public:
 
     Signatures signatures(const CompileRequest& request, const std::vector<std::string>& types,
                           const BuildHooks& hooks) const override {
-        return request.promote ? nvrtc_toolchain().signatures(for_nvrtc(request), types, hooks)
-                               : Toolchain::signatures(request, types, hooks);
+        if (request.promote) return nvrtc_toolchain().signatures(for_nvrtc(request), types, hooks);
+        if (std::ranges::none_of(request.entries, is_unwritable))
+            return Toolchain::signatures(request, types, hooks);
+        const CompilerOutput output = build_with_nvcc(request, hooks, {});
+        Signatures signatures;
+        try {
+            const ptx::Module module = ptx::parse(output.ptx);
+            for (std::size_t i = 0; i < request.entries.size(); ++i)
+                signatures.entries.push_back(parameter_types(*module.find_function(output.lowered_names[i])));
+        } catch (const ptx::ParseError& error) {
+            throw VariantFailure(Status::unsupported, fmt::format("cannot read {}", error.what()));
+        }
+        return signatures;
     }
 
     Unit read_source(const CompileRequest& request) const override {

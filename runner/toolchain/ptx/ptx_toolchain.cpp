@@ -133,16 +133,8 @@ public:
                           const BuildHooks& /*hooks*/) const override {
         GivenPtx given(request);
         Signatures signatures;
-        for (const std::string& entry : request.entries) {
-            const ptx::Function& kernel = given.kernel(entry);
-            auto& types = signatures.entries.emplace_back();
-            std::ranges::transform(kernel.parameters, std::back_inserter(types), type_in_ptx);
-            const Tokens list = tokenize(replace_all(name_and_parameters(kernel.name).second, ">>", "> >"));
-            if (list.size() <= 2) continue;
-            const auto declared = split_list(TokenSpan(list).subspan(1, list.size() - 2));
-            for (std::size_t i = 0; i < types.size() && declared.size() == types.size(); ++i)
-                refine(types[i], spelling_of(declared[i]));
-        }
+        for (const std::string& entry : request.entries)
+            signatures.entries.push_back(parameter_types(given.kernel(entry)));
         return signatures;
     }
 
@@ -169,6 +161,17 @@ public:
 };
 
 }  // namespace
+
+std::vector<CppType> parameter_types(const ptx::Function& kernel) {
+    std::vector<CppType> types;
+    std::ranges::transform(kernel.parameters, std::back_inserter(types), type_in_ptx);
+    const Tokens list = tokenize(replace_all(name_and_parameters(kernel.name).second, ">>", "> >"));
+    if (list.size() <= 2) return types;
+    const auto declared = split_list(TokenSpan(list).subspan(1, list.size() - 2));
+    for (std::size_t i = 0; i < types.size() && declared.size() == types.size(); ++i)
+        refine(types[i], spelling_of(declared[i]));
+    return types;
+}
 
 const Toolchain& ptx_toolchain() {
     static const PtxToolchain toolchain;

@@ -125,6 +125,7 @@ struct KernelConfig {
     std::vector<Expression> where;
     std::vector<Argument> arguments;
     std::vector<LaunchConfig> launches;
+    std::string recorded_fault;
     std::optional<Expression> steps;
     std::vector<Text> swap;  // two by two
     std::vector<ReferenceConfig> references;

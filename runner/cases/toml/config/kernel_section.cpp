@@ -187,7 +187,7 @@ KernelConfig read_kernel(const Table& table, Compiler inherited) {
                       "cases",        "where",     "grid",  "block",    "dynamic_shared_bytes",
                       "args",         "launch",    "steps", "swap",     "reference",
                       "libraries",    "tolerance", "flags", "variants", "options",
-                      "include_dirs", "flops",     "bytes", "compiler"},
+                      "include_dirs", "flops",     "bytes", "compiler", "recorded_fault"},
                      "a kernel");
     const Field name = table.require("name", "a kernel");
     KernelConfig kernel{.name = name.text(),
@@ -204,6 +204,7 @@ KernelConfig read_kernel(const Table& table, Compiler inherited) {
     if (const auto field = table.find("include_dirs")) kernel.include_dirs = field->texts();
     read_kernel_axes(table, kernel);
     kernel.arguments = read_arguments(table.require("args", "a kernel"));
+    if (const auto field = table.find("recorded_fault")) kernel.recorded_fault = field->text().value;
     kernel.steps = table.optional_expression("steps");
     if (const auto field = table.find("swap")) kernel.swap = read_swaps(*field);
     read_kernel_checks(table, kernel);

@@ -134,7 +134,8 @@ void add_cautions(const KernelConfig& kernel, const Sources& plan, std::vector<s
 }
 
 Sources plan_kernel(const Config& config, const KernelConfig& kernel, std::vector<std::string>& notes) {
-    Sources plan{kernel.name.value, kernel.name.position};
+    Sources plan{
+        .name = kernel.name.value, .named_at = kernel.name.position, .recorded_fault = kernel.recorded_fault};
     if (kernel.compiler == Compiler::ptx) {
         plan_given_ptx(config, kernel, plan, notes);
     } else if (kernel.source) {
