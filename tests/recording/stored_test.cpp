@@ -1,6 +1,6 @@
 #include "base/files.hpp"
-#include "base/text.hpp"
 #include "support/product.hpp"
+#include "toolchain/words.hpp"
 
 namespace flagsweep::test {
 namespace {
