@@ -28,7 +28,9 @@ class Verdicts(PageCase):
 
     def test_a_baseline_that_beats_the_rest_is_no_tie(self):
         self.open_rows([row("default"), row("fmad=false", speedup=0.5)])
-        self.assertEqual(self.page.each("#statements dd")[-1], "Fastest safe variant: default; no other is surely faster.")
+        self.assertEqual(
+            self.page.each("#statements dd")[-1], "Fastest safe variant: default; no other is surely faster."
+        )
 
     def test_the_command_to_paste_suits_every_case(self):
         def case(tile, option=""):
