@@ -28,7 +28,7 @@ std::string full_name(const std::string& symbol) {
     int start = 0;
     const bool is_static = std::sscanf(symbol.c_str(), "__nv_static_%4zu_%n", &file_letters, &start) == 1 &&
                            start + file_letters + 1 < symbol.size();
-    const std::string mangled = is_static ? symbol.substr(start + file_letters + 1) : symbol;
+    std::string mangled = is_static ? symbol.substr(start + file_letters + 1) : symbol;
     const std::unique_ptr<char, decltype(&std::free)> demangled(
         mangled.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr) : nullptr,
         std::free);

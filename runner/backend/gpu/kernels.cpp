@@ -19,7 +19,6 @@ struct Variable {
 std::string linked(std::string cubin) {
     std::string log(1000, '\0');
     std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes sizes as pointers
     std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size())};
     CUlinkState state = nullptr;
     check(driver().cuLinkCreate(options.size(), options.data(), values.data(), &state),

@@ -91,8 +91,9 @@ std::vector<ArgumentsText::Piece> ArgumentsText::pieces_of(std::size_t memory) c
                 {.start = pieces.empty() ? offset % segment.element->bytes : offset, .segment = segment});
     }
     std::size_t end = take_.memory[memory].bytes;
-    for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece)
-        piece->count = (std::exchange(end, piece->start) - piece->start) / piece->segment.element->bytes;
+    std::for_each(pieces.rbegin(), pieces.rend(), [&](Piece& piece) {
+        piece.count = (std::exchange(end, piece.start) - piece.start) / piece.segment.element->bytes;
+    });
     std::erase_if(pieces, [](const Piece& piece) { return piece.count == 0; });
     return pieces;
 }

@@ -108,8 +108,8 @@ std::optional<KnownKernel> ProgramSources::find(const Launch& launch,
                                  shared_names(source.kernels, neighbours),
                                  source.kernels.size() == neighbours.size());
             if (best && fit <= best_fit) continue;
-            const bool can_be_written = std::ranges::count_if(source.kernels, has_name) == 1 &&
-                                        name.find_first_of("{") == std::string::npos;
+            const bool can_be_written =
+                std::ranges::count_if(source.kernels, has_name) == 1 && name.find('{') == std::string::npos;
             best = {&source, can_be_written ? name : kernel, &function->second};
             best_fit = fit;
         }

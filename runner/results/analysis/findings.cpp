@@ -72,11 +72,12 @@ public:
             add_own_faults(*found.anchor, found.anchor == variants.front(), found.like_baseline);
         for (Effect& effect : found.effects) {
             const bool crosses = std::get<0>(harm_of(effect));
-            add({.harm = crosses ? Harm::crosses_tolerance : Harm::change,
-                 .row = effect.to,
-                 .cause = effect.flag,
-                 .covered = std::move(effect.covered),
-                 .effect = std::move(effect)});
+            Finding finding{.harm = crosses ? Harm::crosses_tolerance : Harm::change,
+                            .row = effect.to,
+                            .cause = effect.flag,
+                            .covered = std::move(effect.covered)};
+            finding.effect = std::move(effect);
+            add(std::move(finding));
         }
     }
 

@@ -114,8 +114,9 @@ std::vector<Match> matches_in(const KernelView& kernel) {
     std::map<std::pair<std::size_t, Own>, Likeness> by_variant;  // past the last variant: matched by none
     for (const auto& [key, likeness] : likenesses) {
         std::size_t best = firsts.size();
-        for (auto item = preferred.rbegin(); item != preferred.rend(); ++item)
-            best = likeness.is_matched_by(*firsts[std::get<2>(*item)]) ? std::get<2>(*item) : best;
+        for (const auto& [matched, distance, variant] : preferred) {
+            if (best == firsts.size() && likeness.is_matched_by(*firsts[variant])) best = variant;
+        }
         Likeness& together = by_variant[{best, key.first}];
         for (const std::string& source : likeness.sources.names()) together.sources.index_of(source);
         together.elements += likeness.elements;

@@ -117,9 +117,9 @@ std::vector<Statement> verdicts_on(const KernelView& kernel) {
         typed.push_back(0);
     std::vector<std::pair<Predicate, std::vector<std::string>>> groups;
     for (const std::size_t variant : typed) {
-        Predicate predicate = predicate_of(*kernel.variants[variant], kernel);
+        const Predicate predicate = predicate_of(*kernel.variants[variant], kernel);
         auto group = std::ranges::find(groups, predicate, &decltype(groups)::value_type::first);
-        if (group == groups.end()) group = groups.insert(group, {std::move(predicate), {}});
+        if (group == groups.end()) group = groups.insert(group, {predicate, {}});
         group->second.push_back(kernel.variants[variant]->first->variant);
     }
     std::vector<Statement> statements;

@@ -71,8 +71,8 @@ RowsRecord Results::record_of(const std::string& key) const {
 std::string damage_note(const std::filesystem::path& folder, const std::vector<int>& lines) {
     if (lines.empty()) return "";
     const auto others = std::span(lines).subspan(1, std::min<std::size_t>(lines.size() - 1, 10));
-    const std::string note = fmt::format("{}:{} is damaged or incomplete, and is left out",
-                                         journal_path(folder).string(), lines.front());
+    std::string note = fmt::format("{}:{} is damaged or incomplete, and is left out",
+                                   journal_path(folder).string(), lines.front());
     if (others.empty()) return note;
     return fmt::format("{}; so {} {}{}", note, others.size() == 1 ? "is line" : "are lines",
                        fmt::join(others, ", "), others.size() + 1 < lines.size() ? " and more" : "");
