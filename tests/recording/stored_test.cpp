@@ -55,7 +55,7 @@ TEST_F(StoredRecording, ChangedDataIsRefused) {
 
 TEST_F(StoredRecording, ALaterFormatIsRefused) {
     edit("format = 1", "format = 999");
-    EXPECT_THAT(refusal(), AllOf(HasSubstr("sweep.toml:6:"), HasSubstr("999")));
+    EXPECT_THAT(refusal(), AllOf(HasSubstr("sweep.toml:6:"), HasSubstr("is newer than this flagsweep")));
 }
 
 }  // namespace
