@@ -52,10 +52,20 @@ install_all_test_tools() {
     install_test_tools
 }
 
+# Release 22 skips the system's headers, which halves the time. Without a conda client, the system's serves.
+install_clang_tidy() {
+    local client environment=$root/build/clang-tools
+    [[ -x $environment/bin/clang-tidy ]] && return
+    client=$(command -v micromamba || command -v mamba || command -v conda) &&
+        "$client" create -y -q -p "$environment" --override-channels -c conda-forge \
+            clang-tools=22 clang-22 llvm-openmp=22 >&2 && return
+    install_packages clang-tidy
+}
+
 # The Python linters come from PyPI, into build/linters: Debian 12 has no ruff.
 install_linters() {
     local environment=$root/build/linters wanted=$root/scripts/lint-requirements.txt
-    install_packages clang-format clang-tidy shellcheck
+    install_packages clang-format shellcheck
     cmp -s "$wanted" "$environment/installed.txt" && return
     python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
     say "installing ruff and mypy into $environment"

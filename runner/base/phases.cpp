@@ -48,6 +48,7 @@ void PhaseTimer::book(Clock::time_point now) {
 
 std::vector<PhaseTotal> phase_totals() {
     std::vector<PhaseTotal> totals;
+    totals.reserve(phase_names.size());
     for (std::size_t index = 0; index < phase_names.size(); ++index)
         totals.push_back(
             {phase_names[index], phase_seconds[index], static_cast<Phase>(index) >= Phase::inputs});

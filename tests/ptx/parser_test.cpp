@@ -50,6 +50,7 @@ TEST(Parser, ReadsInstructionsAndResolvesScopes) {
     const Module module = parse(sample);
     const Function& kernel = *module.find_function("k");
     std::vector<std::string> lines;
+    lines.reserve(kernel.body.size());
     for (const Instruction& instruction : kernel.body) lines.push_back(to_string(kernel, instruction));
     EXPECT_THAT(lines, ElementsAre("@!%p1 ld.global.L2::128B.v2.f32 {%f1, _}, [%rd1+-8]", "bra again#1",
                                    "again#1:", "add.f32 %f1, %f2, 0dBFF8000000000000",

@@ -44,6 +44,7 @@ void wait_for_stream(std::string_view name, double timeout_s);
 /// Throws MachineError.
 void require(CUresult result, std::string_view doing);
 
+// NOLINTBEGIN(bugprone-exception-escape): the driver is loaded before there is anything to release
 struct Release {
     void operator()(CUmodule module) const noexcept { driver().cuModuleUnload(module); }
     void operator()(CUevent event) const noexcept { driver().cuEventDestroy(event); }
@@ -85,6 +86,7 @@ private:
     };
     std::unique_ptr<void, Free> start_;
 };
+// NOLINTEND(bugprone-exception-escape)
 
 /// Queued on the stream.
 void copy_on_device(CUdeviceptr to, CUdeviceptr from, std::size_t bytes);

@@ -29,6 +29,7 @@ public:
 
 private:
     struct FreeHost {
+        // NOLINTNEXTLINE(bugprone-exception-escape): the driver is loaded by then
         void operator()(void* start) const noexcept { driver().cuMemFreeHost(start); }
     };
 

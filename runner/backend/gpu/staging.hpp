@@ -18,6 +18,7 @@ public:
 
 private:
     struct Unpin {
+        // NOLINTNEXTLINE(bugprone-exception-escape): the driver is loaded by then
         void operator()(std::byte* start) const noexcept { driver().cuMemHostUnregister(start); }
     };
 

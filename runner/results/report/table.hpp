@@ -78,7 +78,7 @@ template <typename Item>
 struct Column {
     /// `path` leads from an item to its cell, as in `&Row::timing, &Timing::samples`.
     template <typename... Steps>
-    Column(Heading defined, Steps... path)
+    Column(Heading defined, const Steps&... path)
         : heading(std::move(defined)),
           value([path...](const Item& item) { return cell_of(item, path...); }) {}
 

@@ -71,6 +71,7 @@ std::string figures_table(const Blame& blame) {
 
 std::string culprit_table(const Blame& blame) {
     std::vector<std::vector<std::string>> lines;
+    lines.reserve(blame.culprits.size());
     for (const Culprit& culprit : blame.culprits)
         lines.push_back({"  " + short_name(culprit.line), flag_names(culprit), culprit.source});
     std::string text = align_columns(lines);

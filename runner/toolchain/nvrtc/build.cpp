@@ -180,6 +180,7 @@ private:
 
     NvrtcJob prepare() {
         std::vector<Tokens> expressions;
+        expressions.reserve(request_.entries.size());
         for (const auto& entry : request_.entries)
             expressions.push_back(find_kernel(unit_, outline_, entry).expression);
         for (const auto& symbol : request_.symbols)
@@ -215,6 +216,7 @@ private:
         const std::size_t entries = request_.entries.size();
         const std::size_t named = entries + request_.symbols.size();
         std::vector<std::string> texts;
+        texts.reserve(named);
         for (std::size_t i = 0; i < named; ++i)
             texts.push_back((i < entries ? "" : "&") + spelling_of(expressions[i]));
         const std::size_t probed = probes_.members == TypeProbes::Members::unlisted ? entries : named;

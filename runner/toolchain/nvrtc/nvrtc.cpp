@@ -19,6 +19,7 @@ namespace flagsweep {
 namespace {
 
 struct DestroyNvrtcProgram {
+    // NOLINTNEXTLINE(bugprone-exception-escape): NVRTC is loaded by then
     void operator()(nvrtcProgram program) const noexcept { nvrtcDestroyProgram(&program); }
 };
 using NvrtcProgram = std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, DestroyNvrtcProgram>;

@@ -77,6 +77,7 @@ std::vector<std::string> hazards_with_ints(const Module& module, const std::stri
     EXPECT_TRUE(report.finished);
     const std::string kinds[] = {"race: ", "atomic_order: ", "uninitialised_read: "};
     std::vector<std::string> found;
+    found.reserve(report.hazards.size());
     for (const Hazard& hazard : report.hazards)
         found.push_back(kinds[static_cast<int>(hazard.kind)] + hazard.evidence);
     return found;

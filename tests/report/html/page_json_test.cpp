@@ -32,6 +32,7 @@ TEST(PageJson, EveryCellComesBackHoweverManyValuesThereAre) {
     constexpr std::string_view digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz-_";
     for (const std::int64_t distinct : {1, 2, 64, 65, 4096, 4097}) {
         std::vector<Cell> cells;
+        cells.reserve(2 * distinct);
         for (std::int64_t row = 0; row < 2 * distinct; ++row) cells.emplace_back(row * 7 % distinct);
         const nlohmann::json column = nlohmann::json::parse(json_of(cells))["s"]["columns"][0];
         const std::string places = column["places"];

@@ -80,6 +80,7 @@ std::string changes_text(const char* title, const std::vector<AlikeRows>& groups
             continue;
         }
         std::vector<std::string> phrases;
+        phrases.reserve(worst->changes.size());
         for (const Change change : worst->changes) phrases.push_back(change_phrase(change, *worst, metric));
         const SnapshotRow& row = worst->row();
         lines.push_back({"  " + row.case_name + (row.output.empty() ? "" : ": " + row.output),
