@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <mutex>
+#include <numeric>
 
 #include "base/text.hpp"
 #include "data/data_file.hpp"
@@ -13,13 +15,21 @@
 namespace flagsweep {
 
 Judgement Judge::judge(const Array& output) const {
+    auto difference = std::async(baseline ? std::launch::async : std::launch::deferred, [&] {
+        return baseline
+                   ? std::optional(measure_difference(output, *baseline, judged->tolerance, initial.get()))
+                   : std::nullopt;
+    });
     Judgement judgement{.result_id = result_id(output)};
     if (truth) judgement.error = measure_error(output, *truth, judged->tolerance, initial.get());
     if (truth && judged->has(Reference::Kind::file)) judgement.unlike_file = count_unlike(output, *truth);
-    if (!judged->reference || judged->is_promoted())
+    const bool is_all_finite =
+        judgement.error &&
+        output.size() == std::reduce(judgement.error->ulp_histogram.begin(),
+                                     judgement.error->ulp_histogram.end(), judgement.error->untouched);
+    if (!is_all_finite && (!judged->reference || judged->is_promoted()))
         judgement.nonfinite = find_nonfinite(output, initial.get());
-    if (baseline)
-        judgement.difference = measure_difference(output, *baseline, judged->tolerance, initial.get());
+    judgement.difference = difference.get();
     if (!outputs_folder.empty()) {
         static std::mutex saving;  // two outputs may have the same bits, and so the same file
         const std::lock_guard lock(saving);

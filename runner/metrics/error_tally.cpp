@@ -96,10 +96,12 @@ void tally_lanes(const PairBlock& block, const UlpScale& scale, const ElementTol
         tally.max_rel = relative > tally.max_rel ? relative : tally.max_rel;
         tally.max_ulp = ulps > tally.max_ulp ? ulps : tally.max_ulp;
         tally.max_reference = size > tally.max_reference ? size : tally.max_reference;
-        const Lanes allowed = tolerance.atol + tolerance.rtol * size;
-        const Lanes share = error / allowed;
-        tally.max_share = share > tally.max_share ? share : tally.max_share;
-        tally.beyond_tolerance -= error > allowed;
+        if (tolerance.atol < HUGE_VAL) {
+            const Lanes allowed = tolerance.atol + tolerance.rtol * size;
+            const Lanes share = error / allowed;
+            tally.max_share = share > tally.max_share ? share : tally.max_share;
+            tally.beyond_tolerance -= error > allowed;
+        }
 
         // Just below a power of two, the exponent is one less: each bin includes its upper end.
         auto bin = LaneBits(LaneWords(ulps > 0 ? LaneBits(ulps) - 1 : 0) >> 52) - 1020;
