@@ -4,6 +4,7 @@
 #include <csignal>
 #include <future>
 
+#include "backend/gpu/gpu.hpp"
 #include "base/files.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
@@ -101,7 +102,8 @@ ExitStatus record_command(const CommandLine& line) {
         throw InputError({config},
                          "this recording is there already; remove its folder, or give another --out");
     find_nvcc();
-    const SessionOptions machine{choose_backend(line)};
+    if (!gpu_driver_installed()) remark("note: no NVIDIA driver is installed, and recording needs a GPU");
+    const SessionOptions machine{gpu_driver_installed() ? "gpu" : "emulator"};
 
     RecordingSummary summary;
     int status = 0;

@@ -59,10 +59,15 @@ void check_launch(const Launch& launch, const std::vector<CppType>& signature) {
     for (std::size_t i = 0; i < signature.size(); ++i) {
         const Parameter& given = launch.parameters[i];
         if (fits(given, signature[i])) continue;
+        const bool is_zero =
+            given.kind == Parameter::Kind::scalar && given.bytes == std::vector<std::byte>(sizeof(void*));
         throw VariantFailure(
             Status::launch_error,
-            fmt::format("argument {} ('{}') is {}, but kernel '{}' takes {}", i + 1, given.name,
-                        describe_given(given), launch.entry, describe_wanted(signature[i])));
+            fmt::format("argument {} ('{}') is {}, but kernel '{}' takes {}{}", i + 1, given.name,
+                        describe_given(given), launch.entry, describe_wanted(signature[i]),
+                        is_zero && signature[i].is_pointer
+                            ? "; for a null pointer, write value = \"null\" and no type"
+                            : ""));
     }
 }
 

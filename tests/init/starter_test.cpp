@@ -49,6 +49,13 @@ TEST(Starter, FindsMacrosRolesAndSharedMemory) {
     EXPECT_THAT(config, HasSubstr(R"("both", type = "f32", shape = "n", role = "inout")"));
 }
 
+TEST(Starter, AnElementThatAReferenceNamesMayBeWritten) {
+    const std::string config = starter_for(
+        "__global__ void k(float* a, float* b) { float& x = a[0]; const float& y = b[0]; x += y; }");
+    EXPECT_THAT(config, HasSubstr(R"("a", type = "f32", shape = "n", role = "inout")"));
+    EXPECT_THAT(config, HasSubstr(R"("b", type = "f32", shape = "n", init)"));
+}
+
 TEST(Starter, SaysWhyAKernelOrAReferenceIsLeftOut) {
     const std::string text =
         "__global__ void wide(double* y) { *y = 1; }\n__global__ void broken(float* y) { *y = f(1); }";

@@ -94,6 +94,16 @@ TEST(ProgramSources, TypesComeFromTheSignature) {
     EXPECT_FALSE(sources.find(other, {}).has_value());
 }
 
+TEST(RecordCommand, AProgramWithNoKernelKeepsItsOutputAndStatus) {
+    const ScratchFolder files;
+    const Finished done =
+        flagsweep({"record", "--out", files.path() / "out", "--", "sh", "-c", "echo --out; exit 7"});
+    EXPECT_EQ(done.status, 7);
+    EXPECT_EQ(done.out, "--out\n");
+    EXPECT_THAT(done.err, HasSubstr("launched no kernel"));
+    EXPECT_FALSE(exists(files.path() / "out"));
+}
+
 TEST(RecordCommand, RefusesBeforeItStartsTheProgram) {
     const ScratchFolder files;
     const auto refusal = [&](std::vector<std::string> options) {

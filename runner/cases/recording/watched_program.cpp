@@ -81,6 +81,7 @@ WatchedProgram::WatchedProgram(std::vector<std::string> command, capture::Reques
 WatchedProgram::~WatchedProgram() {
     std::error_code ignored;
     remove_all(captured_, ignored);
+    std::filesystem::remove(captured_.parent_path(), ignored);  // if nothing was recorded
 }
 
 int WatchedProgram::wait() const {

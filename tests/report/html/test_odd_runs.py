@@ -41,6 +41,7 @@ class Verdicts(PageCase):
 
         self.open_rows(case("8") + case("16"))
         self.assertEqual(self.page.each("#answer .copyable code"), ["nvcc -ftz=true"])
+        self.assertEqual(self.page.each("#answer .purpose"), ["To build the variant ftz=true:"])
         self.open_rows(case("8") + case("16", " -std=c++20"))
         self.assertEqual(self.page.each("#answer .copyable code"), [])
 

@@ -115,7 +115,9 @@ Role guess_role(const std::string& pointer, TokenSpan body) {
         if (token_at(body, after) == ".") after += 2;
         const std::string& next = token_at(body, after).text;
         if (!is_element && next == "+=") continue;  // the pointer moves
-        if (!is_element || is_one_of(token_at(body, i - 1).text, "& ++ --") ||
+        const bool is_aliased = token_at(body, i - 1) == "=" && token_at(body, i - 3) == "&" &&
+                                token_at(body, i - 4) != "const" && token_at(body, i - 5) != "const";
+        if (!is_element || is_aliased || is_one_of(token_at(body, i - 1).text, "& ++ --") ||
             is_one_of(next, "+= -= *= /= %= |= &= ^= <<= >>= ++ --"))
             return Role::inout;
         (next == "=" ? writes : reads) = true;

@@ -151,14 +151,16 @@ Sheet inputs_sheet(const Rows& rows) {
 }
 
 Sheet run_sheet(const RunRecord& run, const Analysis& analysis) {
-    const NamedTexts facts{{"name", std::filesystem::path(run.config_path).stem()},
-                           {"setting", setting_of(run)},
-                           {"headline", analysis.answer.headline},
-                           {"compile_with", command_for_all(analysis)},
-                           {"started", run.started},
-                           {"config_path", run.config_path},
-                           {"config_text", run.config_text},
-                           {"settings", fmt::to_string(fmt::join(run.settings, "  "))}};
+    const NamedTexts facts{
+        {"name", std::filesystem::path(run.config_path).stem()},
+        {"setting", setting_of(run)},
+        {"headline", analysis.answer.headline},
+        {"compile_with", command_for_all(analysis)},
+        {"variant_to_set", analysis.answer.to_set != nullptr ? analysis.answer.to_set->variant : ""},
+        {"started", run.started},
+        {"config_path", run.config_path},
+        {"config_text", run.config_text},
+        {"settings", fmt::to_string(fmt::join(run.settings, "  "))}};
     std::vector<std::string> keys;
     Lines lines(1);
     for (const auto& [key, text] : facts) {

@@ -39,7 +39,8 @@ function statementsCard() {
   const block = ([kernel, statements]) => el("li", el("h4", kernel ?? "All kernels together"), el("dl", statements.map(line)));
   const list = paged(el("ul", { id: "statements" }), [...kernels], 6, "kernel", block);
   const command = sheets.run.at(0, "compile_with");
-  return kernels.size > 0 && card("May I ship it?", null, list, command && copyable(command));
+  const purpose = command && el("p.purpose", `To build the variant ${sheets.run.at(0, "variant_to_set")}:`);
+  return kernels.size > 0 && card("May I ship it?", null, list, purpose, command && copyable(command));
 }
 
 function speedPill({ speed, speedup }) {
