@@ -218,10 +218,10 @@ TEST_P(AnswersOnAtomics, AFlagFarAboveTheSpreadIsNamed) {
 }
 
 TEST_P(AnswersOnAtomics, AToleranceWithinTheVariationIsCalledChance) {
-    EXPECT_THAT(
-        unwrapped(deposit("atomicAdd(p, 3 / (1 + v));", "'', '-prec-div=false'", "tolerance = { diff_rel_l2_err = 1e-12 }")
-                      .finished.out),
-        HasSubstr("may pass or fail by chance"));
+    EXPECT_THAT(unwrapped(deposit("atomicAdd(p, 3 / (1 + v));", "'', '-prec-div=false'",
+                                  "tolerance = { diff_rel_l2_err = 1e-12 }")
+                              .finished.out),
+                HasSubstr("may pass or fail by chance"));
 }
 
 TEST_P(Answers, ARecordedFaultIsABugThoughTheReplayEndsWell) {

@@ -50,8 +50,10 @@ std::vector<Statement> warnings_on(const KernelView& kernel) {
     for (const Rows* rows : kernel.outputs) {
         const std::optional<double> noise = noise_limit(*rows);
         const auto may_be_chance = [&](const Row* row) {
-            return row->status == Status::out_of_tolerance && row->tolerance &&
-                   row->tolerance->limit.starts_with("diff_") && distance_of(*row) <= *noise;
+            if (!row->tolerance || !row->tolerance->limit.starts_with("diff_")) return false;
+            return row->status == Status::out_of_tolerance
+                       ? distance_of(*row) <= *noise
+                       : row->tolerance->limit == "diff_rel_l2_err" && row->spread > row->tolerance->most;
         };
         if (!noise || std::isinf(*noise) || std::ranges::none_of(*rows, may_be_chance)) continue;
         warnings.push_back(
