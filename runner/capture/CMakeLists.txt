@@ -11,7 +11,7 @@ endif()
 
 # It lives in other people's programs, so it brings its own libraries and shows one symbol.
 file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
-add_library(flagsweep-capture MODULE ${sources} names.cpp ../base/digest.cpp)
+add_library(flagsweep-capture MODULE ${sources} names.cpp ../base/demangle.cpp ../base/digest.cpp)
 target_include_directories(flagsweep-capture PRIVATE ${PROJECT_SOURCE_DIR}/runner ${xxhash_INCLUDE_DIR})
 target_include_directories(flagsweep-capture SYSTEM PRIVATE ${cupti_INCLUDE_DIR})
 target_compile_definitions(flagsweep-capture PRIVATE XXH_INLINE_ALL)

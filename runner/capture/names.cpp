@@ -1,9 +1,6 @@
-#include <cxxabi.h>
-
 #include <cstdio>
-#include <cstdlib>
-#include <memory>
 
+#include "base/demangle.hpp"
 #include "capture/log.hpp"
 
 namespace flagsweep::capture {
@@ -28,12 +25,7 @@ std::string full_name(const std::string& symbol) {
     int start = 0;
     const bool is_static = std::sscanf(symbol.c_str(), "__nv_static_%4zu_%n", &file_letters, &start) == 1 &&
                            start + file_letters + 1 < symbol.size();
-    std::string mangled = is_static ? symbol.substr(start + file_letters + 1) : symbol;
-    const std::unique_ptr<char, decltype(&std::free)> demangled(
-        mangled.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr) : nullptr,
-        std::free);
-    if (!demangled) return mangled;
-    std::string name = demangled.get();
+    std::string name = demangled(is_static ? symbol.substr(start + file_letters + 1) : symbol);
     constexpr std::string_view unnamed = "(anonymous namespace)::";
     for (std::size_t at = 0; (at = name.find(unnamed)) != std::string::npos;) name.erase(at, unnamed.size());
     // A static name may also be put in a namespace that holds a hash of its file.

@@ -26,10 +26,11 @@ ExitStatus blame_command(const CommandLine& line) {
     if (!study.is_among_variants())
         remark(fmt::format("note: '{}' is not among the config's variants, and is built as typed",
                            study.variant().label));
-    const std::filesystem::path table = output_folder(line) / "blame.csv";
+    const std::filesystem::path folder = output_folder(line);
+    const std::filesystem::path table = folder / "blame.csv";
     const bool all_answered = study.run(choose_backend(line), table, line.report.dialect, show);
     show(fmt::format("The table is {}\n", table.string()));
-    refresh_page(output_folder(line));
+    refresh_page(folder);
     return all_answered ? all_well : rows_failed;
 }
 

@@ -19,7 +19,7 @@ SweepOptions sweep_options(const CommandLine& line) {
     if (!line.shard.empty() && !options.shard)
         throw InputError(
             fmt::format("--shard takes I/N with I from 0 to N - 1, such as 0/4; got '{}'", line.shard));
-    if (line.save_outputs) options.outputs_folder = output_folder(line) / "outputs";
+    if (line.save_outputs) options.outputs_folder = options.folder / "outputs";
     return options;
 }
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/demangle.hpp"
 #include "base/status.hpp"
-#include "toolchain/source/entries.hpp"
 
 namespace flagsweep {
 namespace {

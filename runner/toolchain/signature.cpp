@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/demangle.hpp"
 #include "base/status.hpp"
 #include "toolchain/promote/layout.hpp"
 #include "toolchain/source/entries.hpp"

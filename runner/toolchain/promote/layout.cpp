@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/demangle.hpp"
 #include "toolchain/promote/obstacles.hpp"
 #include "toolchain/source/entries.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/demangle.hpp"
 #include "base/status.hpp"
 #include "ptx/parser.hpp"
 #include "toolchain/assemble.hpp"

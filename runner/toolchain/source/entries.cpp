@@ -1,12 +1,10 @@
 #include "toolchain/source/entries.hpp"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 
+#include "base/demangle.hpp"
 #include "base/status.hpp"
 
 namespace flagsweep {
@@ -105,13 +103,6 @@ void require_one_scope(const Unit& unit, const std::vector<const Declaration*>& 
 }
 
 }  // namespace
-
-std::string demangled(const std::string& name) {
-    if (!name.starts_with("_Z")) return name;
-    const std::unique_ptr<char, void (*)(void*)> text(
-        abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-    return text ? text.get() : name;
-}
 
 std::vector<const Declaration*> kernels_of(const Outline& outline) {
     std::vector<const Declaration*> kernels;

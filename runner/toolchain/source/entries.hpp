@@ -29,7 +29,4 @@ std::vector<const Declaration*> kernels_of(const Outline& outline);
 
 bool is_device_variable(const Declaration& declaration);
 
-/// A C++ name for a mangled one; any other text as it is.
-std::string demangled(const std::string& name);
-
 }  // namespace flagsweep

@@ -1,12 +1,9 @@
 #include "backend/emulator/decode/symbols.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 
 #include "backend/emulator/machine/addresses.hpp"
+#include "base/demangle.hpp"
 #include "base/status.hpp"
 
 namespace flagsweep::emulator {
@@ -114,11 +111,7 @@ Slot KernelSymbols::constant(u64 bits, Width width) {
 }
 
 std::string readable_name(const std::string& mangled) {
-    std::string plain = mangled.substr(0, mangled.find('#'));
-    if (!plain.starts_with("_Z")) return plain;
-    const std::unique_ptr<char, decltype(&std::free)> demangled(
-        abi::__cxa_demangle(plain.c_str(), nullptr, nullptr, nullptr), std::free);
-    const std::string full = demangled ? demangled.get() : plain;
+    const std::string full = demangled(mangled.substr(0, mangled.find('#')));
     const std::size_t scope = full.rfind("::");
     const bool ends_in_name =
         scope != std::string::npos && full.find_first_of(")>", scope) == std::string::npos;
