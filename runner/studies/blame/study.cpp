@@ -4,36 +4,14 @@
 
 #include <algorithm>
 
-#include "cases/toml/plan/variants.hpp"
+#include "cases/toml/plan/choice.hpp"
 #include "studies/blame/account.hpp"
 
 namespace flagsweep {
 namespace {
 
-/// From a label, or from options as typed for nvcc. It need not be one of the config's variants.
-Variant variant_to_blame(const Config& config, const Sources& plan, const std::string& wanted) {
-    std::vector<std::string> labels;
-    for (const Variant& variant : plan.variants) {
-        if (variant.label == wanted) return variant;
-        labels.push_back(variant.label);
-    }
-    const KernelConfig& kernel = *std::ranges::find(config.kernels, plan.name,
-                                                    [](const KernelConfig& each) { return each.name.value; });
-    std::vector<std::string> dropped;
-    try {
-        return variant_of(kernel, {wanted}, dropped);
-    } catch (const InputError& error) {
-        const std::string hint = spelling_hint(wanted, labels);
-        throw InputError(fmt::format("--variant '{}' is no variant of kernel '{}'{}", wanted, plan.name,
-                                     hint.empty() ? ": " + error.cause() : hint));
-    }
-}
-
 std::vector<const Case*> cases_to_blame(const Plan& plan, const std::vector<std::string>& kernels) {
-    std::vector<const Case*> cases;
-    for (const Case& planned : plan.cases)
-        if (is_selected(planned, kernels)) cases.push_back(&planned);
-    if (cases.empty()) throw InputError("the config leaves no case to run");
+    std::vector<const Case*> cases = chosen_cases(plan, kernels);
     const Sources& kernel = *cases.front()->kernel;
     if (cases.back()->kernel->name != kernel.name)
         throw InputError("blame takes one kernel at a time; choose it with --kernel");
@@ -51,7 +29,7 @@ BlameStudy::BlameStudy(const Config& config, const std::vector<std::string>& ker
     : config_(config),
       plan_(make_plan(config, kernels)),
       cases_(cases_to_blame(plan_, kernels)),
-      variant_(variant_to_blame(config, *cases_.front()->kernel, variant)) {
+      variant_(chosen_variant(config, *cases_.front()->kernel, variant)) {
     if (variant_.label == cases_.front()->baseline().label)
         throw InputError(
             fmt::format("'{}' is the baseline; name the variant to compare with it", variant_.label));

@@ -66,6 +66,14 @@ public:
     /// For an op with several results: the register itself if it fits, or else scratch to `write` later.
     Slot result_slot(const ptx::Operand& destination, Width width);
 
+    /// For Op::detail. It lives as long as the kernel.
+    template <typename Detail>
+    const Detail* keep(Detail detail) {
+        const auto kept = std::make_shared<const Detail>(std::move(detail));
+        symbols_.kernel().details.push_back(kept);
+        return kept.get();
+    }
+
     /// Appends the op, under the instruction's guard.
     Op& emit(const Op& op);
     Op& jump_to(const std::string& label);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -51,6 +52,7 @@ struct Kernel {
     std::vector<SharedArray> shared_arrays{{"dynamic shared memory"}};
     u32 static_shared_bytes = 0;
     bool has_gates = false;
+    std::vector<std::shared_ptr<const void>> details;  // of its ops
     /// Why each instruction that could not be decoded is unsupported. It fails only if it is executed.
     std::vector<std::string> refusals;
     /// Remarks for the run's report, each with the first source line that it applies to.

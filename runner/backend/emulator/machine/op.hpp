@@ -112,6 +112,8 @@ struct Op {
     Handler inner = nullptr;
     Update update = nullptr;
     Collective collective = nullptr;
+    /// What does not fit here, as Emitter::keep gave it. The handler knows its type.
+    const void* detail = nullptr;
 };
 
 }  // namespace flagsweep::emulator
