@@ -5,20 +5,6 @@
 #include "studies/blame/study.hpp"
 
 namespace flagsweep {
-namespace {
-
-/// Blame needs no run, so a folder without one that can be read is no error.
-void refresh_page(const std::filesystem::path& folder) {
-    if (!std::filesystem::exists(journal_path(folder))) return;
-    try {
-        rewrite_page(folder);
-        show(fmt::format("The run's report is {}\n", page_path(folder).string()));
-    } catch (const InputError& error) {
-        remark("note: the report is left as it was: " + error.cause());
-    }
-}
-
-}  // namespace
 
 ExitStatus blame_command(const CommandLine& line) {
     const Config config = config_from(line);

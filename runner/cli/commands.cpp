@@ -46,6 +46,17 @@ std::filesystem::path output_folder(const CommandLine& line) {
     return "results" / (is_recording ? config.parent_path().filename() : config.stem());
 }
 
+void refresh_page(const std::filesystem::path& folder) {
+    if (!std::filesystem::exists(journal_path(folder))) return;
+    try {
+        rewrite_page(folder);
+        show("The run's report is " + page_path(folder).string() + '\n');
+    } catch (const InputError& error) {
+        // The study needs no run, so one that cannot be read is no error.
+        note("the report is left as it was: " + error.cause());
+    }
+}
+
 ExitStatus init_command(const CommandLine& line) {
     show(schema_directive() + starter_config(line.source, line.entry,
                                              {line.include_dirs.begin(), line.include_dirs.end()},

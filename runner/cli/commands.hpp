@@ -76,6 +76,9 @@ std::string choose_backend(const CommandLine& line);
 
 std::filesystem::path output_folder(const CommandLine& line);
 
+/// Brings a study's new table onto the page of the folder's run, if it has one.
+void refresh_page(const std::filesystem::path& folder);
+
 /// Results go to standard output, and remarks to standard error.
 void show(const std::string& text);
 void remark(const std::string& text);
