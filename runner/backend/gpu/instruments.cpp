@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cmath>
 
+#include "base/channel.hpp"
 #include "base/status.hpp"
 #include "toolchain/pool.hpp"
 

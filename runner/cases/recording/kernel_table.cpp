@@ -7,6 +7,7 @@
 #include "cases/recording/arguments_text.hpp"
 #include "cases/toml/config/toml_text.hpp"
 #include "toolchain/options.hpp"
+#include "toolchain/words.hpp"
 
 namespace flagsweep {
 namespace {

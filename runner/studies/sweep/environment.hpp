@@ -4,6 +4,7 @@
 
 #include "engine/case.hpp"
 #include "model/backend.hpp"
+#include "model/run_settings.hpp"
 #include "model/variant.hpp"
 
 namespace flagsweep {
