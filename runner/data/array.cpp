@@ -37,6 +37,8 @@ void Array::widen(std::size_t first, std::span<double> into) const {
     switch (type_) {
         case ElementType::f16: return widen_as<std::uint16_t>(*this, first, into, f16_to_float);
         case ElementType::bf16: return widen_as<std::uint16_t>(*this, first, into, bf16_to_float);
+        case ElementType::e4m3: return widen_as<std::uint8_t>(*this, first, into, e4m3_to_float);
+        case ElementType::e5m2: return widen_as<std::uint8_t>(*this, first, into, e5m2_to_float);
         case ElementType::f32: return widen_as<float>(*this, first, into);
         case ElementType::f64: return widen_as<double>(*this, first, into);
         case ElementType::i8: return widen_as<std::int8_t>(*this, first, into);

@@ -8,7 +8,6 @@
 #include <cfloat>
 #include <cmath>
 #include <cstring>
-#include <fstream>
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
@@ -20,12 +19,12 @@ namespace flagsweep {
 namespace {
 
 void read_payload(const DataFile& file, const BinaryLayout& layout, std::span<std::byte> into) {
-    std::ifstream stream(file.path, std::ios::binary);
-    stream.seekg(static_cast<std::streamoff>(layout.offset));
+    StoredBytes stored(file, layout);
+    stored.skip(layout.offset);
     const std::size_t run = layout.record_bytes == 0 ? into.size() : layout.field_bytes;
     for (std::size_t done = 0; done < into.size(); done += run) {
-        if (done > 0) stream.ignore(static_cast<std::streamsize>(layout.record_bytes - run));
-        if (!stream.read(reinterpret_cast<char*>(&into[done]), static_cast<std::streamsize>(run)))
+        if (done > 0) stored.skip(layout.record_bytes - run);
+        if (!stored.read(into.subspan(done, run)))
             throw data_file_error(file, "could not be read to its end");
     }
 }
@@ -76,6 +75,27 @@ bool always_converts(const BinaryLayout& layout, ElementType to) {
 }
 
 }  // namespace
+
+StoredBytes::StoredBytes(const DataFile& file, const BinaryLayout& layout)
+    : unpacked_(layout.unpacked),
+      size_(unpacked_ ? unpacked_->bytes().size() : std::filesystem::file_size(file.path)) {
+    if (!unpacked_) stream_.open(file.path, std::ios::binary);
+}
+
+void StoredBytes::skip(std::size_t count) {
+    if (!unpacked_) stream_.ignore(static_cast<std::streamsize>(count));
+    position_ = std::min(position_ + count, size_);
+}
+
+bool StoredBytes::read(std::span<std::byte> into) {
+    if (into.size() > size_ - position_) return false;
+    if (unpacked_)
+        std::ranges::copy(unpacked_->bytes().subspan(position_, into.size()), into.begin());
+    else if (!stream_.read(reinterpret_cast<char*>(into.data()), std::ssize(into)))
+        return false;
+    position_ += into.size();
+    return true;
+}
 
 BinaryLayout raw_layout(const DataFile& file, bool is_reference) {
     const std::size_t size = std::filesystem::file_size(file.path);

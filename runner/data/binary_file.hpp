@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <fstream>
+#include <memory>
 #include <string>
 
 #include "data/array.hpp"
@@ -21,8 +23,29 @@ struct BinaryLayout {
     /// that field.
     std::size_t record_bytes = 0;
     std::size_t field_bytes = 0;
+    /// In place of the file's own bytes, if it is an archive.
+    std::shared_ptr<const MappedMemory> unpacked;
+    std::string note;  // on a type that had to be assumed
 
     std::size_t element_bytes() const { return is_extended ? sizeof(long double) : traits(type).bytes; }
+};
+
+/// Reads the bytes that a layout describes, from their start.
+class StoredBytes {
+public:
+    StoredBytes(const DataFile& file, const BinaryLayout& layout);
+
+    std::size_t position() const { return position_; }
+    std::size_t size() const { return size_; }
+    void skip(std::size_t count);
+    /// False if too few are left.
+    [[nodiscard]] bool read(std::span<std::byte> into);
+
+private:
+    std::shared_ptr<const MappedMemory> unpacked_;
+    std::ifstream stream_;
+    std::size_t size_;
+    std::size_t position_ = 0;
 };
 
 /// A raw file holds the buffer's own type; a reference's may hold f64 instead.

@@ -21,26 +21,32 @@ namespace {
 
 enum class DataFormat : std::uint8_t { npy, raw, text };
 
+std::string in_lower_case(std::string text) {
+    for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    return text;
+}
+
 /// Raw numbers could begin with anything, so only NumPy's long mark is held against a `.bin`.
 void refuse_wrong_content(const DataFile& file, DataFormat format) {
     std::string start(8, '\0');
     std::ifstream(file.path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
-    if (format != DataFormat::npy && start.starts_with(npy_magic))
+    if ((format != DataFormat::npy || is_npz(file.path)) && start.starts_with(npy_magic))
         throw data_file_error(file, "is a NumPy file; give it the ending .npy");
-    if (format == DataFormat::raw) return;
+    if (format == DataFormat::raw || is_npz(file.path)) return;
     if (start.starts_with("PK\x03\x04") || start.starts_with("\xd0\xcf\x11\xe0"))
         throw data_file_error(file,
-                              "is a workbook or an archive; save the one array as CSV or with numpy.save");
+                              "is a workbook or an archive; save the one array as CSV or with numpy.save, or "
+                              "give what numpy.savez wrote the ending .npz");
     if (start.starts_with("\x1f\x8b")) throw data_file_error(file, "is compressed; unpack it first");
 }
 
 DataFormat checked_format(const DataFile& file) {
     require_file(file.path, file.named_at);
-    std::string ending = file.path.extension();
-    for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    const std::string ending = in_lower_case(file.path.extension());
     const bool is_text = ending == ".csv" || ending == ".tsv" || ending == ".txt";
-    if (!is_text && ending != ".npy" && ending != ".bin")
-        throw data_file_error(file, "is of no known kind; data files end in .npy, .bin, .csv, .tsv or .txt");
+    if (!is_text && ending != ".npy" && ending != ".npz" && ending != ".bin")
+        throw data_file_error(file,
+                              "is of no known kind; data files end in .npy, .npz, .bin, .csv, .tsv or .txt");
     const std::uint64_t size = std::filesystem::file_size(file.path);
     if (size == 0) throw data_file_error(file, "is empty");
     if (size > host_memory_bytes())
@@ -48,8 +54,8 @@ DataFormat checked_format(const DataFile& file) {
                                                 format_bytes(static_cast<double>(size)),
                                                 format_bytes(static_cast<double>(host_memory_bytes()))));
     const DataFormat format = is_text            ? DataFormat::text
-                              : ending == ".npy" ? DataFormat::npy
-                                                 : DataFormat::raw;
+                              : ending == ".bin" ? DataFormat::raw
+                                                 : DataFormat::npy;
     refuse_wrong_content(file, format);
     return format;
 }
@@ -77,17 +83,31 @@ TrueValues read_text_truth(const DataFile& file) {
     return truth;
 }
 
+FileReading reading_of(const DataFile& file, Shape shape, const std::string& note) {
+    return {std::move(shape), note.empty() ? "" : fmt::format("{}: {}", file.path.string(), note)};
+}
+
 FileReading check_text(const DataFile& file, CsvElements elements) {
     const auto table = cached_csv(file, elements);
-    return {table->shape, table->note.empty() ? "" : fmt::format("{}: {}", file.path.string(), table->note)};
+    return reading_of(file, table->shape, table->note);
 }
 
 }  // namespace
 
+bool is_npz(const std::filesystem::path& path) { return in_lower_case(path.extension()) == ".npz"; }
+
+std::pair<std::string, std::optional<std::string>> split_array_name(const std::string& name) {
+    constexpr std::string_view joint = ".npz:";
+    const std::size_t at = in_lower_case(name).rfind(joint);
+    if (at == std::string::npos) return {name, std::nullopt};
+    return {name.substr(0, at + joint.size() - 1), name.substr(at + joint.size())};
+}
+
 FileReading check_data_file(const DataFile& file) {
     const DataFormat format = checked_format(file);
     if (format == DataFormat::text) return check_text(file, CsvElements::own_type);
-    return {check_binary(file, layout_of(file, format, false))};
+    const BinaryLayout layout = layout_of(file, format, false);
+    return reading_of(file, check_binary(file, layout), layout.note);
 }
 
 std::string rounding_of(const DataFile& file) {
@@ -118,7 +138,8 @@ Array read_data_file(const DataFile& file, Sharing sharing) {
 FileReading check_true_values(const DataFile& file) {
     const DataFormat format = checked_format(file);
     if (format == DataFormat::text) return check_text(file, truth_elements(file));
-    return {fitted_shape(file, layout_of(file, format, true).shape)};
+    const BinaryLayout layout = layout_of(file, format, true);
+    return reading_of(file, fitted_shape(file, layout.shape), layout.note);
 }
 
 TrueValues read_true_values(const DataFile& file) {

@@ -146,7 +146,7 @@ std::vector<long double> special_values(ElementType type) {
     std::vector<long double> values{std::numeric_limits<long double>::quiet_NaN()};
     for (const long double x :
          {0.0L, tiniest, normal * 0.375L, normal - tiniest, normal, 1.0L, highest, HUGE_VALL})
-        values.insert(values.end(), {x, -x});
+        if (std::isfinite(x) || format.has_infinity) values.insert(values.end(), {x, -x});
     return values;
 }
 

@@ -27,6 +27,8 @@ auto with_storage_type(ElementType type, Visit visit) {
         case ElementType::i64: return visit(std::int64_t{});
         case ElementType::u32: return visit(std::uint32_t{});
         case ElementType::u64: return visit(std::uint64_t{});
+        case ElementType::e4m3:
+        case ElementType::e5m2:
         case ElementType::u8:
         case ElementType::boolean: return visit(std::uint8_t{});
         default: return visit(std::uint16_t{});
@@ -47,35 +49,41 @@ void write_unaligned(T value, std::byte* into) {
 
 ElementRange compute_range(ElementType type) {
     const ElementTraits& format = traits(type);
-    if (format.is_float) {
-        const long double largest =
-            std::ldexp(2 - std::ldexp(1.0L, 1 - format.precision), 1 - format.min_exponent);
-        return {-largest, largest};
-    }
+    if (format.is_float) return {-largest_float(type), largest_float(type)};
     const long double count =
         type == ElementType::boolean ? 2 : std::ldexp(1.0L, static_cast<int>(format.bytes) * 8);
     return format.is_signed ? ElementRange{-count / 2, count / 2 - 1} : ElementRange{0, count - 1};
 }
 
 /// Adding a power of two whose last place is the target's makes the processor do the rounding.
-std::uint16_t narrow_to_16_bits(double value, int fraction_bits, std::int64_t min_exponent) {
-    const std::int64_t infinity = 0x7fff >> fraction_bits << fraction_bits;
-    if (std::isnan(value)) return static_cast<std::uint16_t>(infinity | 1 << (fraction_bits - 1));
+std::uint16_t narrow_to_small_float(double value, int fraction_bits, std::int64_t min_exponent,
+                                    SmallFloatBits special) {
+    if (std::isnan(value)) return special.nan;
     const double magnitude = std::min(std::fabs(value), 0x1p200);
     const std::int64_t exponent =
         std::max((std::bit_cast<std::int64_t>(magnitude) >> 52) - 1023, min_exponent);
     const std::int64_t power = (exponent + 1023 + 52 - fraction_bits) << 52;
     const std::int64_t significand =
         std::bit_cast<std::int64_t>(magnitude + std::bit_cast<double>(power)) - power;
-    const std::int64_t bits = std::min(((exponent - min_exponent) << fraction_bits) + significand, infinity);
-    return static_cast<std::uint16_t>(bits | (std::signbit(value) ? 0x8000 : 0));
+    const std::int64_t bits =
+        std::min<std::int64_t>(((exponent - min_exponent) << fraction_bits) + significand, special.overflow);
+    return static_cast<std::uint16_t>(bits | (std::signbit(value) ? special.sign : 0));
+}
+
+template <typename Bits>
+void narrow_to_small_floats(const ElementTraits format, std::span<const double> values, std::byte* into) {
+    const SmallFloatBits special(format);
+    for (std::size_t k = 0; k < values.size(); ++k)
+        write_unaligned(static_cast<Bits>(narrow_to_small_float(values[k], format.precision - 1,
+                                                                format.min_exponent, special)),
+                        into + sizeof(Bits) * k);
 }
 
 }  // namespace
 
 const ElementRange& range_of(ElementType type) {
     static const auto ranges = [] {
-        std::array<ElementRange, static_cast<std::size_t>(ElementType::boolean) + 1> all{};
+        std::array<ElementRange, element_type_count> all{};
         for (std::size_t k = 0; k < all.size(); ++k) all[k] = compute_range(static_cast<ElementType>(k));
         return all;
     }();
@@ -85,14 +93,18 @@ const ElementRange& range_of(ElementType type) {
 long double load_element(ElementType type, const std::byte* from) {
     if (type == ElementType::f16) return f16_to_float(read_unaligned<std::uint16_t>(from));
     if (type == ElementType::bf16) return bf16_to_float(read_unaligned<std::uint16_t>(from));
+    if (type == ElementType::e4m3) return e4m3_to_float(read_unaligned<std::uint8_t>(from));
+    if (type == ElementType::e5m2) return e5m2_to_float(read_unaligned<std::uint8_t>(from));
     return with_storage_type(type, [&]<typename T>(T) -> long double { return read_unaligned<T>(from); });
 }
 
 bool store_element(ElementType type, long double value, std::byte* into) {
     if (std::isnan(value)) value = std::numeric_limits<long double>::quiet_NaN();
-    if (type == ElementType::f16 || type == ElementType::bf16) {
-        write_unaligned(type == ElementType::f16 ? round_to_f16(value) : round_to_bf16(value), into);
-        return std::isinf(load_element(type, into)) == std::isinf(value);
+    if (is_small_float(type)) {
+        const std::uint16_t bits = round_to_small_float(value, type);
+        std::memcpy(into, &bits, traits(type).bytes);
+        const long double stored = load_element(type, into);
+        return std::fpclassify(stored) == std::fpclassify(value) || std::isfinite(stored);
     }
     return with_storage_type(type, [&]<typename T>(T) {
         if constexpr (std::is_integral_v<T>) {
@@ -121,13 +133,8 @@ std::string misfit_cause(ElementType type, long double value) {
 }
 
 void narrow_elements(ElementType type, std::span<const double> values, std::byte* into) {
-    if (type == ElementType::f16 || type == ElementType::bf16) {
-        const ElementTraits format = traits(type);
-        for (std::size_t k = 0; k < values.size(); ++k)
-            write_unaligned(narrow_to_16_bits(values[k], format.precision - 1, format.min_exponent),
-                            into + 2 * k);
-        return;
-    }
+    if (is_fp8(type)) return narrow_to_small_floats<std::uint8_t>(traits(type), values, into);
+    if (is_small_float(type)) return narrow_to_small_floats<std::uint16_t>(traits(type), values, into);
     with_storage_type(type, [=]<typename T>(T) {
         for (std::size_t k = 0; k < values.size(); ++k) {
             const auto narrow = static_cast<T>(values[k]);

@@ -21,7 +21,7 @@ const ElementRange& range_of(ElementType type);
 /// Exact for every type.
 long double load_element(ElementType type, const std::byte* from);
 
-/// Rounds once. False for a fraction in an integer type, and for a finite value beyond the type's range.
+/// Rounds once. False for a fraction in an integer type, and for a value beyond the type's range.
 [[nodiscard]] bool store_element(ElementType type, long double value, std::byte* into);
 [[nodiscard]] bool store_element(ElementType type, const Real& value, std::byte* into);
 

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <fstream>
 #include <map>
 #include <utility>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "data/npz.hpp"
 #include "data/shape_fit.hpp"
 
 namespace flagsweep {
@@ -143,18 +143,38 @@ private:
     std::string_view text_;
 };
 
+/// NumPy has neither bf16 nor fp8, so their bits travel as unsigned integers or as raw bytes. ml_dtypes
+/// writes
+/// '<V2' for bf16, '<f1' for e5m2, and '<V1' for e4m3 and all its other types of one byte.
+std::optional<ElementType> type_of_bits(const DataFile& file, std::string_view written,
+                                        std::string_view code) {
+    if (file.type == ElementType::bf16 || is_fp8(file.type)) {
+        const std::size_t bytes = traits(file.type).bytes;
+        if (code == fmt::format("i{}", bytes))
+            throw data_file_error(file, fmt::format("holds int{0}, which could be numbers or {1} bits; save "
+                                                    "numbers as float32 and bits as uint{0}",
+                                                    8 * bytes, to_string(file.type)));
+        if (written == "<V1" && file.type == ElementType::e5m2)
+            throw data_file_error(file,
+                                  "holds one of ml_dtypes' types other than float8_e5m2, such as e4m3; "
+                                  "convert it with astype, or save e5m2 bits as uint8");
+        if (code == fmt::format("u{}", bytes) || code == fmt::format("V{}", bytes)) return file.type;
+    }
+    if (code == "V1" && !traits(file.type).is_float && traits(file.type).bytes == 1) return file.type;
+    if (code == "V1") return ElementType::e4m3;
+    if (code == "f1") return ElementType::e5m2;
+    return code == "V2" ? std::optional(ElementType::bf16) : std::nullopt;
+}
+
 void read_npy_type(const DataFile& file, std::string_view written, BinaryLayout& layout) {
     layout.is_swapped = written.starts_with('>');
     std::string_view code = written.substr(std::min(written.find_first_not_of("<>|="), written.size()));
     layout.is_complex = code == "c8" || code == "c16";
     if (layout.is_complex) code = code == "c8" ? "f4" : "f8";
-    if (code == "i2" && file.type == ElementType::bf16)
-        throw data_file_error(file,
-                              "holds int16, which could be numbers or bf16 bits; save numbers as float32 "
-                              "and bits as uint16");
-    // NumPy has no bf16: its bits travel as uint16, or from ml_dtypes as two raw bytes.
-    if (code == "V2" || (code == "u2" && file.type == ElementType::bf16)) {
-        layout.type = ElementType::bf16;
+    if (const auto type = type_of_bits(file, written, code)) {
+        layout.type = *type;
+        if (code == "V1" && *type != file.type)
+            layout.note = "its elements are single bytes of no stated type, and were read as e4m3";
     } else if (code == "f16" && sizeof(long double) == 16) {
         layout.is_extended = true;
     } else if (const auto found = npy_types().find(code); found != npy_types().end()) {
@@ -166,8 +186,7 @@ void read_npy_type(const DataFile& file, std::string_view written, BinaryLayout&
     }
 }
 
-void check_npy_size(const DataFile& file, const BinaryLayout& layout, std::size_t start) {
-    const std::size_t found = std::filesystem::file_size(file.path) - start;
+void check_npy_size(const DataFile& file, const BinaryLayout& layout, std::size_t found) {
     std::size_t needed =
         layout.record_bytes > 0 ? layout.record_bytes : layout.element_bytes() * (layout.is_complex ? 2 : 1);
     for (const std::size_t extent : layout.shape)
@@ -182,10 +201,12 @@ void check_npy_size(const DataFile& file, const BinaryLayout& layout, std::size_
 }  // namespace
 
 BinaryLayout npy_layout(const DataFile& file) {
-    std::ifstream stream(file.path, std::ios::binary);
+    BinaryLayout layout;
+    if (is_npz(file.path)) layout.unpacked = std::make_shared<const MappedMemory>(unpack_npz_array(file));
+    StoredBytes stored(file, layout);
     const auto take = [&](std::size_t count) {
         std::string bytes(count, '\0');
-        if (!stream.read(bytes.data(), static_cast<std::streamsize>(count)))
+        if (!stored.read(std::as_writable_bytes(std::span(bytes))))
             throw data_file_error(file, "is cut short inside its header");
         return bytes;
     };
@@ -205,8 +226,7 @@ BinaryLayout npy_layout(const DataFile& file) {
         throw data_file_error(file, fmt::format("has a header of more than {} bytes", max_npy_header_bytes));
     const std::string text = take(length);
     const NpyHeader header(file, text);
-    BinaryLayout layout{.offset = static_cast<std::size_t>(stream.tellg())};
-    const std::size_t start = layout.offset;
+    layout.offset = stored.position();
     Shape field_shape;
     read_npy_type(
         file, header.has_records() ? header.find_field(layout, field_shape) : std::string(header.type_code()),
@@ -215,7 +235,7 @@ BinaryLayout npy_layout(const DataFile& file) {
     if (layout.is_column_major && !field_shape.empty())
         throw data_file_error(file, "has records in Fortran order; save them in C order");
     layout.shape = header.shape();
-    check_npy_size(file, layout, start);
+    check_npy_size(file, layout, stored.size() - stored.position());
     layout.shape.insert(layout.shape.end(), field_shape.begin(), field_shape.end());
     if (layout.is_complex) layout.shape.push_back(2);
     if (layout.is_extended) require_native_long_doubles(file, layout);
@@ -223,7 +243,9 @@ BinaryLayout npy_layout(const DataFile& file) {
 }
 
 void write_npy(const std::filesystem::path& path, const Array& array) {
-    const ElementType type = array.type() == ElementType::bf16 ? ElementType::u16 : array.type();
+    const ElementType type = array.type() == ElementType::bf16 ? ElementType::u16
+                             : is_fp8(array.type())            ? ElementType::u8
+                                                               : array.type();
     const auto code = std::find_if(npy_types().begin(), npy_types().end(),
                                    [&](const auto& entry) { return entry.second == type; });
     std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",

@@ -8,7 +8,8 @@ namespace flagsweep {
 
 constexpr std::string_view npy_magic = "\x93NUMPY";
 
-/// Reads the header, and checks it against the file's size. Throws InputError.
+/// Of a `.npy`, or an array of a `.npz`. Reads the header, and checks it against the file's size. Throws
+/// InputError.
 BinaryLayout npy_layout(const DataFile& file);
 
 }  // namespace flagsweep

@@ -27,7 +27,8 @@ bool shapes_fit(const Shape& found, const Shape& wanted) {
 }
 
 InputError data_file_error(const DataFile& file, std::string_view cause) {
-    return {file.named_at, fmt::format("'{}' {}", file.path.string(), cause)};
+    return {file.named_at,
+            fmt::format("'{}{}' {}", file.path.string(), file.array ? ":" + *file.array : "", cause)};
 }
 
 Shape fitted_shape(const DataFile& file, const Shape& found, std::string_view remark) {

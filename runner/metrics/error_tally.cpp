@@ -23,6 +23,9 @@ struct UlpScale {
     double greatest = 1;
     double per_binade = 1;
     double overflow = HUGE_VAL;  // the least magnitude that rounds to infinity
+    bool overflows_to_nan = false;
+    /// CUDA's conversions to fp8 give the largest number in place of an overflow.
+    double saturated = NAN;
 
     explicit UlpScale(ElementType type) {
         const ElementTraits& format = traits(type);
@@ -31,6 +34,12 @@ struct UlpScale {
         greatest = two_to_the(1023);
         per_binade = two_to_the(format.precision - 1);
         overflow = (2 - two_to_the(-format.precision)) * two_to_the(1 - format.min_exponent);
+        if (is_fp8(type)) saturated = largest_float(type);
+        if (format.has_infinity) return;
+        // The largest number is even, so the tie above it rounds down.
+        overflow =
+            std::nextafter(saturated + two_to_the(2 - format.min_exponent - format.precision), HUGE_VAL);
+        overflows_to_nan = true;
     }
 };
 
@@ -41,9 +50,11 @@ double truncated_magnitude(double high, double low) {
 }
 
 bool nonfinite_disagree(double value, double high, double low, const UlpScale& scale) {
-    if (std::isnan(value) || std::isnan(high)) return std::isnan(value) != std::isnan(high);
-    if (std::isinf(high) || truncated_magnitude(high, low) >= scale.overflow)
-        return value != std::copysign(HUGE_VAL, high);
+    if (std::isnan(high)) return !std::isnan(value);
+    const bool overflows = std::isinf(high) || truncated_magnitude(high, low) >= scale.overflow;
+    if (std::isnan(value)) return !(overflows && scale.overflows_to_nan);
+    if (std::isfinite(high) && value == std::copysign(scale.saturated, high)) return false;
+    if (overflows) return value != std::copysign(HUGE_VAL, high);
     return std::isinf(value);
 }
 

@@ -13,10 +13,12 @@ namespace {
 constexpr std::size_t hashed_piece = std::size_t{1} << 17;
 
 template <typename Bits>
-Digest digest_with_one_nan(std::span<const Bits> elements, int precision) {
+Digest digest_with_one_nan(std::span<const Bits> elements, const ElementTraits& format) {
     constexpr Bits magnitude = std::numeric_limits<Bits>::max() >> 1;
-    const auto infinity = static_cast<Bits>(magnitude >> (precision - 1) << (precision - 1));
-    const auto is_nan = [&](Bits bits) { return (bits & magnitude) > infinity; };
+    const int fraction_bits = format.precision - 1;
+    const auto largest =
+        static_cast<Bits>(format.has_infinity ? magnitude >> fraction_bits << fraction_bits : magnitude - 1);
+    const auto is_nan = [&](Bits bits) { return (bits & magnitude) > largest; };
     if (std::none_of(elements.begin(), elements.end(), is_nan)) return digest_of(std::as_bytes(elements));
 
     std::vector<Bits> canonical(elements.begin(), elements.end());
@@ -27,11 +29,12 @@ Digest digest_with_one_nan(std::span<const Bits> elements, int precision) {
 Digest digest_of_elements(const Array& array, std::size_t first, std::size_t count) {
     const ElementTraits& format = traits(array.type());
     if (!format.is_float) return digest_of(array.bytes().subspan(first * format.bytes, count * format.bytes));
+    if (format.bytes == 1) return digest_with_one_nan(array.as<std::uint8_t>().subspan(first, count), format);
     if (format.bytes == 2)
-        return digest_with_one_nan(array.as<std::uint16_t>().subspan(first, count), format.precision);
+        return digest_with_one_nan(array.as<std::uint16_t>().subspan(first, count), format);
     if (format.bytes == 4)
-        return digest_with_one_nan(array.as<std::uint32_t>().subspan(first, count), format.precision);
-    return digest_with_one_nan(array.as<std::uint64_t>().subspan(first, count), format.precision);
+        return digest_with_one_nan(array.as<std::uint32_t>().subspan(first, count), format);
+    return digest_with_one_nan(array.as<std::uint64_t>().subspan(first, count), format);
 }
 
 }  // namespace

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <initializer_list>
 #include <map>
 
 namespace flagsweep {
 namespace {
 
-constexpr std::array<ElementTraits, 13> all_traits{{
+constexpr std::array<ElementTraits, element_type_count> all_traits{{
     {"f16", 2, true, true, 11, -14},
     {"bf16", 2, true, true, 8, -126},
     {"f32", 4, true, true, 24, -126},
@@ -22,6 +23,8 @@ constexpr std::array<ElementTraits, 13> all_traits{{
     {"i64", 8, false, true, 0, 0},
     {"u64", 8, false, false, 0, 0},
     {"bool", 1, false, false, 0, 0},
+    {"e4m3", 1, true, true, 4, -6, false},
+    {"e5m2", 1, true, true, 3, -14},
 }};
 
 using TypesByName = std::map<std::string, ValueType, std::less<>>;
@@ -45,8 +48,11 @@ void add_type(TypesByName& types, ElementType element, std::initializer_list<con
 const TypesByName& types_by_name() {
     static const TypesByName table = [] {
         TypesByName types;
-        add_type(types, ElementType::f16, {"half", "__half"}, {});
-        add_type(types, ElementType::bf16, {"nv_bfloat16", "__nv_bfloat16"}, {});
+        add_type(types, ElementType::f16, {"half", "__half", "at::Half", "c10::Half"}, {});
+        add_type(types, ElementType::bf16, {"nv_bfloat16", "__nv_bfloat16", "at::BFloat16", "c10::BFloat16"},
+                 {});
+        add_type(types, ElementType::e4m3, {"__nv_fp8_e4m3", "at::Float8_e4m3fn", "c10::Float8_e4m3fn"}, {});
+        add_type(types, ElementType::e5m2, {"__nv_fp8_e5m2", "at::Float8_e5m2", "c10::Float8_e5m2"}, {});
         add_type(types, ElementType::f32, {"float"}, {"float"});
         add_type(types, ElementType::f64, {"double"}, {"double"});
         add_type(types, ElementType::i8, {"char", "signed char", "int8_t"}, {"char"});
@@ -66,6 +72,10 @@ const TypesByName& types_by_name() {
         add_type(types, ElementType::boolean, {}, {});
         for (const char* name : {"half2", "__half2"}) types[name] = {ElementType::f16, 2, 4};
         for (const char* name : {"nv_bfloat162", "__nv_bfloat162"}) types[name] = {ElementType::bf16, 2, 4};
+        for (const std::size_t lanes : {2, 4})
+            for (const ElementType type : {ElementType::e4m3, ElementType::e5m2})
+                types["__nv_fp8x" + std::to_string(lanes) + "_" + std::string(to_string(type))] = {
+                    type, lanes, lanes};
         return types;
     }();
     return table;
@@ -74,6 +84,23 @@ const TypesByName& types_by_name() {
 }  // namespace
 
 const ElementTraits& traits(ElementType type) { return all_traits.at(static_cast<std::size_t>(type)); }
+
+double largest_float(ElementType type) {
+    const ElementTraits& format = traits(type);
+    const int lacking = format.has_infinity ? 0 : 1;
+    return std::ldexp(2 - std::ldexp(1.0, 1 + lacking - format.precision), 1 + lacking - format.min_exponent);
+}
+
+std::string_view usual_relative_tolerance(ElementType type) {
+    switch (type) {
+        case ElementType::f64: return "1e-12";
+        case ElementType::f16: return "2e-3";
+        case ElementType::bf16: return "1e-2";
+        case ElementType::e4m3: return "0.06";
+        case ElementType::e5m2: return "0.12";
+        default: return "1e-5";
+    }
+}
 
 std::optional<ValueType> parse_value_type(std::string_view name) {
     if (name.starts_with("std::")) name.remove_prefix(std::string_view("std::").size());

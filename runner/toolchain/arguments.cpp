@@ -11,9 +11,15 @@
 namespace flagsweep {
 namespace {
 
-/// Integers of one width differ only in how they are read.
-bool is_interchangeable(ElementType a, ElementType b) {
-    return a == b || (!traits(a).is_float && !traits(b).is_float && traits(a).bytes == traits(b).bytes);
+/// Integers of one width differ only in how they are read. CUDA's own storage types for fp8 are integers.
+bool is_interchangeable(ElementType given, ElementType wanted) {
+    if (traits(wanted).is_float) return given == wanted;
+    return is_fp8(given) || (!traits(given).is_float && traits(given).bytes == traits(wanted).bytes);
+}
+
+/// Code often keeps these types as integers, and so may a config.
+bool may_be_given_as_bits(const CppType& wanted) {
+    return starts_with_one_of(wanted.element_name, "c10:: __nv_fp8");
 }
 
 bool fits(const Parameter& given, const CppType& wanted) {
@@ -23,6 +29,9 @@ bool fits(const Parameter& given, const CppType& wanted) {
     if (wanted.element_name.ends_with('*')) return false;  // the buffer has no `pointers`
     if (!wanted.is_pointer && given.bytes.size() != wanted.bytes) return false;
     const auto element = wanted.element();
+    if (may_be_given_as_bits(wanted) &&
+        (given.kind == Parameter::Kind::structure || !traits(given.type).is_float))
+        return true;
     if (given.kind == Parameter::Kind::structure) return !element || element->lanes > 1;
     return !element || is_interchangeable(given.type, element->element);
 }

@@ -127,7 +127,7 @@ TEST_F(BinaryFile, WritesWhatNumPyWrote) {
     const auto original = test::project_path("tests/cases/data/unit_a.npy");
     write_npy(folder.path() / name, read_data_file({original}, Sharing::this_process));
     EXPECT_TRUE(read_file(folder.path() / name) == read_file(original));
-    for (int number = 0; number <= static_cast<int>(ElementType::boolean); ++number) {
+    for (std::size_t number = 0; number < element_type_count; ++number) {
         Array array(static_cast<ElementType>(number), {2, 3});
         array.bytes()[2] = std::byte{1};
         write_npy(folder.path() / name, array);

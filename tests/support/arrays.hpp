@@ -16,6 +16,9 @@ inline void set_element(Array& array, std::size_t index, long double value) {
     switch (array.type()) {
         case ElementType::f16: return put(round_to_f16(value));
         case ElementType::bf16: return put(round_to_bf16(value));
+        case ElementType::e4m3:
+        case ElementType::e5m2:
+            return put(static_cast<std::uint8_t>(round_to_small_float(value, array.type())));
         case ElementType::f32: return put(static_cast<float>(value));
         case ElementType::f64: return put(static_cast<double>(value));
         case ElementType::i8: return put(static_cast<std::int8_t>(value));

@@ -51,12 +51,9 @@ std::string number_text(ElementType type, const std::byte* bytes) {
     return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
-/// About a hundred roundings of the wide types, and a few of the narrow ones.
-std::string_view usual_tolerance(ElementType type) {
+std::string usual_tolerance(ElementType type) {
     if (!traits(type).is_float) return "{ diff_count = 0 }";
-    return type == ElementType::f64   ? "{ diff_rel_l2_err = 1e-12 }"
-           : type == ElementType::f32 ? "{ diff_rel_l2_err = 1e-5 }"
-                                      : "{ diff_rel_l2_err = 1e-2 }";
+    return fmt::format("{{ diff_rel_l2_err = {} }}", usual_relative_tolerance(type));
 }
 
 }  // namespace

@@ -83,8 +83,9 @@ bool CellEncoder::encode_quickly(std::string_view plain, std::byte* into) const 
     // Rounding the double again is right unless it landed on a tie, which its neighbours would show.
     std::array<std::byte, 4> rounded{};
     narrow_elements(type_, std::array{value * (1 - 0x1p-50), value * (1 + 0x1p-50)}, rounded.data());
-    std::memcpy(into, rounded.data(), 2);
-    return std::memcmp(into, rounded.data() + 2, 2) == 0 && std::fabs(value) <= range_.highest;
+    std::memcpy(into, rounded.data(), element_bytes_);
+    return std::memcmp(into, rounded.data() + element_bytes_, element_bytes_) == 0 &&
+           std::fabs(value) <= range_.highest;
 }
 
 bool CellEncoder::encode_integer(std::string_view plain, std::byte* into) const {

@@ -51,9 +51,9 @@ void plan_listed(const CaseSource& source, const Argument& argument, const Scope
 }
 
 void plan_file(const CaseSource& source, const Argument& argument, Buffer& buffer, const std::string& field) {
-    const auto& [file, found] =
-        source.inputs.input_file(*argument.file, buffer.type,
-                                 buffer.shape.empty() ? std::nullopt : std::optional(buffer.shape), field);
+    const auto& [file, found] = source.inputs.input_file(
+        *argument.file, buffer.type, buffer.shape.empty() ? std::nullopt : std::optional(buffer.shape), field,
+        buffer.name.substr(0, buffer.name.find('.')));
     if (buffer.shape.empty())
         buffer.shape = with_lane_axis(found.empty() ? Shape{1} : found, buffer.layout.lanes, argument);
     if (element_count(buffer.shape) == 0)

@@ -6,12 +6,20 @@
 
 #include "base/files.hpp"
 #include "data/generator.hpp"
+#include "data/npz.hpp"
 #include "data/rounding.hpp"
 
 namespace flagsweep {
+namespace {
+
+Digest with_array(const Digest& content, const DataFile& file) {
+    return is_npz(file.path) ? chain(content, npz_array_name(file)) : content;
+}
+
+}  // namespace
 
 void PlannedFile::require_unchanged() const {
-    if (file_digest(file.path, file.named_at) != digest)
+    if (with_array(file_digest(file.path, file.named_at), file) != digest)
         throw InputError(file.named_at,
                          fmt::format("'{}' changed during the run; run again", file.path.string()));
 }
@@ -46,12 +54,14 @@ const InputCache::Listed& InputCache::listed(const Argument& argument, ElementTy
                           describe_rounding("its listed values", given, type, Spelling::decimal)};
 }
 
-const InputCache::CheckedFile& InputCache::checked_file(const Text& name, ElementType type,
-                                                        const std::optional<Shape>& shape,
-                                                        const std::string& field, bool is_reference) {
-    const Key key{&name, fmt::format("{} {} {}", traits(type).name, shape ? to_string(*shape) : "", field)};
+const InputCache::CheckedFile& InputCache::checked_file(const Text& name, DataFile file, bool is_reference) {
+    const Key key{&name, fmt::format("{} {} {}", traits(file.type).name,
+                                     file.shape ? to_string(*file.shape) : "", file.field)};
     if (const auto found = files_.find(key); found != files_.end()) return found->second;
-    const DataFile file{config_.resolve(name.value), name.position, type, shape, field};
+    const auto [path, array] = split_array_name(name.value);
+    file.path = config_.resolve(path);
+    file.named_at = name.position;
+    file.array = array;
     const auto [found, note] = is_reference ? check_true_values(file) : check_data_file(file);
     if (!note.empty()) notes_.push_back(note);
     if (!digests_.contains(file.path)) digests_[file.path] = file_digest(file.path, file.named_at);
@@ -63,18 +73,21 @@ const InputCache::CheckedFile& InputCache::checked_file(const Text& name, Elemen
         throw InputError(name.position, fmt::format("'{}' is not as it was recorded; copy the recording "
                                                     "again, or give an edited file a name of its own",
                                                     file.path.string()));
-    return files_[key] = {std::make_shared<const PlannedFile>(PlannedFile{file, digests_[file.path]}), found};
+    return files_[key] = {
+               std::make_shared<const PlannedFile>(PlannedFile{file, with_array(digests_[file.path], file)}),
+               found};
 }
 
 const InputCache::CheckedFile& InputCache::input_file(const Text& name, ElementType type,
                                                       const std::optional<Shape>& shape,
-                                                      const std::string& field) {
-    return checked_file(name, type, shape, field, false);
+                                                      const std::string& field, const std::string& buffer) {
+    return checked_file(name, {.type = type, .shape = shape, .field = field, .buffer = buffer}, false);
 }
 
 std::shared_ptr<const PlannedFile> InputCache::reference_file(const Text& name, ElementType type,
-                                                              const Shape& shape, const std::string& field) {
-    return checked_file(name, type, shape, field, true).file;
+                                                              const Shape& shape, const std::string& field,
+                                                              const std::string& buffer) {
+    return checked_file(name, {.type = type, .shape = shape, .field = field, .buffer = buffer}, true).file;
 }
 
 const std::string& InputCache::rounding(const PlannedFile& input) {

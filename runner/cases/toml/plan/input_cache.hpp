@@ -13,7 +13,7 @@ namespace flagsweep {
 
 struct PlannedFile {
     DataFile file;
-    Digest digest;
+    Digest digest;  // of the content, and of which array is meant
 
     /// Rows are stored under the digest that the plan saw. Throws InputError.
     void require_unchanged() const;
@@ -38,9 +38,10 @@ public:
 
     const Listed& listed(const Argument& argument, ElementType type, const Scope& scope);
     const CheckedFile& input_file(const Text& name, ElementType type, const std::optional<Shape>& shape,
-                                  const std::string& field = "");
+                                  const std::string& field = "", const std::string& buffer = "");
     std::shared_ptr<const PlannedFile> reference_file(const Text& name, ElementType type, const Shape& shape,
-                                                      const std::string& field);
+                                                      const std::string& field,
+                                                      const std::string& buffer = "");
     /// As `rounding_of`.
     const std::string& rounding(const PlannedFile& input);
 
@@ -49,8 +50,8 @@ private:
     using Key = std::pair<const Text*, std::string>;
 
     bool values_read(const Argument& argument, const std::string& name);
-    const CheckedFile& checked_file(const Text& name, ElementType type, const std::optional<Shape>& shape,
-                                    const std::string& field, bool is_reference);
+    /// `file` lacks what `name` tells.
+    const CheckedFile& checked_file(const Text& name, DataFile file, bool is_reference);
 
     const Config& config_;
     std::vector<std::string>& notes_;

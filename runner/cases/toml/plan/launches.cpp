@@ -11,10 +11,11 @@ namespace {
 /// `f32` is a type to flagsweep, but not to the compiler.
 std::string c_spelling(const std::string& word) {
     static const std::map<std::string, std::string> spellings{
-        {"f16", "__half"},   {"bf16", "__nv_bfloat16"}, {"f32", "float"},
-        {"f64", "double"},   {"i8", "signed char"},     {"u8", "unsigned char"},
-        {"i16", "short"},    {"u16", "unsigned short"}, {"i32", "int"},
-        {"u32", "unsigned"}, {"i64", "long long"},      {"u64", "unsigned long long"}};
+        {"f16", "__half"},         {"bf16", "__nv_bfloat16"}, {"f32", "float"},
+        {"f64", "double"},         {"i8", "signed char"},     {"u8", "unsigned char"},
+        {"i16", "short"},          {"u16", "unsigned short"}, {"i32", "int"},
+        {"u32", "unsigned"},       {"i64", "long long"},      {"u64", "unsigned long long"},
+        {"e4m3", "__nv_fp8_e4m3"}, {"e5m2", "__nv_fp8_e5m2"}};
     const auto found = spellings.find(word);
     return found == spellings.end() ? word : found->second;
 }

@@ -48,7 +48,9 @@ Shape records_in_file(const CaseSource& source, const Argument& argument, const 
             element_count(source.inputs.input_file(*argument.file, ElementType::u8, std::nullopt).shape);
         return {std::max<std::size_t>(bytes / first.stride, 1)};
     }
-    Shape records = source.inputs.input_file(*argument.file, first.type, std::nullopt, first.field).shape;
+    Shape records =
+        source.inputs.input_file(*argument.file, first.type, std::nullopt, first.field, argument.name.value)
+            .shape;
     records.resize(records.size() - std::min(records.size(), first.shape.size()));
     return records;
 }
@@ -106,7 +108,8 @@ std::vector<DeclaredView> plan_struct_array(const CaseSource& source, const Argu
     require_possible_size(argument, buffer.shape, buffer.type);
 
     if (!is_input(argument.role) || argument.points_to) return views;
-    const bool is_table = argument.file && std::filesystem::path(argument.file->value).extension() != ".npy";
+    const std::filesystem::path path = argument.file ? split_array_name(argument.file->value).first : "";
+    const bool is_table = argument.file && path.extension() != ".npy" && !is_npz(path);
     if (is_table && !is_raw(argument.file))
         throw InputError(argument.file->position,
                          "an array of structs is read from a .bin file or a .npy file of records; or give "
