@@ -30,6 +30,21 @@ std::string snippet_source(const Snippet& snippet, std::size_t column, std::size
 
 }  // namespace
 
+std::vector<std::string> each_alternative(const std::string& pattern) {
+    const std::size_t open = pattern.find('(');
+    if (open == std::string::npos) return {pattern};
+    const std::size_t close = pattern.find(')', open);
+    std::vector<std::string> all;
+    for (std::size_t begin = open + 1; begin <= close;) {
+        const std::size_t end = std::min(pattern.find('|', begin), close);
+        const auto rest = each_alternative(pattern.substr(0, open) + pattern.substr(begin, end - begin) +
+                                           pattern.substr(close + 1));
+        all.insert(all.end(), rest.begin(), rest.end());
+        begin = end + 1;
+    }
+    return all;
+}
+
 Module compile_probe(const std::string& source, const std::vector<std::string>& options) {
     const std::string types =
         "typedef unsigned short u16; typedef unsigned u32; typedef unsigned long long u64; ";

@@ -14,6 +14,9 @@ namespace flagsweep::hopper {
 
 using Words = std::vector<std::uint64_t>;
 
+/// In `pattern`, (a|b) stands for each alternative in turn.
+std::vector<std::string> each_alternative(const std::string& pattern);
+
 Module compile_probe(const std::string& source, const std::vector<std::string>& options = {});
 
 struct ProbeRun {

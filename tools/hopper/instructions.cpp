@@ -7,7 +7,7 @@
 namespace flagsweep::hopper {
 namespace {
 
-/// In `pattern`, (a|b) stands for each alternative in turn. A lone opcode gets `sources` operands of its
+/// `pattern` is for each_alternative. A lone opcode gets `sources` operands of its
 /// last type and a result of its first, or of `result_bits`.
 struct InstructionForms {
     std::string_view pattern;
@@ -62,21 +62,6 @@ constexpr InstructionForms instruction_forms[] = {
     {"{ .reg .f32 t; (rcp|rsqrt|sqrt|ex2|lg2).approx.f32 t, %1; add.f32 %0, t, %2; }"},
     {"div.(approx|full)(|.ftz).f32 %0, %1, (0f40400000|0f7F000001|0f00000003);"},
 };
-
-std::vector<std::string> each_alternative(const std::string& pattern) {
-    const std::size_t open = pattern.find('(');
-    if (open == std::string::npos) return {pattern};
-    const std::size_t close = pattern.find(')', open);
-    std::vector<std::string> all;
-    for (std::size_t begin = open + 1; begin <= close;) {
-        const std::size_t end = std::min(pattern.find('|', begin), close);
-        const auto rest = each_alternative(pattern.substr(0, open) + pattern.substr(begin, end - begin) +
-                                           pattern.substr(close + 1));
-        all.insert(all.end(), rest.begin(), rest.end());
-        begin = end + 1;
-    }
-    return all;
-}
 
 /// 0 for a modifier that is no type.
 unsigned bits_of_type(const std::string& type) {

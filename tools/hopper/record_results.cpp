@@ -15,6 +15,7 @@ namespace {
 
 constexpr const char* usage = R"(usage: record_results gpu|emulator instructions [--values]
        record_results gpu|emulator kernels FIRST_SEED END_SEED [--values]
+       record_results gpu|emulator matrices SEED TRIALS [--values]
        record_results source SEED
 )";
 
@@ -29,14 +30,16 @@ int record(std::vector<std::string> words) {
     const bool instructions = words.size() == 2 && words[1] == "instructions";
     const bool kernels =
         words.size() == 4 && words[1] == "kernels" && std::stoull(words[2]) <= std::stoull(words[3]);
-    if (!(instructions || kernels) || (words[0] != "gpu" && words[0] != "emulator")) {
+    const bool matrices = words.size() == 4 && words[1] == "matrices" && std::stoull(words[3]) % 8 == 0;
+    if (!(instructions || kernels || matrices) || (words[0] != "gpu" && words[0] != "emulator")) {
         fmt::print(stderr, "{}", usage);
         return 2;
     }
     const auto backend = words[0] == "gpu" ? flagsweep::make_gpu_backend() : flagsweep::make_emulator();
     const std::vector<hopper::NamedResult> results =
-        instructions
-            ? hopper::instruction_results(*backend)
+        instructions ? hopper::instruction_results(*backend)
+        : matrices
+            ? hopper::matrix_results({backend.get()}, std::stoull(words[2]), std::stoull(words[3]))[0]
             : hopper::random_kernel_results({backend.get()}, std::stoull(words[2]), std::stoull(words[3]))[0];
     for (const hopper::NamedResult& result : results) {
         fmt::print("{}{}\n", result.line(), result.is_uncertain ? "\tuncertain" : "");

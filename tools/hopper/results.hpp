@@ -22,6 +22,10 @@ struct NamedResult {
 /// One result for each form of each arithmetic instruction, over all pairs of 96 awkward values.
 std::vector<NamedResult> instruction_results(Backend& backend);
 
+/// One result for each form of each matrix instruction, for each back end. `trials` is a multiple of 8.
+std::vector<std::vector<NamedResult>> matrix_results(const std::vector<Backend*>& backends,
+                                                     std::uint64_t seed, std::size_t trials);
+
 /// The three operand columns that `instruction_results` uses for a type such as "f32" or "s16".
 Words awkward_operands(const std::string& type);
 

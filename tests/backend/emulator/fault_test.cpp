@@ -23,7 +23,7 @@ KERNEL traps(int* out) { if (threadIdx.x == 2) __trap(); }
 KERNEL two_barriers(int* out) { asm volatile("bar.sync %0;" :: "r"(threadIdx.x / 32)); }
 KERNEL lost_lanes(int* out) { if (threadIdx.x < 4) asm volatile("bar.warp.sync -1;"); else __syncthreads(); }
 KERNEL endless(int* out) { while (((volatile int*)out)[0] == 0) {} }
-KERNEL tensor_cores(int* out) { if (threadIdx.x == 40) asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(*out)); }
+KERNEL clusters(int* out) { if (threadIdx.x == 40) asm volatile("barrier.cluster.arrive;"); }
 KERNEL textures(int* out) { *out = tex1Dfetch<int>(((long long*)out)[1], 0); }
 KERNEL allocates(int* out) { *(void**)out = malloc(8); }
 KERNEL __launch_bounds__(64) bounded(int* out) {}
@@ -90,10 +90,9 @@ TEST(Faults, TooMuchWorkIsToldBeforeTheTimeout) {
 }
 
 TEST(Faults, AnUnknownInstructionIsRefusedWhenItIsReached) {
-    EXPECT_EQ(
-        failure_with_ints(faulty_kernels(), "tensor_cores", 1, 64),
-        "unsupported: the emulator does not support 'movmatrix.sync.aligned.m8n8.trans.b16' at k.cu:13");
-    EXPECT_EQ(failure_with_ints(faulty_kernels(), "tensor_cores", 1, 32), "no failure");
+    EXPECT_EQ(failure_with_ints(faulty_kernels(), "clusters", 1, 64),
+              "unsupported: the emulator does not support 'barrier.cluster.arrive' at k.cu:13");
+    EXPECT_EQ(failure_with_ints(faulty_kernels(), "clusters", 1, 32), "no failure");
     EXPECT_THAT(failure_with_ints(faulty_kernels(), "textures", 1, 4),
                 MatchesRegex("unsupported: .*'tex.1d.v4.s32.s32' at .*k.cu:14"));
     EXPECT_THAT(failure_with_ints(faulty_kernels(), "allocates", 1, 4),

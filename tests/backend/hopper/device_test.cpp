@@ -28,6 +28,12 @@ TEST(Recorded, EveryInstructionGivesTheDevicesBits) {
     expect_recording(instruction_results(*make_emulator()), "instructions.tsv");
 }
 
+TEST(Recorded, MatrixInstructionsGiveTheDevicesBits) {
+    if (nvrtc_info().version != recorded_nvrtc) GTEST_SKIP() << "some forms need NVRTC " << recorded_nvrtc;
+    const auto emulator = make_emulator();
+    expect_recording(matrix_results({emulator.get()}, 0, 8).front(), "matrices.tsv");
+}
+
 TEST(Recorded, RandomKernelsGiveTheDevicesBits) {
     if (nvrtc_info().version != recorded_nvrtc) GTEST_SKIP() << "recorded with NVRTC " << recorded_nvrtc;
     const auto emulator = make_emulator();
@@ -41,6 +47,23 @@ TEST(GpuEmulator, AgreesOnEveryInstruction) {
     ASSERT_EQ(emulated.size(), device.size());
     for (std::size_t index = 0; index < device.size(); ++index)
         EXPECT_EQ(emulated[index].line(), device[index].line());
+}
+
+TEST(GpuEmulator, AgreesOnAMillionMatrixProducts) {
+    SKIP_WITHOUT_GPU();
+    constexpr std::size_t trials = 128;
+    const auto gpu = make_gpu_backend();
+    const auto emulator = make_emulator();
+    std::size_t products = 0;
+    for (std::uint64_t seed = 1000; products < 1'000'000 && !HasFailure(); ++seed) {
+        const auto results = matrix_results({gpu.get(), emulator.get()}, seed, trials);
+        for (std::size_t index = 0; index < results[0].size(); ++index) {
+            const NamedResult& device = results[0][index];
+            EXPECT_TRUE(device.values == results[1][index].values) << device.name << ", seed " << seed;
+            if (device.name.starts_with("mma") || device.name.starts_with("wmma.mma")) products += trials;
+        }
+    }
+    std::cout << products << " products\n";
 }
 
 TEST(GpuEmulator, AgreesOnNinetyNinePercentOfRandomOutputs) {

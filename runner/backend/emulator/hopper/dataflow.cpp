@@ -19,6 +19,7 @@ bool transfers_control(const ptx::Instruction& instruction) {
 bool ends_machine_block(const ptx::Instruction& instruction) {
     const std::string& opcode = instruction.opcode;
     if (opcode == "call" || opcode == "membar" || opcode == "fence") return true;
+    if (opcode == "mma" && instruction.has("m8n8k4")) return instruction.has("f16");
     if (opcode == "st") return instruction.guard.has_value();
     if (opcode == "rsqrt") return instruction.has("f64") && !instruction.has("ftz");
     if (opcode != "div" && opcode != "rem" && opcode != "sqrt" && opcode != "rcp") return false;

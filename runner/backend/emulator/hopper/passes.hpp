@@ -8,6 +8,9 @@
 /// The steps of apply_ptxas, in their order. docs/emulator.md states the rules that they follow.
 namespace flagsweep::hopper {
 
+/// An `mma` of fp8 starts from zero, and an ordinary add then brings in the accumulator.
+void split_fp8_products(ptx::Function& function);
+
 /// --fmad=false makes every add and multiply that the PTX has one with `.rn`.
 void forbid_fusion(ptx::Function& function);
 

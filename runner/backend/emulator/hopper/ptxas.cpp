@@ -5,6 +5,7 @@
 namespace flagsweep::hopper {
 
 std::vector<Uncertainty> apply_ptxas(ptx::Function& function, PtxasMode mode) {
+    split_fp8_products(function);
     if (!mode.optimises) return {};
     if (!mode.fuses) forbid_fusion(function);
     fold_constants(function);

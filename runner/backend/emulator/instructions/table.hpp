@@ -31,6 +31,9 @@ std::span<const Row> conversion_rows();
 std::span<const Row> float_rows();
 std::span<const Row> half_rows();
 std::span<const Row> integer_rows();
+std::span<const Row> matrix_product_rows();
+std::span<const Row> matrix_transfer_rows();
+std::span<const Row> mbarrier_rows();
 std::span<const Row> memory_rows();
 std::span<const Row> move_rows();
 std::span<const Row> video_rows();
@@ -42,4 +45,5 @@ const Row* find_row(const ptx::Instruction& instruction);
 
 /// Groups that many patterns share.
 #define PTX_ROUNDING " rn|rz|rm|rp"
+#define PTX_WMMA_SHAPE " m16n16k16|m32n8k16|m8n32k16|m16n16k8|m8n8k4|m8n8k32|m8n8k128"
 #define PTX_SCOPE " cta|cluster|gpu|sys?"

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "backend/emulator/decode/emitter.hpp"
+#include "backend/emulator/hopper/tensor_core.hpp"
+
+/// What the matrix instructions have in common.
+namespace flagsweep::emulator {
+
+/// A fragment, and the slots of its registers.
+struct HeldMatrix {
+    hopper::Fragment fragment;
+    Slots slots;
+};
+
+HeldMatrix read_matrix(Emitter& out, const ptx::Operand& registers, hopper::Fragment fragment);
+
+/// After the op that fills the slots, `write_matrix` completes the result.
+HeldMatrix result_matrix(Emitter& out, const ptx::Operand& registers, hopper::Fragment fragment);
+void write_matrix(Emitter& out, const ptx::Operand& registers, const HeldMatrix& matrix);
+
+/// Makes lanes that have diverged wait for each other.
+void emit_meeting(Emitter& out);
+
+/// Crashes the run if some lanes are missing even after the meeting.
+void require_whole_warp(const Context& context, const Op& op, Mask lanes);
+
+void gather_cells(const Context& context, const HeldMatrix& matrix, hopper::Cells& cells);
+void scatter_cells(const Context& context, const HeldMatrix& matrix, const hopper::Cells& cells);
+
+}  // namespace flagsweep::emulator
