@@ -62,6 +62,12 @@ std::string file_and_line(const SourcePosition& position) {
 
 }  // namespace
 
+bool is_pytorchs_file(std::string_view path) {
+    constexpr std::array folders{"include/torch/", "include/ATen/", "include/c10/", "include/THC/"};
+    return std::ranges::any_of(
+        folders, [&](const char* folder) { return path.find(folder) != std::string_view::npos; });
+}
+
 bool has_destination(const Instruction& instruction) {
     if (instruction.operands.empty()) return false;
     const Operand::Kind first = instruction.operands.front().kind;
@@ -99,7 +105,8 @@ std::vector<SourcePosition> inline_stack(const Module& module, int location) {
 
 SourcePosition users_line(const Module& module, int location) {
     for (const SourcePosition& position : inline_stack(module, location)) {
-        if (position.line > 0 && !is_cudas_header(position.file)) return {position.file, position.line};
+        if (position.line > 0 && !is_cudas_header(position.file) && !is_pytorchs_file(position.file))
+            return {position.file, position.line};
     }
     return {};
 }

@@ -30,4 +30,7 @@ std::string to_string(const Function& function, const Instruction& instruction);
 /// The labels that a `bra` or `brx` can go to.
 std::vector<std::string> branch_labels(const Function& function, const Instruction& instruction);
 
+/// Whether the path is that of one of PyTorch's headers, or of a stand-in for one.
+bool is_pytorchs_file(std::string_view path);
+
 }  // namespace flagsweep::ptx

@@ -7,12 +7,14 @@
 #include <optional>
 
 #include "base/status.hpp"
+#include "ptx/inspect.hpp"
 #include "toolchain/architecture.hpp"
 #include "toolchain/diagnostics.hpp"
 #include "toolchain/fast_calls.hpp"
 #include "toolchain/promote/promote.hpp"
 #include "toolchain/source/entries.hpp"
 #include "toolchain/source/files.hpp"
+#include "toolchain/source/pytorch.hpp"
 #include "toolchain/source/render.hpp"
 #include "toolchain/source/selection.hpp"
 #include "toolchain/source/standard_library.hpp"
@@ -117,7 +119,12 @@ public:
                 return output;
             }
             const auto errors = parse_errors(output.log);
-            if (!reverse_branch(errors) && !exclude_declarations(errors)) fail(most_telling(errors));
+            if (reverse_branch(errors) || exclude_declarations(errors) || allow_half_operators(errors))
+                continue;
+            // An ambiguity may come of the operators that were let in.
+            const bool is_ambiguous = errors.front().message.starts_with("more than one");
+            fail(is_ambiguous && error_without_half_operators_ ? *error_without_half_operators_
+                                                               : most_telling(errors));
         }
     }
 
@@ -202,6 +209,7 @@ private:
         }
 
         Prelude prelude = supply_standard_library(unit_, selection_);
+        if (hides_half_operators()) prelude.includes.insert(0, pytorch_build_macros);
         prelude.declarations += probes_.declarations;
         if (!request_.fast_calls.empty())
             prelude.declarations += use_fast_calls(unit_, selection_, request_.fast_calls);
@@ -239,6 +247,25 @@ private:
         return true;
     }
 
+    bool hides_half_operators() const {
+        return !error_without_half_operators_ &&
+               std::ranges::any_of(selection_.declarations, [&](const Declaration* each) {
+                   return is_one_of(each->name(), "Half BFloat16") &&
+                          !is_users(unit_.position(unit_.tokens[each->range.begin]));
+               });
+    }
+
+    /// Many extensions undefine PyTorch's macros in their setup.py, which is not at hand.
+    bool allow_half_operators(const std::vector<CompilerError>& errors) {
+        if (!hides_half_operators()) return false;
+        error_without_half_operators_ = root_cause(most_telling(errors));
+        reversed_.clear();
+        excluded_.clear();
+        causes_.clear();
+        unit_ = {};
+        return true;
+    }
+
     /// Only the first error counts, since the others may follow from it.
     bool exclude_declarations(const std::vector<CompilerError>& errors) {
         const CompilerError& error = errors.front();
@@ -264,7 +291,8 @@ private:
     }
 
     bool is_users(const SourcePosition& position) const {
-        return std::count(unit_.files.begin(), unit_.files.end(), position.file) > 0;
+        return std::count(unit_.files.begin(), unit_.files.end(), position.file) > 0 &&
+               (position.file == unit_.files[0] || !ptx::is_pytorchs_file(position.file));
     }
 
     std::string advice_for(const CompilerError& error) const {
@@ -291,12 +319,19 @@ private:
         std::string as_macro =
             says("is undefined") && looks_like_macro(name) ? "; if it is a macro, give it in 'defines'" : "";
         for (const auto& header : unit_.skipped_headers)
-            if (header.unknown || starts_with_one_of(header.name, "torch/ ATen/ c10/ helper_"))
+            if (header.unknown || starts_with_one_of(header.name, "helper_"))
                 return fmt::format(
                     "{}; '{}', included at {}, was not found: add its folder to include_dirs if the kernel "
                     "needs it",
                     as_macro, header.name, to_string(header.included_at));
-        return as_macro;
+        if (std::ranges::none_of(unit_.skipped_headers, is_pytorch_header, &SkippedHeader::name))
+            return as_macro;
+        if (std::ranges::any_of(SourceFiles::unpack(request_.source, request_.options).include_dirs,
+                                is_pytorch_folder))
+            return as_macro + "; of PyTorch's headers, NVRTC reads only those for kernels";
+        return as_macro +
+               "; PyTorch was not found, and flagsweep supplies only its commonest parts: add its "
+               "torch/include to include_dirs if the kernel needs more";
     }
 
     [[noreturn]] void fail(const CompilerError& first) const {
@@ -328,6 +363,7 @@ private:
     std::set<int> reversed_;
     NameSet excluded_;
     std::map<std::string, CompilerError> causes_;  // of each exclusion
+    std::optional<CompilerError> error_without_half_operators_;
     Unit unit_;
     Outline outline_;
     Selection selection_;

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "toolchain/options.hpp"
 #include "toolchain/source/headers.hpp"
+#include "toolchain/source/pytorch.hpp"
 
 namespace flagsweep {
 namespace {
@@ -60,7 +61,9 @@ std::vector<std::string> header_candidates(const HeaderName& header, const std::
     const HeaderKind kind = header_kind(header.name);
     if (kind == HeaderKind::device) return paths;
     for (const std::filesystem::path dir : include_dirs) {
-        const bool is_system = is_ordinary_file(dir / "cuda_runtime.h") || is_ordinary_file(dir / "stdio.h");
+        const bool is_system = is_ordinary_file(dir / "cuda_runtime.h") ||
+                               is_ordinary_file(dir / "stdio.h") || is_ordinary_file(dir / "Python.h") ||
+                               is_pytorch_folder(dir);
         if (kind == HeaderKind::unknown || !is_system) paths.push_back(tidy_path(dir / header.name));
     }
     // Projects that write <own.h> build with -I. for it.
@@ -113,7 +116,11 @@ std::optional<std::string> SourceFiles::search(const HeaderName& header, const s
             texts[late_paths.emplace_back(path)] = decode_text(read_source_file(path, {includer}));
         if (texts.contains(path)) return path;
     }
-    return std::nullopt;
+    if (!is_pytorch_header(header.name)) return std::nullopt;
+    auto [path, text] = pytorch_header(header.name, include_dirs);
+    if (!texts.contains(path))
+        texts[path] = text ? std::move(*text) : read_source_file(late_paths.emplace_back(path), {includer});
+    return path;
 }
 
 std::optional<std::string> SourceFiles::find(const HeaderName& header, const std::string& includer) {

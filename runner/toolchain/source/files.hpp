@@ -56,8 +56,8 @@ struct SourceFiles {
     /// Puts the include folders of `options` before the snapshot's own.
     static SourceFiles unpack(const SourceSnapshot& snapshot, const std::vector<std::string>& options);
 
-    /// The path of one of the user's headers, or nothing. One that no snapshot could foresee, such as a
-    /// header named by a define, is read now.
+    /// The path of one of the user's or PyTorch's headers, or nothing. One that no snapshot could foresee,
+    /// such as a header named by a define, is read now.
     std::optional<std::string> find(const HeaderName& header, const std::string& includer);
 
 private:

@@ -37,7 +37,8 @@ constexpr std::string_view system_headers =
 constexpr std::string_view host_libraries =
     "sys/ bits/ arpa/ netinet/ GL/ GLFW/ SDL opencv boost/ gtest/ gmock/ benchmark/ catch2/ fmt/ spdlog/ "
     "glog/ "
-    "gflags/ pybind11/ nanobind/ numpy/ torch/ ATen/ c10/ thrust/ nvtx3/ cublas cudnn cufft curand cusolver "
+    "gflags/ pybind11/ nanobind/ numpy/ torch/ ATen/ c10/ THC/ caffe2/ thrust/ nvtx3/ cublas cudnn cufft "
+    "curand cusolver "
     "cusparse npp";
 
 constexpr std::string_view cub_host_headers =

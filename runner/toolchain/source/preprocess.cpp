@@ -5,12 +5,14 @@
 #include <cstdlib>
 
 #include "base/status.hpp"
+#include "ptx/inspect.hpp"
 #include "toolchain/architecture.hpp"
 #include "toolchain/nvrtc/nvrtc.hpp"
 #include "toolchain/options.hpp"
 #include "toolchain/source/condition.hpp"
 #include "toolchain/source/files.hpp"
 #include "toolchain/source/headers.hpp"
+#include "toolchain/source/pytorch.hpp"
 #include "toolchain/source/standard_macros.hpp"
 #include "toolchain/source/unit.hpp"
 
@@ -248,6 +250,11 @@ private:
         const auto path = files_.find(*header, unit_.files[line[0].file]);
         if (!path || line[0] == "include_next") return include_foreign(*header, line[0]);
         if (included_once_.contains(identity_of(*path))) return;
+        if (is_pytorch_header(header->name) && ptx::is_pytorchs_file(*path)) {
+            included_once_.insert(identity_of(*path));
+            if (!is_in_pytorch(line[0]))
+                unit_.skipped_headers.push_back({header->name, unit_.position(line[0])});
+        }
         constexpr int deepest = 200;
         if (++depth_ > deepest)
             throw PreprocessingError{
@@ -258,12 +265,18 @@ private:
         --depth_;
     }
 
+    bool is_in_pytorch(const Token& token) const {
+        return token.file != 0 && ptx::is_pytorchs_file(unit_.files[token.file]);
+    }
+
     void include_foreign(const HeaderName& header, const Token& place) {
+        // The prelude brings these to the kernels that need them.
+        if (is_in_pytorch(place) && starts_with_one_of(header.name, "cuda_fp cuda_bf16")) return;
         const HeaderKind kind = header_kind(header.name);
         if (kind == HeaderKind::device)
             return forward(place, include_directives(header.name), Directive::Kind::include, header.name);
         if (place.file == 1) throw PreprocessingError{place, fmt::format("cannot find '{}'", header.name)};
-        const bool unknown = kind == HeaderKind::unknown;
+        const bool unknown = kind == HeaderKind::unknown && !is_in_pytorch(place);
         std::string twin;
         for (const auto& path : header_candidates(header, unit_.files[place.file], files_.include_dirs))
             if (twin.empty() && (unknown || header.quoted)) twin = path_in_other_case(path);
@@ -307,7 +320,7 @@ private:
         const bool included =
             std::any_of(unit_.skipped_headers.begin(), unit_.skipped_headers.end(), [&](const auto& skipped) {
                 return skipped.name == header + ".h" || skipped.name == "c" + header ||
-                       (header == "cuda" && skipped.name.find("ATen") != std::string::npos);
+                       (header == "cuda" && is_pytorch_header(skipped.name));
             });
         return header.empty() || included ? &found->second : nullptr;
     }
@@ -374,7 +387,8 @@ private:
         for (auto& token : expression) token.spaced = true;
         forward(line[0], fmt::format("#if {}({})\n#error {} {}\n#endif", taken ? "!" : "",
                                      spelling_of(expression), wrong_branch_mark, number));
-        if (!is_guard && !reversed && record.doubt.empty()) record.doubt = doubt_about(unknown, line[0]);
+        if (!is_guard && !reversed && !is_in_pytorch(line[0]) && record.doubt.empty())
+            record.doubt = doubt_about(unknown, line[0]);
         return taken;
     }
 

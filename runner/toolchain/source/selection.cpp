@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/status.hpp"
+#include "ptx/inspect.hpp"
 #include "toolchain/source/headers.hpp"
 
 namespace flagsweep {
@@ -123,6 +124,10 @@ private:
     }
 
     bool is_left_out(const Declaration& declaration) const {
+        // PyTorch repeats its operators in other namespaces, those for streams too.
+        if (declaration.kind == DeclarationKind::alias && declaration.name() == "operator" &&
+            ptx::is_pytorchs_file(unit_.position(unit_.tokens[declaration.range.begin]).file))
+            return true;
         return is_for_host(declaration) || request_.left_out.contains(&declaration) ||
                (declaration.kind != DeclarationKind::function && is_excluded(declaration)) ||
                (declaration.is_instantiation() && !request_.every_kernel);
@@ -162,6 +167,9 @@ private:
             !declaration.template_arguments.empty() &&
             starts_with_one_of(declaration.scope + declaration.qualifier + "::", "cub:: cuda:: thrust::");
         if (extends_toolkit) return concerns_used_types(declaration.template_arguments.in(unit_.tokens));
+        if (declaration.name() == "numeric_limits" &&
+            !concerns_used_types(declaration.template_arguments.in(unit_.tokens)))
+            return false;
         return std::any_of(declaration.names.begin(), declaration.names.end(),
                            [&](const std::string& name) { return is_used(name); });
     }

@@ -1,6 +1,9 @@
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "toolchain/options.hpp"
 #include "toolchain/source/files.hpp"
+#include "toolchain/source/pytorch.hpp"
 
 namespace flagsweep {
 namespace {
@@ -26,6 +29,7 @@ public:
     }
 
     void add_header(const HeaderName& header, const SourcePosition& named_at) {
+        names_pytorch_ |= is_pytorch_header(header.name);
         for (const auto& path : header_candidates(header, named_at.file, search_dirs_)) {
             std::error_code ignored;
             const bool is_new =
@@ -35,12 +39,17 @@ public:
         }
     }
 
-    SourceSnapshot finish() const { return {files_.pack(), digest_}; }
+    SourceSnapshot finish() {
+        if (names_pytorch_ && std::ranges::none_of(search_dirs_, is_pytorch_folder))
+            std::ranges::copy(installed_pytorch_folders(), std::back_inserter(files_.include_dirs));
+        return {files_.pack(), digest_};
+    }
 
 private:
     SourceFiles files_;
     std::vector<std::string> search_dirs_;
     Digest digest_;
+    bool names_pytorch_ = false;
 };
 
 }  // namespace

@@ -31,6 +31,14 @@ constexpr std::string_view nonfinite_constants = R"(
 #define __flagsweep_f64 double
 )";
 
+/// For code that specialises it, which a using-declaration would not allow.
+constexpr std::string_view open_numeric_limits = R"(
+template <class _T> class numeric_limits : public ::cuda::std::numeric_limits<_T> {};
+template <class _T> class numeric_limits<const _T> : public numeric_limits<_T> {};
+template <class _T> class numeric_limits<volatile _T> : public numeric_limits<_T> {};
+template <class _T> class numeric_limits<const volatile _T> : public numeric_limits<_T> {};
+)";
+
 std::string integer_traits() {
     std::string text;
     for (const auto& type :
@@ -74,7 +82,7 @@ const std::map<std::string, std::string>& integer_typedefs() {
 /// The header of libcu++ that has a name of `std`, or nothing.
 std::string_view libcudacxx_header(std::string_view name) {
     static const std::map<std::string_view, std::string_view> names_by_header{
-        {"limits", "numeric_limits"},
+        {"limits", "numeric_limits denorm_present round_to_nearest float_denorm_style float_round_style"},
         {"array", "array"},
         {"complex", "complex conj norm polar real imag arg"},
         {"utility",
@@ -135,6 +143,8 @@ public:
     }
 
     Prelude supply() {
+        if (declared_.contains("numeric_limits") && !declared_globally_.contains("numeric_limits"))
+            from_std_.emplace("numeric_limits");
         if (uses_namespace_) add_unqualified_names();
         for (const auto& name : selection_.names) add_mixed_overloads(name);
         for (const auto& name : from_std_) add_to_std(name);
@@ -224,7 +234,9 @@ private:
             in_std_ += "using ::" + name + ";\n";
         } else if (const auto header = libcudacxx_header(name); !header.empty()) {
             headers_.insert(fmt::format("cuda/std/{}", header));
-            in_std_ += "using ::cuda::std::" + name + ";\n";
+            in_std_ += name == "numeric_limits" && declared_.contains(name)
+                           ? std::string(open_numeric_limits)
+                           : "using ::cuda::std::" + name + ";\n";
         } else if (name == "numbers") {
             headers_.emplace("cuda/std/numbers");
             in_std_ += "namespace numbers = ::cuda::std::numbers;\n";
@@ -253,6 +265,10 @@ private:
                                        starts_with_one_of(name, "UINT32 UINT64") ? "U" : "",
                                        name.ends_with("64_C") ? "L" : "");
         }
+        if (selection_.names.contains("__assert_fail") && !declared_.contains("__assert_fail"))
+            global_ +=
+                "#define __assert_fail(text, file, line, function) __assertfail(text, file, line, function, "
+                "1)\n";
         if (selection_.names.contains("offsetof"))
             global_ +=
                 "#ifndef offsetof\n#define offsetof(type, member) "
@@ -265,16 +281,20 @@ private:
             std::any_of(unit_.skipped_headers.begin(), unit_.skipped_headers.end(),
                         [](const SkippedHeader& header) {
                             return header.unknown ||
-                                   starts_with_one_of(header.name, "cub cud cuf cus torch/ ATen/ c10/ nccl");
+                                   starts_with_one_of(header.name,
+                                                      "cub cud cuf cus torch/ ATen/ c10/ THC/ nccl");
                         }) ||
             std::any_of(unit_.directives.begin(), unit_.directives.end(),
                         [](const Directive& directive) { return brings_cccl(directive.header); });
         if (!may_imply) return;
         for (const auto& name : selection_.names) {
             if (declared_.contains(name) || assigned_.contains(name)) continue;
-            if (is_one_of(name, "half half2") || starts_with_one_of(name, "__half __float2half"))
-                headers_.emplace("cuda_fp16.h");
-            if (starts_with_one_of(name, "nv_bfloat16 __nv_bfloat16")) headers_.emplace("cuda_bf16.h");
+            const auto is_about = [&](std::string_view type) {
+                return starts_with_one_of(name, "__ nv_") && name.find(type) != std::string::npos;
+            };
+            if (is_one_of(name, "half half2") || is_about("half")) headers_.emplace("cuda_fp16.h");
+            if (is_about("bfloat16")) headers_.emplace("cuda_bf16.h");
+            if (is_about("_fp8")) headers_.emplace("cuda_fp8.h");
             if (is_one_of(name, "cuComplex cuFloatComplex cuDoubleComplex cufftComplex cufftDoubleComplex"))
                 headers_.emplace("cuComplex.h");
         }

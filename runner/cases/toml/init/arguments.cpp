@@ -16,6 +16,11 @@ bool is_size(const SurveyedValue& value) {
            value.type.name == value.type.element_name;
 }
 
+bool is_tensor_accessor(const SurveyedValue& value) {
+    return value.type.name.starts_with("at::GenericPackedTensorAccessor<") && !value.type.is_pointer &&
+           value.fields.size() == 3;
+}
+
 /// The one type that all of a struct's fields have, so that an array of them is an array of that.
 std::optional<ElementType> common_element(const SurveyedValue& value) {
     if (const auto element = value.type.element()) return element->element;
@@ -57,7 +62,7 @@ private:
 
     void collect_sizes(const std::vector<SurveyedValue>& values) {
         for (const auto& value : values) {
-            if (!value.type.is_pointer) collect_sizes(value.fields);
+            if (!value.type.is_pointer && !is_tensor_accessor(value)) collect_sizes(value.fields);
             if (!is_size(value)) continue;
             result_.sizes.push_back(size_params_[&value] = unused(value.name, params_));
             result_.given_sizes.push_back(value.literal);
@@ -66,15 +71,41 @@ private:
 
     void add_line(const std::string& table, const SurveyedValue& value) {
         result_.lines.push_back(
-            fmt::format("  {},{}", table, value.type.element() ? "" : "  # " + value.type.name));
+            fmt::format("  {},{}", table,
+                        value.type.element() || is_tensor_accessor(value) ? "" : "  # " + value.type.name));
     }
 
     std::string table(const SurveyedValue& value, const std::string& name) {
+        if (is_tensor_accessor(value)) return accessor_table(value, name);
         const std::string rest = !value.type.is_pointer ? value_keys(value)
                                  : is_one_of(value.literal, "0 \"null\"")
                                      ? "value = \"null\""
                                      : buffer_keys(value, result_.length);
         return fmt::format("{{ name = \"{}\", {} }}", unused(name, names_), rest);
+    }
+
+    /// Of a contiguous tensor whose sizes are all equal.
+    std::string accessor_table(const SurveyedValue& accessor, const std::string& name) {
+        if (result_.side.empty()) result_.side = unused("side", params_);
+        SurveyedValue data = accessor.fields[0];
+        data.name = unused(name, names_);
+        data.role = accessor.role;
+        const CppType& sizes = accessor.fields[1].type;
+        const std::size_t axes = sizes.bytes / sizes.element_bytes;
+        std::vector<std::string> fields{
+            fmt::format("{{ name = \"{}\", {} }}", data.name, buffer_keys(data, result_.side, axes))};
+        for (const bool is_stride : {false, true}) {
+            for (std::size_t axis = 0; axis < axes; ++axis) {
+                const std::size_t power = is_stride ? axes - 1 - axis : 1;
+                fields.push_back(fmt::format(
+                    "{{ name = \"{}\", type = \"{}\", value = {} }}",
+                    unused(fmt::format("{}_{}{}", name, is_stride ? "stride" : "size", axis), names_),
+                    to_string(sizes.element()->element),
+                    power == 0 ? "1" : fmt::format("\"{}\"", join(std::vector(power, result_.side), " * "))));
+            }
+        }
+        return fmt::format("{{ name = \"{}\", fields = [\n    {},\n  ] }}",
+                           unused(name + "_accessor", names_), join(fields, ",\n    "));
     }
 
     std::string symbol_table(const SurveyedValue& symbol) {
@@ -84,15 +115,16 @@ private:
                            buffer_keys(symbol, std::to_string(count)));
     }
 
-    std::string buffer_keys(const SurveyedValue& value, const std::string& length) {
+    std::string buffer_keys(const SurveyedValue& value, const std::string& length, std::size_t axes = 1) {
         const auto declared = value.type.element();
         const auto common = value.type.element_name == "void" ? ElementType::f32 : common_element(value);
         const ElementTraits& element = traits(common.value_or(ElementType::u8));
         result_.has_raw_data |= !common;
-        result_.has_f32_output |= is_output(value.role) && common == ElementType::f32;
+        if (is_output(value.role) && common) result_.outputs.emplace_back(value.name, *common);
 
         std::string shape =
             length.find_first_not_of("0123456789") == std::string::npos ? length : "\"" + length + "\"";
+        if (axes > 1) shape = "[" + join(std::vector(axes, shape), ", ") + "]";
         const char* role = value.role == Role::in    ? ""
                            : value.role == Role::out ? ", role = \"out\""
                                                      : ", role = \"inout\"";

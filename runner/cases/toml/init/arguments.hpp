@@ -15,7 +15,9 @@ struct StarterArguments {
     std::vector<std::string> given_sizes;  // for each: what the file's own launch passes, or nothing
     /// The param that gives each buffer's length: a one-dimensional kernel's only size, or a new one.
     std::string length;
-    bool has_f32_output = false;
+    /// The param that gives each size of PyTorch's accessors. Empty if there are none.
+    std::string side;
+    std::vector<std::pair<std::string, ElementType>> outputs;
     /// Whether some data has no element type in the config, so that it cannot be widened.
     bool has_raw_data = false;
 };

@@ -103,11 +103,45 @@ NamedValues guess_template_values(const Unit& unit, const Declaration& kernel, b
     return values;
 }
 
+std::optional<std::size_t> dispatched_parameter(const Unit& unit, const Declaration& kernel) {
+    if (!kernel.template_parameters) return std::nullopt;
+    const auto used = arguments_in_use(unit, kernel);
+    const auto parameters = split_list(kernel.template_parameters->in(unit.tokens));
+    for (std::size_t index = 0; index < parameters.size(); ++index)
+        if (parameter_name(parameters[index]) == "scalar_t" ||
+            (index < used.size() && spelling_of(used[index]) == "scalar_t"))
+            return index;
+    if (!parameters.empty() && mentions(parameters[0], "typename class") &&
+        (used.empty() || !is_plain_value(used[0])))
+        return 0;
+    return std::nullopt;
+}
+
+std::vector<std::string> dispatched_types(const Unit& unit, const Declaration& kernel) {
+    bool has_half = false;
+    bool has_bfloat = false;
+    const TokenSpan tokens = unit.tokens;
+    for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
+        const std::string& macro = tokens[i].text;
+        if (!macro.starts_with("AT_DISPATCH_") || tokens[i + 1] != "(") continue;
+        const TokenSpan call = tokens.subspan(i, after_group(tokens, i + 1) - i);
+        const bool has_both = macro.find("REDUCED_FLOATING") != std::string::npos;
+        has_half |= has_both || macro.ends_with("_HALF") || mentions(call, "Half kHalf kFloat16");
+        has_bfloat |= has_both || mentions(call, "BFloat16 kBFloat16");
+    }
+    std::vector<std::string> types;
+    if (has_half) types.emplace_back("at::Half");
+    if (has_bfloat) types.emplace_back("at::BFloat16");
+    if (!dispatched_parameter(unit, kernel)) types.clear();
+    return types;
+}
+
 Role guess_role(const std::string& pointer, TokenSpan body) {
     bool reads = false;
     bool writes = false;
     for (std::size_t i = 0; i < body.size(); ++i) {
         if (body[i] != pointer) continue;
+        if (token_at(body, i + 1) == "." && is_one_of(token_at(body, i + 2).text, "size stride")) continue;
         std::size_t after = i + 1;
         while (token_at(body, after) == "[") after = after_group(body, after);
         const bool is_element =

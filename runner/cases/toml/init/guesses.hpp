@@ -21,4 +21,10 @@ NamedValues guess_template_values(const Unit& unit, const Declaration& kernel, b
 /// `out` if the body only assigns to the pointer's elements, `in` if it only reads them.
 Role guess_role(const std::string& pointer, TokenSpan body);
 
+/// PyTorch's 16-bit types that the file's `AT_DISPATCH` macros would run the kernel with.
+std::vector<std::string> dispatched_types(const Unit& unit, const Declaration& kernel);
+
+/// The index of the template parameter that those macros choose.
+std::optional<std::size_t> dispatched_parameter(const Unit& unit, const Declaration& kernel);
+
 }  // namespace flagsweep

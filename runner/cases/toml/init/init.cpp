@@ -62,6 +62,7 @@ NamedValues size_values(const KernelSurvey& kernel, const StarterArguments& argu
     const double side = count == 0 ? 1 : product_of({sizes.front()});
     const double elements = std::max(
         {4096.0, threads, side <= 4096 ? side * side : std::min(product_of(sizes), std::max(side, 0x1p24))});
+    if (!arguments.side.empty()) values.emplace_back(arguments.side, "64");
     if (count == 0 || arguments.length != arguments.sizes[0])
         values.emplace_back(arguments.length,
                             count == 0 && is_flat ? flat_length : fmt::format("{:.0f}", elements));
@@ -116,20 +117,39 @@ std::string launch_lines(const KernelSurvey& kernel, const StarterArguments& arg
     return text;
 }
 
+std::string usual_tolerance(ElementType type, std::string_view column) {
+    if (!traits(type).is_float) return "tolerance = { diff_count = 0 }";
+    return fmt::format("tolerance = {{ {} = {} }}", column, usual_relative_tolerance(type));
+}
+
+/// The kernel's tolerance suits its first output, and an output of another type gets its own.
+std::string tolerance_lines(const StarterArguments& arguments, std::string_view column) {
+    const std::string common = usual_tolerance(
+        arguments.outputs.empty() ? ElementType::f32 : arguments.outputs.front().second, column);
+    std::string text = common + "\n";
+    for (const auto& [name, type] : arguments.outputs)
+        if (const std::string own = usual_tolerance(type, column); own != common)
+            text += fmt::format("# and in args, for the {} output {}: {}\n", to_string(type), name, own);
+    return text;
+}
+
 std::string reference_lines(const KernelSurvey& kernel, const StarterArguments& arguments) {
     std::string obstacle = kernel.promotion_obstacle;
-    if (obstacle.empty() && !arguments.has_f32_output)
+    const auto is_f32 = [](const auto& output) { return output.second == ElementType::f32; };
+    const auto is_f64 = [](const auto& output) { return output.second == ElementType::f64; };
+    if (std::ranges::none_of(arguments.outputs, is_f32) &&
+        (obstacle.empty() || std::ranges::none_of(arguments.outputs, is_f64)))
         obstacle = "No output is f32, so promotion to f64 gives no reference.";
     if (obstacle.empty() && arguments.has_raw_data)
         obstacle = "A struct has fields of several types, which promotion to f64 cannot widen.";
     if (obstacle.empty())
-        return "reference = { op = \"promote\" }  # the same kernel in f64\n"
-               "# tolerance = { rel_l2_err = 1e-5 }\n";
+        return "reference = { op = \"promote\" }  # the same kernel in f64\n# " +
+               tolerance_lines(arguments, "rel_l2_err");
     return fmt::format(
         "# {}\n# Variants are still compared with each other. For errors, give a formula or a file:\n"
-        "# reference = {{ output = \"y\", expr = \"2 * x\" }}\n# Without one, limit the change: tolerance = "
-        "{{ diff_rel_l2_err = 1e-5 }}\n",
-        obstacle);
+        "# reference = {{ output = \"{}\", expr = \"2 * x\" }}\n# Without one, limit the change:\n# {}",
+        obstacle, arguments.outputs.empty() ? "y" : arguments.outputs.front().first,
+        tolerance_lines(arguments, "diff_rel_l2_err"));
 }
 
 std::string kernel_section(const KernelSurvey& kernel, const std::string& name,
@@ -174,19 +194,29 @@ std::string starter_config(const std::filesystem::path& source, const std::strin
     std::string text(starter_heading);
     std::string first_failure;
     NameSet names;
-    for (const auto& each : entries) {
+    // Returns the further types to add the kernel with.
+    const auto add_kernel = [&](const std::string& each,
+                                const std::string& type) -> std::vector<std::string> {
         try {
-            const KernelSurvey kernel = survey_kernel(snapshot, each);
-            std::string name = kernel.name;
+            const KernelSurvey kernel = survey_kernel(snapshot, each, type);
+            const auto scalar = parse_value_type(type);
+            const std::string stem =
+                scalar ? fmt::format("{}_{}", kernel.name, to_string(scalar->element)) : kernel.name;
+            std::string name = stem;
             for (int number = 2; !names.insert(name).second; ++number)
-                name = fmt::format("{}_{}", kernel.name, number);
+                name = fmt::format("{}_{}", stem, number);
             text += kernel_section(kernel, name, source_lines);
+            return kernel.dispatched_types;
         } catch (const VariantFailure& failure) {
             const std::string cause = with_advice_on_compiler(failure, compiler).what();
             if (first_failure.empty()) first_failure = cause;
-            text += fmt::format("\n# Kernel {} is left out: {}\n", each, cause);
+            text += fmt::format("\n# Kernel {}{} is left out: {}\n", each, type.empty() ? "" : " for " + type,
+                                cause);
+            return {};
         }
-    }
+    };
+    for (const auto& each : entries)
+        for (const std::string& type : add_kernel(each, "")) add_kernel(each, type);
     if (entries.empty()) throw InputError({source}, "the file has no __global__ function");
     if (names.empty()) throw InputError(first_failure);
     return text;

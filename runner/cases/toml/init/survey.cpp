@@ -61,8 +61,8 @@ bool gives_block_its_own_index(TokenSpan code) {
 
 class Surveyor {
 public:
-    Surveyor(const SourceSnapshot& source, std::string entry)
-        : request_{.source = source}, entry_(std::move(entry)) {}
+    Surveyor(const SourceSnapshot& source, std::string entry, std::string scalar_type)
+        : request_{.source = source}, entry_(std::move(entry)), scalar_type_(std::move(scalar_type)) {}
 
     KernelSurvey survey() {
         try {
@@ -78,7 +78,11 @@ public:
         read_parameters();
         read_symbols(code);
         read_geometry(code.tokens);
-        try_promotion();
+        if (scalar_type_.empty())
+            try_promotion();
+        else
+            survey_.promotion_obstacle =
+                "It computes with " + scalar_type_ + ", which promotion to f64 cannot widen.";
         return survey_;
     }
 
@@ -91,6 +95,11 @@ private:
         survey_.name = kernel_->name();
 
         if (!is_complete) survey_.template_values = guess_template_values(unit_, *kernel_, values_from_uses);
+        if (const auto index = dispatched_parameter(unit_, *kernel_);
+            index && *index < survey_.template_values.size()) {
+            survey_.dispatched_types = dispatched_types(unit_, *kernel_);
+            if (!scalar_type_.empty()) survey_.template_values[*index].second = scalar_type_;
+        }
         survey_.entry = with_arguments(entry_, survey_.template_values, true);
         request_.entries = {with_arguments(entry_, survey_.template_values, false)};
         types_ = read_signatures(request_).entries[0];
@@ -206,6 +215,7 @@ private:
 
     CompileRequest request_;
     std::string entry_;
+    std::string scalar_type_;
     Unit unit_;
     Outline outline_;
     const Declaration* kernel_ = nullptr;
@@ -234,8 +244,9 @@ std::vector<std::string> list_kernels(const SourceSnapshot& source) {
     return entries;
 }
 
-KernelSurvey survey_kernel(const SourceSnapshot& source, const std::string& entry) {
-    return Surveyor(source, entry).survey();
+KernelSurvey survey_kernel(const SourceSnapshot& source, const std::string& entry,
+                           const std::string& scalar_type) {
+    return Surveyor(source, entry, scalar_type).survey();
 }
 
 }  // namespace flagsweep

@@ -42,12 +42,16 @@ struct KernelSurvey {
     LaunchSite site;
     /// Why `promote` cannot be its reference. Empty if it can.
     std::string promotion_obstacle;
+    /// The narrow types that a PyTorch extension also runs it with.
+    std::vector<std::string> dispatched_types;
 };
 
 /// The file's kernels, each in the form that `entry` takes, templates without their arguments.
 std::vector<std::string> list_kernels(const SourceSnapshot& source);
 
-/// Guesses the macros and template arguments that the kernel needs. Throws VariantFailure.
-KernelSurvey survey_kernel(const SourceSnapshot& source, const std::string& entry);
+/// Guesses the macros and template arguments that the kernel needs. `scalar_type` is one of its
+/// `dispatched_types`, or empty. Throws VariantFailure.
+KernelSurvey survey_kernel(const SourceSnapshot& source, const std::string& entry,
+                           const std::string& scalar_type = "");
 
 }  // namespace flagsweep
