@@ -27,6 +27,6 @@ def timed(command: list[str | Path], environment: dict[str, str] | None = None) 
     return seconds, done.stdout
 
 
-def rows_in(folder: Path) -> list[dict[str, str]]:
-    with (folder / "results.csv").open(encoding="utf-8-sig", newline="") as table:
+def rows_in(folder: Path, name: str = "results.csv") -> list[dict[str, str]]:
+    with (folder / name).open(encoding="utf-8-sig", newline="") as table:
         return list(csv.DictReader(table))

@@ -1,6 +1,7 @@
 #include "cli/arguments.hpp"
 
 #include <CLI/CLI.hpp>
+#include <charconv>
 
 #include "base/parallel.hpp"
 #include "base/version.hpp"
@@ -154,6 +155,60 @@ void add_blame_options(CLI::App& command, CommandLine& line) {
     add_dialect_option(command, line);
 }
 
+/// CLI11 would read -1 as the largest unsigned number.
+CLI::Validator whole_number_from(std::uint64_t least) {
+    return {[least](const std::string& text) {
+                std::uint64_t number = 0;
+                const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+                const bool is_plain = error == std::errc() && end == text.data() + text.size() &&
+                                      (text[0] != '0' || text == "0");
+                return is_plain && number >= least
+                           ? ""
+                           : "takes a whole number from " + std::to_string(least) + ", not '" + text + "'";
+            },
+            ""};
+}
+
+void add_search_options(CLI::App& command, CommandLine& line) {
+    SearchOptions& options = line.search;
+    add_config_options(command, line);
+    command
+        .add_option("--variant", line.variant,
+                    "A label, or options as for nvcc (default: each distinct program)")
+        ->type_name("LABEL");
+    command.add_option("--metric", options.metric, "The column to maximise (default: diff_max_ulp)")
+        ->type_name("COLUMN")
+        ->check(one_of(search_metrics()));
+    CLI::Option* budget = command
+                              .add_option("--budget", options.budget_s,
+                                          "The time for all searches together (default: about 10)")
+                              ->type_name("SECONDS")
+                              ->check(CLI::Validator(
+                                  [](const std::string& text) {
+                                      const double seconds = std::strtod(text.c_str(), nullptr);
+                                      return seconds > 0 && seconds <= 1e8
+                                                 ? ""
+                                                 : "takes seconds above 0 and up to 1e8, not '" + text + "'";
+                                  },
+                                  ""));
+    command
+        .add_option("--tries", options.tries, "Stop each search after so many tries; it then repeats exactly")
+        ->type_name("N")
+        ->check(whole_number_from(1))
+        ->excludes(budget);
+    command.add_option("--seed", options.seed, "The search's seed (default: the config's)")
+        ->type_name("N")
+        ->check(whole_number_from(0));
+    command.add_flag("--random", options.is_random, "Try only random inputs, to see what they would miss");
+    command
+        .add_option("--compare-on", options.compare_on,
+                    "Where tries are made and scored (auto: on a GPU if it can)")
+        ->type_name("auto|host|device")
+        ->check(one_of({"auto", "host", "device"}));
+    add_machine_options(command, line);
+    add_dialect_option(command, line);
+}
+
 void add_compare_options(CLI::App& command, CommandLine& line) {
     command.add_option("OLD", line.old_run, "A run's output folder, or its results.csv")
         ->required()
@@ -226,6 +281,9 @@ int dispatch(int argc, char** argv) {
 
     add_blame_options(add_command("blame", "Find the source lines behind a variant's error", blame_command),
                       line);
+
+    add_search_options(add_command("search", "Find the inputs that a variant hurts most", search_command),
+                       line);
 
     CLI::App& report =
         add_command("report", "Write a run's tables and reports again from its journal", report_command);

@@ -7,6 +7,7 @@
 
 #include "cases/toml/config/config.hpp"
 #include "results/report/files.hpp"
+#include "studies/search/options.hpp"
 
 namespace flagsweep {
 
@@ -41,6 +42,7 @@ struct CommandLine {
     std::vector<std::string> settings;
     ReportOptions report;
     RecordOptions record;
+    SearchOptions search;
     std::string old_run;
     std::string new_run;
     std::optional<std::string> max_slowdown;
@@ -63,6 +65,7 @@ ExitStatus merge_command(const CommandLine& line);
 ExitStatus plan_command(const CommandLine& line);
 ExitStatus init_command(const CommandLine& line);
 ExitStatus blame_command(const CommandLine& line);
+ExitStatus search_command(const CommandLine& line);
 ExitStatus report_command(const CommandLine& line);
 ExitStatus compare_command(const CommandLine& line);
 ExitStatus explain_command(const CommandLine& line);

@@ -48,11 +48,21 @@ void Progress::say(const std::string& text) {
     remark(text);
 }
 
-void Progress::advance(const Row& finished) {
-    ++done_;
+bool Progress::is_due() const {
     // A log gets a line a second at first, and a line a minute through the night.
     const double interval_s = on_terminal_ ? 0.05 : std::clamp(seconds_since(started_) / 10, 1.0, 60.0);
-    if (done_ > 1 && done_ < total_ && seconds_since(shown_) < interval_s) return;
+    return seconds_since(shown_) >= interval_s;
+}
+
+void Progress::tell(double share, const std::string& doing) {
+    if (!is_due()) return;
+    shown_ = Clock::now();
+    draw_bar(share, fmt::format("{:3.0f}%", 100 * share), doing);
+}
+
+void Progress::advance(const Row& finished) {
+    ++done_;
+    if (done_ > 1 && done_ < total_ && !is_due()) return;
     shown_ = Clock::now();
     draw(fmt::format("{}: {}", finished.case_name, finished.variant));
 }
@@ -64,9 +74,13 @@ void Progress::draw(const std::string& doing) {
         text += fmt::format(", {} left",
                             duration_text(seconds_since(started_) * static_cast<double>(total_ - done_) /
                                           static_cast<double>(done_)));
+    draw_bar(static_cast<double>(done_) / static_cast<double>(total_), text, doing);
+}
+
+void Progress::draw_bar(double share, const std::string& text, const std::string& doing) {
     if (!on_terminal_) return remark(fmt::format("[{}] {}", text, doing));
-    std::string line = printable(
-        fmt::format("[{:{}}] {}  {}", std::string(bar_width * done_ / total_, '#'), bar_width, text, doing));
+    const std::string bar(static_cast<std::size_t>(share * bar_width), '#');
+    std::string line = printable(fmt::format("[{:{}}] {}  {}", bar, bar_width, text, doing));
     line.resize(std::min(line.size(), terminal_width() - 1));
     std::fputs(fmt::format("\r{}\x1b[K", line).c_str(), stderr);
     drawn_ = true;

@@ -21,8 +21,13 @@ public:
     void finish() override;
     void say(const std::string& text) override;
 
+    /// For work that is not counted in rows. `share` runs from 0 to 1.
+    void tell(double share, const std::string& doing);
+
 private:
+    bool is_due() const;
     void draw(const std::string& doing);
+    void draw_bar(double share, const std::string& text, const std::string& doing);
 
     std::size_t total_ = 0;
     std::size_t done_ = 0;

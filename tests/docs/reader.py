@@ -19,7 +19,7 @@ NEEDS = ("gpu", "cluster", "minutes", "setup")
 ON_THE_EMULATOR = f"""#!/bin/sh
 case "$*" in
 *--backend*) ;;
-"run "* | "blame "*) command=$1 && shift && set -- "$command" --backend emulator "$@" ;;
+"run "* | "blame "* | "search "*) command=$1 && shift && set -- "$command" --backend emulator "$@" ;;
 esac
 exec {shlex.quote(str(PROGRAM))} "$@"
 """

@@ -59,12 +59,20 @@ void read_shape(const Table& table, Argument& buffer) {
     if (const auto field = table.find("tolerance")) buffer.tolerance = read_tolerance(field->table());
 }
 
+void read_range(const Table& table, Argument& argument) {
+    const auto field = table.find("range");
+    if (!field) return;
+    if (!is_input(argument.role)) field->refuse("is for inputs, which a search varies");
+    argument.range = field->expressions();
+    if (argument.range.size() != 2) field->refuse("takes two numbers: [low, high]");
+}
+
 void read_members(const Field& list, bool need_contents, Argument& array) {
     for (const Field& item : list.nonempty_items()) {
         const Table table = item.table();
         table.forbid({"fields"},
                      "cannot be nested in an array of structs; list the inner ones, as 'position.x'");
-        table.allow_only({"name", "type", "shape", "at", "init", "values", "file", "tolerance"},
+        table.allow_only({"name", "type", "shape", "at", "init", "values", "file", "tolerance", "range"},
                          "a field of an array");
         Argument member{.name = table.require("name", "a field").text(),
                         .type = table.require("type", "a field").text(),
@@ -72,6 +80,7 @@ void read_members(const Field& list, bool need_contents, Argument& array) {
         member.name.value = array.name.value + '.' + member.name.value;
         member.at = table.optional_expression("at");
         read_shape(table, member);
+        read_range(table, member);
         if (need_contents)
             read_contents(table, member);
         else
@@ -94,6 +103,7 @@ void read_buffer(const Table& table, Argument& buffer) {
     if (members)
         read_members(*members, is_input(buffer.role) && !buffer.points_to && !has_contents(table), buffer);
     read_shape(table, buffer);
+    read_range(table, buffer);
     if (buffer.values.empty() && !buffer.file)
         table.require("shape", fmt::format("the buffer '{}'", buffer.name.value));
     if (const auto field = table.find("layout")) buffer.column_major = field->choice({"row", "col"}) == 1;
@@ -115,7 +125,8 @@ void read_buffer(const Table& table, Argument& buffer) {
 }
 
 Argument read_argument(const Table& table) {
-    std::vector<std::string> keys{"name", "type", "value", "fields", "at", "size", "points_to", "offset"};
+    std::vector<std::string> keys{"name", "type",      "value",  "fields", "at",
+                                  "size", "points_to", "offset", "range"};
     keys.insert(keys.end(), buffer_keys.begin(), buffer_keys.end());
     table.allow_only(keys, "an argument");
     Argument argument{.name = table.require("name", "an argument").text()};
@@ -134,6 +145,7 @@ Argument read_argument(const Table& table) {
             return argument;
         }
         table.forbid(buffer_keys, "is for buffers; with a 'shape', 'fields' makes an array of structs");
+        table.forbid({"range"}, "belongs to a field of the struct");
         argument.fields = read_arguments(*fields);
         return argument;
     }
@@ -146,10 +158,15 @@ Argument read_argument(const Table& table) {
     if (argument.is_null) argument.value.clear();
     if (argument.is_null || (argument.points_to && !table.find("shape"))) {
         table.forbid(buffer_keys, "is for buffers; with a 'type' and a 'shape', a pointer can be an output");
+        table.forbid({"range"},
+                     "is for scalars and buffers; a pointer needs a 'type' and a 'shape' to have one");
         return argument;
     }
     argument.type = table.require("type", fmt::format("the argument '{}'", argument.name.value)).text();
-    if (!value) read_buffer(table, argument);
+    if (value)
+        read_range(table, argument);
+    else
+        read_buffer(table, argument);
     return argument;
 }
 

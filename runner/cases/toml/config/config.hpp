@@ -61,6 +61,7 @@ struct Argument {
     std::optional<Expression> leading_dimension;
     std::string symbol;
     std::optional<ToleranceConfig> tolerance;  // an output's own
+    std::vector<Expression> range;             // of an input or a scalar, for a search: low and high
 
     std::optional<Text> source;      // the file that has the symbol, if not the kernel's
     std::vector<Argument> members;   // the fields of an array of structs, named "p.x"

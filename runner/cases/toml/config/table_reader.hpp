@@ -20,6 +20,7 @@ public:
     const Text& key() const { return key_; }
     SourcePosition position() const;
     bool is_list() const { return node_->is_array(); }
+    bool is_text() const { return node_->is_string(); }
     bool is_table() const { return node_->is_table(); }
 
     Text text() const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cases/toml/plan/contents.hpp"
+#include "cases/toml/plan/open_case.hpp"
 #include "cases/toml/plan/struct_arrays.hpp"
 
 namespace flagsweep {
@@ -141,6 +142,8 @@ void plan_buffers(CaseSource& source, Case& planned) {
     for_each_argument(source.kernel.arguments, [&](const Argument& argument) {
         if (argument.points_to && !argument.shape.empty()) add_view_of_other(source, argument, planned);
         if (!argument.pointers.empty()) add_stored_pointers(source, argument, planned);
+        stated_range(argument, source.scope);
+        for (const Argument& member : argument.members) stated_range(member, source.scope);
     });
     if (planned.outputs.empty())
         throw InputError(source.kernel.name.position,
