@@ -9,7 +9,7 @@
 namespace flagsweep::search {
 namespace {
 
-#include "lane_texts.inc"
+#include <lane_texts.inc>
 
 /// One thread walks through a lane.
 constexpr std::size_t most_slots_on_device = 16384;
