@@ -76,6 +76,18 @@ Bits draw_float(Draws& draws, FloatFormat format, const Style& style) {
     return sign | (fraction | (ones + 1)) >> std::min(1 - field, format.fraction_bits);
 }
 
+/// A few powers of two whose products tie, and a few much smaller ones that break the tie unless they are cut
+/// off.
+Bits draw_tie_maker(Draws& draws, FloatFormat format, int exponent, int drop) {
+    const int choice = draws.between(0, 5);
+    const Style style{.exponent = choice == 0 ? exponent : exponent - drop,
+                      .spread = choice == 0 ? 0 : 1,
+                      .zero_rate = choice < 2 ? 0 : 1,
+                      .negative_rate = 2,
+                      .plain_rate = 1};
+    return draw_float(draws, format, style);
+}
+
 /// Sums start near either end of s32 often enough to saturate.
 Bits draw_integer(Draws& draws, MatrixElement element, const Style& style) {
     if (element != MatrixElement::s32)
@@ -97,10 +109,23 @@ void draw_matrix_operands(const MatrixProduct& product, std::uint64_t seed,
     const int reach = 2 * factor.bias();
     const int least = std::max(-sum.bias() - sum.fraction_bits - 8, -reach - 2 * factor.fraction_bits);
     const int most = std::min(sum.bias(), reach);
-    const int scale = draws.among({draws.between(least, least + 36), draws.between(most - 6, most),
-                                   draws.between(least, most), draws.between(-4, 4)});
-    const int left = scale / 2 + draws.between(-factor.bias(), factor.bias()) / draws.among({1, 2, 100});
-    const int start = scale + draws.between(-30, 30) / draws.among({1, 1, 3, 10});
+    const bool makes_ties = draws.one_in(4);
+    const int tie = -sum.bias() - sum.fraction_bits + draws.among({0, 0, 0, 1, 2, draws.between(0, 40)});
+    const int scale = makes_ties
+                          ? std::max(tie, least)
+                          : draws.among({draws.between(least, least + 36), draws.between(most - 6, most),
+                                         draws.between(least, most), draws.between(-4, 4)});
+    const int left =
+        scale / 2 +
+        (makes_ties ? 0 : draws.between(-factor.bias(), factor.bias()) / draws.among({1, 2, 100}));
+    const int start = scale + (makes_ties ? draws.among({1, sum.fraction_bits + 1})
+                                          : draws.between(-30, 30) / draws.among({1, 1, 3, 10}));
+    const int drop = draws.among({11, 11, draws.between(2, 14)});
+    const auto draw_cell = [&](MatrixElement element, const Style& style) {
+        if (!is_float(element)) return draw_integer(draws, element, style);
+        return makes_ties ? draw_tie_maker(draws, format_of(element), style.exponent, drop)
+                          : draw_float(draws, format_of(element), style);
+    };
 
     auto word = registers.begin();
     for (const auto& [fragment, exponent] :
@@ -109,11 +134,8 @@ void draw_matrix_operands(const MatrixProduct& product, std::uint64_t seed,
         const MatrixElement element = fragment->element;
         for (unsigned index = 0; index < 32 * fragment->registers(); ++index, ++word) {
             *word = 0;
-            for (unsigned item = 0; item < fragment->items_per_register(); ++item) {
-                const Bits cell = is_float(element) ? draw_float(draws, format_of(element), style)
-                                                    : draw_integer(draws, element, style);
-                *word |= cell << item * 8 * cell_bytes(element);
-            }
+            for (unsigned item = 0; item < fragment->items_per_register(); ++item)
+                *word |= draw_cell(element, style) << item * 8 * cell_bytes(element);
         }
     }
 }

@@ -55,7 +55,7 @@ TEST(GpuEmulator, AgreesOnAMillionMatrixProducts) {
     const auto gpu = make_gpu_backend();
     const auto emulator = make_emulator();
     std::size_t products = 0;
-    for (std::uint64_t seed = 1000; products < 1'000'000 && !HasFailure(); ++seed) {
+    for (std::uint64_t seed = 1000; products < 1'000'000; ++seed) {
         const auto results = matrix_results({gpu.get(), emulator.get()}, seed, trials);
         for (std::size_t index = 0; index < results[0].size(); ++index) {
             const NamedResult& device = results[0][index];

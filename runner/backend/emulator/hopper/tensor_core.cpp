@@ -19,7 +19,8 @@ constexpr s32 kept_places = 25;
 /// So low that a product with a zero never has the largest exponent.
 constexpr s32 exponent_of_zero = -1000;
 /// Terms are never aligned to less than this.
-constexpr s32 least_sum_exponent = -133;
+template <bool in_half>
+constexpr s32 least_sum_exponent = in_half ? -21 : -133;
 
 constexpr unsigned group = 8;  // columns that are computed together
 using Floats = float __attribute__((vector_size(4 * group), aligned(4), may_alias));
@@ -120,7 +121,7 @@ void add_products(const Factors& factors, unsigned row, unsigned column, std::sp
     for (unsigned lane = 0; lane < group; ++lane) start.set(lane, sums[lane], in_half ? -14 : -126);
 
     Integers exponents = *reinterpret_cast<const Integers*>(start.exponents.data());
-    Integers top = exponents > least_sum_exponent ? exponents : least_sum_exponent;
+    Integers top = exponents > least_sum_exponent<in_half> ? exponents : least_sum_exponent<in_half>;
     for (const unsigned k : steps) {
         exponents_at(k, exponents);
         top = exponents > top ? exponents : top;

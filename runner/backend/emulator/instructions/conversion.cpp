@@ -219,9 +219,14 @@ u32 to_tensor_float(float x, bool relu) {
 
 u32 to_tensor_float_ties_away(float x) { return (to_word(x) + (std::isfinite(x) ? 0x1000 : 0)) & 0xffffe000; }
 
+/// The machine takes a NaN's last place off too.
+u32 keep_tensor_float_finite(u32 bits) { return (bits & 0x7f800000) == 0x7f800000 ? bits - 0x2000 : bits; }
+
 void decode_tensor_float(Emitter& out, const Operation& operation) {
-    out.assign(out.apply_rounded(
-        operation, {out.source(1, Type::f32), out.constant(out.has("relu") ? 1 : 0, Width::predicate)}));
+    Slots sources{out.source(1, Type::f32)};
+    if (!out.has("rna")) sources.push_back(out.constant(out.has("relu") ? 1 : 0, Width::predicate));
+    const Slot rounded = out.apply_rounded(operation, sources);
+    out.assign(out.has("satfinite") ? out.apply(simd<keep_tensor_float_finite>, {rounded}) : rounded);
 }
 
 #define INTEGER " u8|s8|u16|s16|u32|s32|u64|s64"
@@ -270,7 +275,7 @@ constexpr Row rows[] = {
     {"cvt rn|rz relu? satfinite? f16|bf16 f32", {}, decode_float_from_float},
     {"cvt rn|rz relu? satfinite? f16x2|bf16x2 f32", {}, decode_pair_from_floats},
     {"cvt rn|rz relu? tf32 f32", scalar<to_tensor_float>, decode_tensor_float},
-    {"cvt rna tf32 f32", scalar<to_tensor_float_ties_away>},
+    {"cvt rna satfinite? tf32 f32", scalar<to_tensor_float_ties_away>, decode_tensor_float},
 
     {"cvt rn satfinite relu? e4m3x2 f32", scalar<to_byte_pair<E4M3>>, decode_with_relu},
     {"cvt rn satfinite relu? e5m2x2 f32", scalar<to_byte_pair<E5M2>>, decode_with_relu},

@@ -67,6 +67,15 @@ void require_whole_warp(const Context& context, const Op& op, Mask lanes) {
                       std::popcount(lanes)));
 }
 
+void locate_rows(Context& context, const Op& op, const hopper::Fragment& fragment, Lanes<std::byte*>& rows) {
+    const Mask lanes = all_lanes >> (warp_size - fragment.rows);
+    op.locate(context, op, lanes, rows);
+    Op last = op;
+    last.immediate += fragment.columns * hopper::cell_bytes(fragment.element) - op.access_bytes;
+    Lanes<std::byte*> ends;
+    if (last.immediate != op.immediate) op.locate(context, last, lanes, ends);
+}
+
 void gather_cells(const Context& context, const HeldMatrix& matrix, hopper::Cells& cells) {
     with_cell_type(matrix.fragment, [&]<typename T>(T) {
         constexpr unsigned packed = sizeof(Word<T>) / sizeof(T);

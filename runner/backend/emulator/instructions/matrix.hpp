@@ -12,6 +12,13 @@ struct HeldMatrix {
     Slots slots;
 };
 
+/// The details of the ops that multiply, and that transpose. A load's or store's is a HeldMatrix.
+struct HeldProduct {
+    hopper::MatrixProduct product;
+    HeldMatrix a, b, c, d;
+};
+using MatrixMove = std::array<HeldMatrix, 2>;
+
 HeldMatrix read_matrix(Emitter& out, const ptx::Operand& registers, hopper::Fragment fragment);
 
 /// After the op that fills the slots, `write_matrix` completes the result.
@@ -23,6 +30,9 @@ void emit_meeting(Emitter& out);
 
 /// Crashes the run if some lanes are missing even after the meeting.
 void require_whole_warp(const Context& context, const Op& op, Mask lanes);
+
+/// Of a load or store. It checks both ends of each row.
+void locate_rows(Context& context, const Op& op, const hopper::Fragment& fragment, Lanes<std::byte*>& rows);
 
 void gather_cells(const Context& context, const HeldMatrix& matrix, hopper::Cells& cells);
 void scatter_cells(const Context& context, const HeldMatrix& matrix, const hopper::Cells& cells);

@@ -5,11 +5,6 @@ namespace flagsweep::emulator {
 namespace {
 namespace products {
 
-struct HeldProduct {
-    hopper::MatrixProduct product;
-    HeldMatrix a, b, c, d;
-};
-
 void run_product(Context& context, const Op& op, Mask lanes) {
     require_whole_warp(context, op, lanes);
     const auto& held = *static_cast<const HeldProduct*>(op.detail);

@@ -8,16 +8,6 @@ namespace flagsweep::emulator {
 namespace {
 namespace transfers {
 
-/// Checks both ends of each row.
-void locate_rows(Context& context, const Op& op, const hopper::Fragment& fragment, Lanes<std::byte*>& rows) {
-    const Mask lanes = all_lanes >> (warp_size - fragment.rows);
-    op.locate(context, op, lanes, rows);
-    Op last = op;
-    last.immediate += fragment.columns * hopper::cell_bytes(fragment.element) - op.access_bytes;
-    Lanes<std::byte*> ends;
-    if (last.immediate != op.immediate) op.locate(context, last, lanes, ends);
-}
-
 template <typename T>
 void watch_cells(Context& context, const Op& op, const hopper::Fragment& fragment,
                  const Lanes<std::byte*>& rows, const hopper::Cells& stored) {
@@ -116,8 +106,6 @@ void decode_tiles(Emitter& out, const Operation& /*unused*/) {
     emit_transfer(out, begin_access(out, out.operand(writes ? 0 : 1), space_of(out), 16, writes),
                   hopper::tiles(count, out.has("trans")));
 }
-
-using MatrixMove = std::array<HeldMatrix, 2>;
 
 void run_transpose(Context& context, const Op& op, Mask lanes) {
     require_whole_warp(context, op, lanes);

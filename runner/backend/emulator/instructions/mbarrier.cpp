@@ -1,3 +1,5 @@
+#include "backend/emulator/instructions/mbarrier.hpp"
+
 #include <fmt/core.h>
 
 #include "backend/emulator/hazards/watch.hpp"
@@ -71,7 +73,8 @@ private:
 
     void store() {
         if (context_.watch != nullptr)
-            context_.watch->on_write(context_, op_, lane_, place_, sizeof state_, true);
+            context_.watch->on_write(context_, op_, lane_, place_, sizeof state_,
+                                     std::memcmp(place_, &state_, sizeof state_) != 0);
         std::memcpy(place_, &state_, sizeof state_);
     }
 
@@ -169,17 +172,10 @@ std::byte* locate_range(Context& context, const Op& op, unsigned lane, u32 bytes
     return start;
 }
 
-/// The op writes, its detail is an op that reads, and its second source is the size.
 void run_bulk_copy(Context& context, const Op& op, Mask lanes) {
-    const Op& reading = *static_cast<const Op*>(op.detail);
     for (const unsigned lane : LanesIn(lanes)) {
-        const u32 bytes = context.at<u32>(op.sources[1])[lane];
-        if (bytes % bulk_alignment != 0)
-            crash(context, op, lane,
-                  fmt::format("a bulk copy of {} bytes, which is no multiple of 16", bytes));
+        const auto [from, to, bytes] = locate_bulk_copy(context, op, lane);
         if (bytes == 0) continue;
-        const std::byte* from = locate_range(context, reading, lane, bytes);
-        std::byte* to = locate_range(context, op, lane, bytes);
         for (u32 offset = 0; context.watch != nullptr && offset < bytes; offset += bulk_alignment) {
             context.watch->on_read(context, op, lane, from + offset, bulk_alignment);
             context.watch->on_write(context, op, lane, to + offset, bulk_alignment,
@@ -233,6 +229,17 @@ constexpr Row rows[] = {
 
 }  // namespace mbarriers
 }  // namespace
+
+/// The op writes, its detail is an op that reads, and its second source is the size.
+BulkCopy locate_bulk_copy(Context& context, const Op& op, unsigned lane) {
+    using namespace mbarriers;
+    const u32 bytes = context.at<u32>(op.sources[1])[lane];
+    if (bytes % bulk_alignment != 0)
+        crash(context, op, lane, fmt::format("a bulk copy of {} bytes, which is no multiple of 16", bytes));
+    if (bytes == 0) return {};
+    return {locate_range(context, *static_cast<const Op*>(op.detail), lane, bytes),
+            locate_range(context, op, lane, bytes), bytes};
+}
 
 std::span<const Row> mbarrier_rows() { return mbarriers::rows; }
 

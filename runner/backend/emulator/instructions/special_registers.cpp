@@ -1,4 +1,7 @@
 #include "backend/emulator/instructions/special_registers.hpp"
+#include "ptx/inspect.hpp"
+
+#include <algorithm>
 
 namespace flagsweep::emulator {
 namespace {
@@ -83,6 +86,15 @@ constexpr SpecialRegister special_registers[] = {
     {"%envreg2", nullptr, 0},
 };
 
+/// libcu++ reads the time to decide how long to sleep between polls of a barrier, which changes no result.
+bool only_paces_a_wait(Emitter& out) {
+    return std::ranges::any_of(ptx::inline_stack(*out.symbols().kernel().module, out.instruction().location),
+                               [](const SourcePosition& position) {
+                                   return position.file.find("/cuda/std/") != std::string::npos &&
+                                          position.file.ends_with("/threading_support.h");
+                               });
+}
+
 }  // namespace
 
 Slot read_special_register(Emitter& out, const std::string& name) {
@@ -91,7 +103,8 @@ Slot read_special_register(Emitter& out, const std::string& name) {
     const std::string stem = name.substr(0, name.size() - (has_axis ? 2 : 0));
     for (const SpecialRegister& special : special_registers) {
         if (special.name != stem) continue;
-        if (!special.is_exact) out.note(name + " does not have a GPU's values on the emulator");
+        if (!special.is_exact && !only_paces_a_wait(out))
+            out.note(name + " does not have a GPU's values on the emulator");
         if (special.run == nullptr) return out.constant(special.argument);
         const s64 argument = special.argument + (has_axis ? name.back() - 'x' : 0);
         return out.emit({.run = special.run, .results = {out.scratch(special.width)}, .immediate = argument})
