@@ -83,25 +83,29 @@ protected:
         EXPECT_THAT(run.table("diagnoses.csv"), ::testing::IsEmpty());
         return rows.size();
     }
+
+    static void compare_folder(const std::string& name, std::size_t rows) {
+        const auto folder = project_path("tests/cases/" + name);
+        const auto hopper = read_csv(folder / "hopper.csv");
+        // Twice where there is a driver: NVRTC's own cache, active only there, would spoil the second pass.
+        for (int pass = 0; pass < (GetParam() == "gpu" ? 2 : 1); ++pass) {
+            std::size_t compared = 0;
+            for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+                if (entry.path().extension() != ".toml") continue;
+                const SweepRun run(entry.path(), GetParam(), {"--save-outputs"});
+                if (const auto& first = run.rows.front();
+                    !first.at("compile_with").starts_with("nvcc -arch=sm_90"))
+                    GTEST_SKIP() << "the answers are Hopper's, and this is " << first.at("device");
+                compared += compare_with_hopper(run, select(hopper, {{"kernel", entry.path().stem()}}));
+            }
+            EXPECT_EQ(compared, rows);
+        }
+    }
 };
 
-TEST_P(ExactCases, GiveTheBitsAndTheFlagsRecordedOnHopper) {
-    const auto folder = project_path("tests/cases/exact");
-    const auto hopper = read_csv(folder / "hopper.csv");
-    // Twice where there is a driver: NVRTC's own cache, active only there, would spoil the second pass.
-    for (int pass = 0; pass < (GetParam() == "gpu" ? 2 : 1); ++pass) {
-        std::size_t compared = 0;
-        for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-            if (entry.path().extension() != ".toml") continue;
-            const SweepRun run(entry.path(), GetParam(), {"--save-outputs"});
-            if (const auto& first = run.rows.front();
-                !first.at("compile_with").starts_with("nvcc -arch=sm_90"))
-                GTEST_SKIP() << "the answers are Hopper's, and this is " << first.at("device");
-            compared += compare_with_hopper(run, select(hopper, {{"kernel", entry.path().stem()}}));
-        }
-        EXPECT_EQ(compared, 1088U);
-    }
-}
+TEST_P(ExactCases, GiveTheBitsAndTheFlagsRecordedOnHopper) { compare_folder("exact", 1088); }
+
+TEST_P(ExactCases, GiveTheBitsOfHoppersTensorCores) { compare_folder("tensor", 128); }
 
 ON_BOTH_BACKENDS(ExactCases);
 

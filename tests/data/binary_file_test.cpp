@@ -83,7 +83,7 @@ TEST_F(BinaryFile, NamesWhatIsWrong) {
                 HasSubstr("type '|O', which are not numbers"));
     EXPECT_THAT(refusal(npy("<f4", "(-6,)", six), ElementType::f32), HasSubstr("no valid 'shape'"));
     EXPECT_THAT(refusal(six, ElementType::f32), HasSubstr("does not begin as a .npy file does"));
-    name = "x.npz";
+    name = "x.mat";
     EXPECT_THAT(refusal(six, ElementType::f32),
                 testing::AllOf(testing::StartsWith("a.toml:2:3: "), HasSubstr("end in .npy")));
 }

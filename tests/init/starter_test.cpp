@@ -1,10 +1,12 @@
 #include "cases/toml/init/init.hpp"
 
+#include "support/environment.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep {
 namespace {
 
+using test::ScopedVariable;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -54,6 +56,38 @@ TEST(Starter, AnElementThatAReferenceNamesMayBeWritten) {
         "__global__ void k(float* a, float* b) { float& x = a[0]; const float& y = b[0]; x += y; }");
     EXPECT_THAT(config, HasSubstr(R"("a", type = "f32", shape = "n", role = "inout")"));
     EXPECT_THAT(config, HasSubstr(R"("b", type = "f32", shape = "n", init)"));
+}
+
+TEST(Starter, FollowsPytorchsDispatchAndAccessors) {
+    const ScopedVariable unseen("FLAGSWEEP_FIND_PYTORCH", "0");
+    const std::string config = starter_for(R"(
+        #include <torch/extension.h>
+        #include <ATen/AccumulateType.h>
+        template <typename T>
+        __global__ void k(torch::PackedTensorAccessor32<T, 2> x, at::acc_type<T, true>* sum, T* y) {
+            y[blockIdx.x] = sum[blockIdx.x] = x[blockIdx.x][x.size(1) - 1];
+        }
+        void launch(torch::Tensor x) {
+            AT_DISPATCH_FLOATING_TYPES_AND2(at::kHalf, at::ScalarType::BFloat16, x.scalar_type(), "k", [&] {
+                k<scalar_t><<<1, 1>>>(x.packed_accessor32<scalar_t, 2>(), sums, y);
+            });
+        })");
+    EXPECT_THAT(config, HasSubstr("name = \"k_f16\""));
+    EXPECT_THAT(config, HasSubstr(R"(T = "at::BFloat16")"));
+    EXPECT_THAT(config, HasSubstr(R"({ name = "x", type = "f16", shape = ["side", "side"], init)"));
+    EXPECT_THAT(config, HasSubstr(R"({ name = "x_stride0", type = "i32", value = "side" })"));
+    EXPECT_THAT(config,
+                HasSubstr("# tolerance = { diff_rel_l2_err = 1e-5 }\n"
+                          "# and in args, for the bf16 output y: tolerance = { diff_rel_l2_err = 1e-2 }"));
+}
+
+TEST(Starter, SuggestsATolerancePerType) {
+    const std::string config = starter_for(R"(
+        #include <cuda_fp8.h>
+        __global__ void k(__nv_fp8x2_e4m3* y, int* count) { *y = {}; *count = 1; })");
+    EXPECT_THAT(config, HasSubstr(R"("y", type = "__nv_fp8x2_e4m3")"));
+    EXPECT_THAT(config, HasSubstr("# tolerance = { diff_rel_l2_err = 0.06 }\n"
+                                  "# and in args, for the i32 output count: tolerance = { diff_count = 0 }"));
 }
 
 TEST(Starter, SaysWhyAKernelOrAReferenceIsLeftOut) {

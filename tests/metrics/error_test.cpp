@@ -142,6 +142,17 @@ TEST(Error, TakesTheUlpFromTheUnroundedReference) {
     EXPECT_EQ(errors_of(ElementType::boolean, {0, 1}, {1, 1}).mean_ulp, 0.5);
 }
 
+TEST(Error, Fp8MayOverflowOrSaturate) {
+    EXPECT_EQ(errors_of(ElementType::e4m3, {1.125}, {1}).max_ulp, 1);
+    EXPECT_EQ(errors_of(ElementType::e5m2, {0}, {0x1p-17}).max_ulp, 0.5);
+    EXPECT_EQ(errors_of(ElementType::e4m3, {448, NAN, NAN}, {512, 465, INFINITY}).nonfinite_mismatches, 0);
+    EXPECT_EQ(errors_of(ElementType::e4m3, {448}, {512}).max_ulp, 1);
+    EXPECT_EQ(
+        errors_of(ElementType::e4m3, {NAN, 448, 416, -448}, {464, INFINITY, 512, 512}).nonfinite_mismatches,
+        4);
+    EXPECT_EQ(errors_of(ElementType::e5m2, {57344, INFINITY, NAN}, {1e5, 1e5, 1e5}).nonfinite_mismatches, 1);
+}
+
 TEST(Error, BinsOfUlpsIncludeTheirUpperEnds) {
     const Numbers truth{1, 1 + 0x1p-24, 1 + 0x1.1p-24, 1 + 0x1p-23, 1 + 0x1p-22, 1 + 0x1.1p-22};
     EXPECT_THAT(errors_of(ElementType::f32, Numbers(6, 1), truth).ulp_histogram,
@@ -222,13 +233,16 @@ TEST(Difference, CountsBitsAndMeasuresInTheBaselinesUlps) {
 }
 
 TEST(ResultId, FollowsTheBitsWithAllNansAsOne) {
-    for (const ElementType type : {ElementType::f16, ElementType::bf16, ElementType::f32, ElementType::f64}) {
+    for (const ElementType type :
+         {ElementType::e5m2, ElementType::f16, ElementType::bf16, ElementType::f32, ElementType::f64}) {
         Array poisoned = array_of(type, {0, 1});
         std::fill_n(poisoned.bytes().begin(), traits(type).bytes, std::byte{0xff});
         EXPECT_EQ(result_id(poisoned), result_id(array_of(type, {NAN, 1})));
         EXPECT_NE(result_id(poisoned), result_id(array_of(type, {INFINITY, 1})));
         EXPECT_NE(result_id(array_of(type, {0.0})), result_id(array_of(type, {-0.0})));
     }
+    EXPECT_EQ(result_id(array_of(ElementType::e4m3, {-500})), result_id(array_of(ElementType::e4m3, {NAN})));
+    EXPECT_NE(result_id(array_of(ElementType::e4m3, {448})), result_id(array_of(ElementType::e4m3, {416})));
     EXPECT_NE(result_id(array_of(ElementType::i32, {-1})), result_id(array_of(ElementType::i32, {-2})));
     EXPECT_THAT(result_id(array_of(ElementType::u8, {1})), testing::MatchesRegex("r[0-9a-f]{16}"));
 }

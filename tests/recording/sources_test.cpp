@@ -94,6 +94,18 @@ TEST(ProgramSources, TypesComeFromTheSignature) {
     EXPECT_FALSE(sources.find(other, {}).has_value());
 }
 
+TEST(ProgramSources, NarrowFloatsAreNotTakenForStructs) {
+    const ScratchFolder files;
+    const auto source = files.write("k.cu", R"(namespace c10 { struct BFloat16 { unsigned short x; }; }
+        struct __nv_fp8_e4m3 { unsigned char x; };
+        extern "C" __global__ void k(c10::BFloat16* a, __nv_fp8_e4m3* b) { a->x = b->x; })");
+    const Launch launch{.entry = "k", .parameters = {2, {.bytes = std::vector<std::byte>(8)}}};
+    const ProgramSources sources({{source}}, {launch.entry}, 90);
+    const std::vector<Declared>& parameters = *sources.find(launch, {}).value().parameters;
+    EXPECT_EQ(parameters.at(0).type->members.front().pointee->members.front().type, ElementType::bf16);
+    EXPECT_EQ(parameters.at(1).type->members.front().pointee->members.front().type, ElementType::e4m3);
+}
+
 TEST(RecordCommand, AProgramWithNoKernelKeepsItsOutputAndStatus) {
     const ScratchFolder files;
     const Finished done =

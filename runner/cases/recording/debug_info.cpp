@@ -151,6 +151,9 @@ private:
         if (const auto own = parse_value_type(text_of(die, DW_AT_name));
             own && own->bytes() == bytes && (own->lanes > 1 || text_of(die, DW_AT_name).starts_with("__")))
             return {bytes, {{.count = own->lanes, .type = own->element}}};
+        if (const auto pytorchs = parse_value_type("c10::" + text_of(die, DW_AT_name));
+            pytorchs && pytorchs->bytes() == bytes)
+            return {bytes, {{.type = pytorchs->element}}};
         if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) return describe_struct(die, bytes);
         const auto type = number_type(bytes, number_of(die, DW_AT_encoding).value_or(DW_ATE_signed));
         return (tag == DW_TAG_base_type || tag == DW_TAG_enumeration_type) && type

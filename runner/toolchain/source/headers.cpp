@@ -45,6 +45,12 @@ constexpr std::string_view cub_host_headers =
     "cub/device/ cub/grid/ cub/iterator/tex_ cub/util_allocator cub/util_debug cub/util_device "
     "cub/util_temporary_storage";
 
+bool is_in_toolkit(std::string_view name) {
+    std::error_code ignored;
+    return std::ranges::any_of(toolkit_include_dirs(),
+                               [&](const auto& dir) { return is_regular_file(dir / name, ignored); });
+}
+
 std::vector<std::string> device_parts_of_cub() {
     constexpr int first_version_with_iterators = 13000;  // they needed <ostream>
     std::vector<std::string> parts;
@@ -65,6 +71,9 @@ std::vector<std::string> device_parts_of_cub() {
 
 HeaderKind header_kind(std::string_view name) {
     if (starts_with_one_of(name, cub_host_headers)) return HeaderKind::host;
+    // Projects have folders of this name too. The public headers of libcu++ have no ending.
+    if (name.starts_with("cuda/") && name.find('.') != std::string_view::npos && !is_in_toolkit(name))
+        return HeaderKind::unknown;
     if (starts_with_one_of(
             name, "cuda_fp cuda_bf16 cuda_pipeline cuda_awbarrier cooperative_groups cub/ cuda/ nv/") ||
         is_one_of(
@@ -74,10 +83,7 @@ HeaderKind header_kind(std::string_view name) {
     if (is_one_of(name, standard_headers) || is_one_of(name, system_headers) ||
         starts_with_one_of(name, host_libraries))
         return HeaderKind::host;
-    std::error_code ignored;
-    for (const auto& dir : toolkit_include_dirs())
-        if (is_regular_file(dir / name, ignored)) return HeaderKind::host;
-    return HeaderKind::unknown;
+    return is_in_toolkit(name) ? HeaderKind::host : HeaderKind::unknown;
 }
 
 std::string include_directives(const std::string& device_header) {

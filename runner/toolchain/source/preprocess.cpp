@@ -380,6 +380,9 @@ private:
         Tokens expression = expanded_condition(line, record.tested, unknown);
         const auto value = evaluate_condition(expression);
         if (value && unknown.empty()) return *value;
+        // It asks only which attributes the host's compiler has, and each wrong guess would cost an attempt.
+        if (is_in_pytorch(line[0]) && unit_.files[line[0].file].ends_with("/macros/Macros.h"))
+            return value.value_or(false);
 
         const int number = checks_++;
         const bool reversed = reversed_.contains(number);

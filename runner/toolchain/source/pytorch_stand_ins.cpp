@@ -1,6 +1,6 @@
 #include "toolchain/source/pytorch.hpp"
 
-// These must give the bits that PyTorch's own headers give. tests/compilers/pytorch_test.cpp compares them.
+// These must give the bits that PyTorch's own headers give. tests/cases/ml/extension.toml compares them.
 namespace flagsweep {
 namespace {
 

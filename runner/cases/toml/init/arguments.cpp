@@ -120,6 +120,7 @@ private:
         const auto common = value.type.element_name == "void" ? ElementType::f32 : common_element(value);
         const ElementTraits& element = traits(common.value_or(ElementType::u8));
         result_.has_raw_data |= !common;
+        result_.uses_length |= length == result_.length;
         if (is_output(value.role) && common) result_.outputs.emplace_back(value.name, *common);
 
         std::string shape =

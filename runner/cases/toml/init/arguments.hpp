@@ -15,6 +15,7 @@ struct StarterArguments {
     std::vector<std::string> given_sizes;  // for each: what the file's own launch passes, or nothing
     /// The param that gives each buffer's length: a one-dimensional kernel's only size, or a new one.
     std::string length;
+    bool uses_length = false;
     /// The param that gives each size of PyTorch's accessors. Empty if there are none.
     std::string side;
     std::vector<std::pair<std::string, ElementType>> outputs;

@@ -140,7 +140,10 @@ Role guess_role(const std::string& pointer, TokenSpan body) {
     bool reads = false;
     bool writes = false;
     for (std::size_t i = 0; i < body.size(); ++i) {
-        if (body[i] != pointer) continue;
+        if (body[i] != pointer ||
+            (is_one_of(token_at(body, i - 2).text, "threadIdx blockIdx blockDim gridDim") &&
+             token_at(body, i - 1) == "."))
+            continue;
         if (token_at(body, i + 1) == "." && is_one_of(token_at(body, i + 2).text, "size stride")) continue;
         std::size_t after = i + 1;
         while (token_at(body, after) == "[") after = after_group(body, after);

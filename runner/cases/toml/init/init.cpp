@@ -63,6 +63,7 @@ NamedValues size_values(const KernelSurvey& kernel, const StarterArguments& argu
     const double elements = std::max(
         {4096.0, threads, side <= 4096 ? side * side : std::min(product_of(sizes), std::max(side, 0x1p24))});
     if (!arguments.side.empty()) values.emplace_back(arguments.side, "64");
+    if (!arguments.side.empty() && !arguments.uses_length) return values;
     if (count == 0 || arguments.length != arguments.sizes[0])
         values.emplace_back(arguments.length,
                             count == 0 && is_flat ? flat_length : fmt::format("{:.0f}", elements));
@@ -95,13 +96,16 @@ std::string launch_lines(const KernelSurvey& kernel, const StarterArguments& arg
     std::vector<std::string> grid;
     for (std::size_t axis = 0; axis < static_cast<std::size_t>(kernel.grid_dimensions); ++axis) {
         const auto& sizes = arguments.sizes;
-        const std::string extent = is_flat         ? arguments.length
+        const bool has_tensors = !arguments.side.empty();
+        const std::string extent = has_tensors     ? arguments.side
+                                   : is_flat       ? arguments.length
                                    : sizes.empty() ? "64"
                                                    : sizes[std::min(axis, sizes.size() - 1)];
         grid.push_back(static_cast<int>(axis) < kernel.block_dimensions
                            ? toml_string(fmt::format("ceil_div({}, {})", extent,
                                                      axis < site.block.size() ? site.block[axis] : width))
-                           : "1");
+                       : has_tensors ? toml_string(extent)
+                                     : "1");
     }
     const bool is_number = width.find_first_not_of("0123456789") == std::string::npos;
     const std::vector block(kernel.block_dimensions, is_number ? width : toml_string(width));
