@@ -61,6 +61,22 @@ TEST_P(ApplicationExample, StencilErrorGrowsWithTheSteps) {
         512);
 }
 
+TEST_P(ApplicationExample, NarrowTypesCostMoreThanFastMath) {
+    const PassingRun sweep = run("tensor_cores");
+    const auto error = [&](const Record& wanted) { return figure(sweep, wanted, "rel_l2_err"); };
+    EXPECT_GT(error({{"kernel", "gemm_f16"}, {"param.sum", "f16"}}),
+              1000 * error({{"kernel", "gemm_f16"}, {"param.sum", "f32"}}));
+    EXPECT_GT(error({{"kernel", "gemm_tf32"}}), 300 * error({{"kernel", "gemm_tf32"}, {"variant", "blis"}}));
+    EXPECT_GT(error({{"output", "out"}, {"param.sum", "bf16"}}),
+              5 * error({{"output", "out"}, {"param.sum", "f32"}}));
+    const auto changed = [&](const std::string& output) {
+        return figure(sweep, {{"output", output}, {"param.sum", "f32"}, {"variant", "use_fast_math"}},
+                      "diff_count");
+    };
+    EXPECT_GT(changed("weights"), 100);
+    EXPECT_EQ(changed("out"), 0);
+}
+
 ON_BOTH_BACKENDS(ApplicationExample);
 
 }  // namespace
