@@ -3,8 +3,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-build_packages=(g++ cmake ninja-build libblis-openmp-dev libcli11-dev libcsv-dev libdw-dev libfmt-dev libmpfr-dev
-    librandom123-dev libsimdjson-dev libtomlplusplus-dev libxlsxwriter-dev libxxhash-dev nlohmann-json3-dev)
+build_packages=(g++ cmake ninja-build libblis-openmp-dev libcli11-dev libcsv-dev libdw-dev libfmt-dev
+    libminizip-dev libmpfr-dev librandom123-dev libsimdjson-dev libtomlplusplus-dev libxlsxwriter-dev
+    libxxhash-dev nlohmann-json3-dev)
 test_packages=(ccache libgmock-dev libgtest-dev librapidcheck-dev python3)
 packaging_packages=(dpkg-dev file)
 # Programs that some tests drive. Those tests are skipped without them, unless FLAGSWEEP_REQUIRE_TOOLS is 1.

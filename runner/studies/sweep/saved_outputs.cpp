@@ -13,7 +13,8 @@ bool is_saved_whole(const std::filesystem::path& path) {
     };
     try {
         const ElementType type = npy_layout({.path = path}).type;
-        return holds(type) || (type == ElementType::u16 && holds(ElementType::bf16));
+        return holds(type) || (type == ElementType::u16 && holds(ElementType::bf16)) ||
+               (type == ElementType::u8 && (holds(ElementType::e4m3) || holds(ElementType::e5m2)));
     } catch (const InputError&) {
         return false;
     }

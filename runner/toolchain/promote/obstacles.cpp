@@ -130,7 +130,7 @@ VariantFailure cannot_promote(const SourcePosition& position, const std::string&
 }
 
 bool is_narrow_float(const std::string& name) {
-    if (is_one_of(name, "half half2")) return true;
+    if (is_one_of(name, "half half2 Half BFloat16") || name.starts_with("Float8_")) return true;
     return starts_with_one_of(name,
                               "__half nv_half __nv_half nv_bfloat __nv_bfloat __nv_fp __bfloat16 _Float16") ||
            (name.starts_with("__") && contains_any(name, "2half 2bfloat"));

@@ -70,7 +70,8 @@ void plan_reference(const CaseSource& source, const ReferenceConfig& config, Cas
         plan_formula(source, {*config.formula, scope, output.type, output.shape}, planned, reference);
     } else {
         const std::string& field = std::ranges::find(source.views, output.name, &View::name)->field;
-        const auto file = source.inputs.reference_file(config.file, output.type, output.shape, field);
+        const auto file = source.inputs.reference_file(config.file, output.type, output.shape, field,
+                                                       output.name.substr(0, output.name.find('.')));
         // Its rows name the file.
         reference = {Reference::Kind::file, chain(file->digest, file->file.path.filename().string() + field)};
         reference.compute = [file](const auto& /*inputs*/) {
