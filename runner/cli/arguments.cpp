@@ -209,6 +209,17 @@ void add_search_options(CLI::App& command, CommandLine& line) {
     add_dialect_option(command, line);
 }
 
+void add_trace_options(CLI::App& command, CommandLine& line) {
+    add_config_options(command, line);
+    command
+        .add_option("--variant", line.variant,
+                    "A label from results.csv, or options as typed for nvcc (default: the baseline)")
+        ->type_name("LABEL");
+    add_machine_options(command, line);
+    command.remove_option(command.get_option("--backend"));
+    add_dialect_option(command, line);
+}
+
 void add_compare_options(CLI::App& command, CommandLine& line) {
     command.add_option("OLD", line.old_run, "A run's output folder, or its results.csv")
         ->required()
@@ -278,6 +289,11 @@ int dispatch(int argc, char** argv) {
                                     explain_command);
     explain.add_option("DIR", line.folder, "A run's output folder")->required()->type_name("");
     explain.add_flag("--all", line.all, "Every finding, not only the worst");
+
+    add_trace_options(
+        add_command("trace", "Show each source line's share of the rounding error, and where NaNs begin",
+                    trace_command),
+        line);
 
     add_blame_options(add_command("blame", "Find the source lines behind a variant's error", blame_command),
                       line);

@@ -64,6 +64,7 @@ ExitStatus record_command(const CommandLine& line);
 ExitStatus merge_command(const CommandLine& line);
 ExitStatus plan_command(const CommandLine& line);
 ExitStatus init_command(const CommandLine& line);
+ExitStatus trace_command(const CommandLine& line);
 ExitStatus blame_command(const CommandLine& line);
 ExitStatus search_command(const CommandLine& line);
 ExitStatus report_command(const CommandLine& line);

@@ -1,8 +1,11 @@
 #include "engine/builds.hpp"
 
+#include <algorithm>
+
 #include "base/phases.hpp"
 #include "base/status.hpp"
 #include "base/wire.hpp"
+#include "toolchain/marked_calls.hpp"
 #include "toolchain/promote/layout.hpp"
 #include "toolchain/toolchain.hpp"
 #include "toolchain/variant_options.hpp"
@@ -23,7 +26,35 @@ CompileRequest Builds::request_for(const Build& build, std::size_t module) const
             .symbols = planned.modules[module].symbols,
             .architecture = build.for_emulator ? emulated_architecture : device_.architecture,
             .line_info = build.for_emulator || device_.abilities.sees_accesses,
-            .promote = build.promote};
+            .promote = build.promote,
+            .ptx_only = build.marks_calls,
+            .marks_calls = build.marks_calls};
+}
+
+Build Builds::for_tracing(const Case& planned, const Variant& variant) {
+    const auto has_calls = [&](const ModuleSpec& module) {
+        const SourceSnapshot& file = planned.kernel->files[module.file];
+        if (file.compiler == Compiler::ptx) return false;
+        // On a GPU it takes a compilation of its own anyway. A define may name a function.
+        const auto has_word = [](const auto& define) {
+            return std::ranges::any_of(define.second, ::isalpha);
+        };
+        if (!device_.abilities.sees_accesses || std::ranges::any_of(module.defines, has_word)) return true;
+        const std::lock_guard lock(mutex_);
+        const auto [known, is_new] = calls_math_.try_emplace(file.digest);
+        if (is_new) known->second = may_call_math_library(file);
+        return known->second;
+    };
+    return {&planned, &variant, false, true, std::ranges::any_of(planned.modules, has_calls)};
+}
+
+Program Builds::take_for_tracing(const Case& planned, const Variant& variant) {
+    try {
+        return take(for_tracing(planned, variant));
+    } catch (const VariantFailure&) {
+        // A wrapper cannot stand wherever a function can. The trace then says where it lost track.
+        return take({&planned, &variant, false, true});
+    }
 }
 
 std::shared_future<Module> Builds::once(Digest key,
@@ -74,7 +105,7 @@ std::shared_future<Module> Builds::argument_check(const Build& build, std::size_
 void Builds::expect(const Build& build) {
     for (std::size_t module = 0; module < build.planned->modules.size(); ++module) {
         compile(request_for(build, module));
-        argument_check(build, module);
+        if (!build.marks_calls) argument_check(build, module);
     }
 }
 
@@ -87,7 +118,7 @@ Program Builds::take(const Build& build) {
         } catch (const VariantFailure& failure) {
             throw with_advice_on_compiler(failure, build.planned->kernel->files.front().compiler);
         }
-        argument_check(build, module).get();
+        if (!build.marks_calls) argument_check(build, module).get();
     }
     return program;
 }

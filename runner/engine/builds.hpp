@@ -19,6 +19,9 @@ struct Build {
     const Variant* variant = nullptr;
     bool promote = false;
     bool for_emulator = false;  // whatever the session's device
+    /// For the emulator, with the calls of the math library marked. It can only be traced, and the case's
+    /// arguments are not checked against it.
+    bool marks_calls = false;
 };
 
 /// Compiles ahead of the sweep, and once for all cases that need the same code. Any thread may call it.
@@ -31,6 +34,9 @@ public:
 
     /// Waits for the program, and checks the case's arguments against it. Throws VariantFailure.
     Program take(const Build& build);
+
+    Build for_tracing(const Case& planned, const Variant& variant);
+    Program take_for_tracing(const Case& planned, const Variant& variant);
 
     /// For callers that derive compilations of their own from a case's.
     CompileRequest request_for(const Build& build, std::size_t module) const;
@@ -45,6 +51,7 @@ private:
     std::mutex mutex_;
     std::map<Digest, std::shared_future<Module>> jobs_;
     std::deque<Digest> oldest_first_;
+    std::map<Digest, bool> calls_math_;  // by source
 };
 
 /// Equal where the programs are.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/row.hpp"
+
 namespace flagsweep {
 
 std::optional<std::size_t> Case::blas_output() const {
@@ -12,15 +14,18 @@ std::optional<std::size_t> Case::blas_output() const {
 }
 
 std::vector<std::size_t> Case::outputs_of(std::string_view library) const {
-    if (!library.empty() && library != recorded_library) return {blas_output().value()};
+    const bool has_all = library.empty() || library == perturbed_library;
+    if (!has_all && library != recorded_library) return {blas_output().value()};
     std::vector<std::size_t> indices;
     for (std::size_t index = 0; index < outputs.size(); ++index) {
-        if (library.empty() || buffers[outputs[index].buffer].recorded.make) indices.push_back(index);
+        if (has_all || buffers[outputs[index].buffer].recorded.make) indices.push_back(index);
     }
     return indices;
 }
 
 bool Case::needs_promotion() const { return std::ranges::any_of(outputs, &Output::is_promoted); }
+
+bool Case::needs_shadow() const { return std::ranges::any_of(outputs, &Output::is_shadowed); }
 
 Case with_inputs(Case changed, const InputChanges& changes) {
     Digest all;

@@ -58,7 +58,7 @@ struct BlasReference {
 };
 
 struct Reference {
-    enum class Kind : std::uint8_t { blas, formula, file, promote };
+    enum class Kind : std::uint8_t { blas, formula, file, promote, shadow };
 
     Kind kind = Kind::promote;
     /// Equal where the true result is, so that it is computed once.
@@ -76,6 +76,9 @@ struct Output : View {
 
     bool has(Reference::Kind kind) const { return reference && reference->kind == kind; }
     bool is_promoted() const { return has(Reference::Kind::promote); }
+    bool is_shadowed() const { return has(Reference::Kind::shadow); }
+    /// Whether it has a reference that owes nothing to the kernel's code, and so shares none of its bugs.
+    bool is_judged_independently() const { return reference && !is_promoted() && !is_shadowed(); }
 };
 
 /// What all cases of a kernel share.
@@ -123,6 +126,7 @@ struct Case {
     /// The outputs that a library has rows for; all of them for no library.
     std::vector<std::size_t> outputs_of(std::string_view library = "") const;
     bool needs_promotion() const;
+    bool needs_shadow() const;
 };
 
 /// New contents for some inputs, by buffer.

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/phases.hpp"
+#include "engine/perturbation.hpp"
+#include "engine/tracing.hpp"
 #include "metrics/error.hpp"
 #include "metrics/timing.hpp"
 
@@ -59,6 +61,7 @@ void CaseRunner::start() {
     references_ = std::async(std::launch::async, [this] { fetch_references(); });
     if (planned_->needs_promotion()) run_promoted();
     device_.use(data_->setup(*planned_, false));
+    if (planned_->needs_shadow()) run_shadow();
 }
 
 std::optional<Measurement> CaseRunner::change_inputs(const InputChanges& changes) {
@@ -76,7 +79,7 @@ void CaseRunner::fetch_references() {
         if (is_input(planned_->buffers[output.buffer].role))
             judges_[index].initial = elements_in(data_->input(output.buffer), output, *planned_);
         try {
-            if (output.reference && !output.is_promoted()) judges_[index].truth = data_->reference(index);
+            if (output.is_judged_independently()) judges_[index].truth = data_->reference(index);
         } catch (const VariantFailure& failure) {
             judges_[index].missing_truth = failure;
         }
@@ -101,7 +104,8 @@ void CaseRunner::run_promoted() {
             if (traits(output.type).is_float && output.type != ElementType::f32)
                 judges_[index].missing_truth.emplace(
                     Status::unsupported,
-                    fmt::format("promote cannot judge an output of type {}", traits(output.type).name));
+                    fmt::format("promote cannot judge an output of type {}, but op = \"shadow\" can",
+                                traits(output.type).name));
             else
                 judges_[index].truth = std::make_shared<const TrueValues>(
                     true_values_of(*read_output(index, true), "promote (f64)"));
@@ -113,6 +117,34 @@ void CaseRunner::run_promoted() {
         }
     }
     device_.take_output();
+}
+
+void CaseRunner::run_shadow() {
+    const PhaseTimer timer(Phase::references);
+    try {
+        const TraceReport report =
+            trace_case(session_, &device_, *planned_, without_approximations(*planned_, planned_->baseline()),
+                       TraceGoal::truth, session_.settings().reference_timeout_s);
+        for (std::size_t index = 0; index < judges_.size(); ++index) {
+            Judge& judge = judges_[index];
+            if (!judge.judged->is_shadowed()) continue;
+            judge.truth = std::make_shared<const TrueValues>(
+                shadow_values(*planned_, *judge.judged, report.outputs[index]));
+            judge.notes = report.outputs[index].notes;
+            judge.notes.insert(judge.notes.end(), report.notes.begin(), report.notes.end());
+        }
+    } catch (const VariantFailure& failure) {
+        const bool is_slow =
+            failure.fault() == Fault::too_big_to_emulate || failure.status() == Status::timeout;
+        for (Judge& judge : judges_) {
+            if (judge.judged->is_shadowed())
+                judge.missing_truth.emplace(
+                    Status::unsupported,
+                    fmt::format("the shadow runs on the emulator: {}{}", failure.what(),
+                                is_slow ? "; shrink the case, or raise reference_timeout_s in [run]" : ""),
+                    failure.fault() == Fault::machine ? Fault::machine : Fault::other);
+        }
+    }
 }
 
 std::shared_ptr<const Array> CaseRunner::read_output(std::size_t output, bool promoted) {
@@ -251,6 +283,24 @@ Measurement CaseRunner::measure_recorded() {
     return measurement;
 }
 
+Measurement CaseRunner::measure_perturbed() {
+    if (!judge_of(0).baseline)
+        return failed_measurement({Status::unsupported, "the baseline gave no result to compare with"});
+    const Case moved = with_inputs(*planned_, inputs_moved_by_one_ulp(*planned_, *data_));
+    device_.use(CaseData(session_.store(), moved).setup(moved, false));
+    Measurement measurement;
+    try {
+        baseline_->run({});
+        for (const std::size_t output : planned_->outputs_of())
+            measurement.outputs.push_back({output, judge_of(output).judge(*read_output(output))});
+    } catch (const VariantFailure& failure) {
+        measurement = failed_measurement(failure);
+    }
+    device_.take_output();
+    device_.use(data_->setup(*planned_, false));
+    return measurement;
+}
+
 Measurement CaseRunner::measure_on_host(const std::string& library) {
     const PhaseTimer timer(Phase::host_libraries);
     const HostResult& result = data_->library_result(library);
@@ -266,6 +316,7 @@ Measurement CaseRunner::measure_on_host(const std::string& library) {
 
 Measurement CaseRunner::measure_library(const std::string& library) {
     if (library == recorded_library) return measure_recorded();
+    if (library == perturbed_library) return measure_perturbed();
     try {
         if (runs_on_host(library)) return measure_on_host(library);
     } catch (const VariantFailure& failure) {

@@ -67,8 +67,10 @@ private:
     void start();
     Measurement measure_baseline();
     Measurement measure_recorded();
+    Measurement measure_perturbed();
     void fetch_references();
     void run_promoted();
+    void run_shadow();
     Measurement measure_on_device(Device::Loaded& program, const std::vector<std::size_t>& outputs,
                                   bool is_baseline);
     Measurement measure_on_host(const std::string& library);

@@ -9,6 +9,7 @@
 #include "base/parallel.hpp"
 #include "base/phases.hpp"
 #include "engine/device_worker.hpp"
+#include "model/trace.hpp"
 #include "model/wire_model.hpp"
 
 namespace flagsweep {
@@ -201,6 +202,10 @@ ProgramId Device::Loaded::id() {
 RunReport Device::Loaded::run(RunOptions options) {
     options.timeout_s = device_.timeout_s_;
     return device_.call(wire::pack(DeviceRequest::run, id(), options)).get<RunReport>();
+}
+
+TraceReport Device::Loaded::trace(const TraceRequest& request) {
+    return device_.call(wire::pack(DeviceRequest::trace, id(), request)).get<TraceReport>();
 }
 
 std::optional<double> Device::Loaded::time(bool cold_l2) {

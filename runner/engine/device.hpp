@@ -39,6 +39,7 @@ public:
         Loaded& operator=(const Loaded&) = delete;
 
         RunReport run(RunOptions options);
+        TraceReport trace(const TraceRequest& request);
         std::optional<double> time(bool cold_l2);
 
     private:

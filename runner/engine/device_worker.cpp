@@ -2,6 +2,7 @@
 
 #include "base/mapped_memory.hpp"
 #include "base/worker.hpp"
+#include "model/trace.hpp"
 #include "model/wire_model.hpp"
 
 namespace flagsweep {
@@ -29,6 +30,12 @@ public:
             case DeviceRequest::run: {
                 const auto program = message.get<ProgramId>();
                 return wire::pack(backend_->run(program, message.get<RunOptions>()));
+            }
+            case DeviceRequest::trace: {
+                const auto program = message.get<ProgramId>();
+                TraceReport report;
+                backend_->trace(program, message.get<TraceRequest>(), report);
+                return wire::pack(report);
             }
             case DeviceRequest::time: {
                 const auto program = message.get<ProgramId>();

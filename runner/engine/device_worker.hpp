@@ -23,6 +23,7 @@ enum class DeviceRequest : std::uint8_t {
     load_library,
     unload,
     run,
+    trace,
     time,
     finish_timing,
     fingerprint,

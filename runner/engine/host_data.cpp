@@ -32,7 +32,7 @@ CaseData::CaseData(HostStore& store, const Case& planned) : store_(store), plann
     }
     for (std::size_t index = 0; index < planned.outputs.size(); ++index) {
         const Output& output = planned.outputs[index];
-        if (output.reference && !output.is_promoted())
+        if (output.is_judged_independently())
             references_[index] = store.references.find(output.reference->identity);
     }
     for (const std::string& library : planned.libraries) {

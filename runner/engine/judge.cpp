@@ -27,7 +27,7 @@ Judgement Judge::judge(const Array& output) const {
         judgement.error &&
         output.size() == std::reduce(judgement.error->ulp_histogram.begin(),
                                      judgement.error->ulp_histogram.end(), judgement.error->untouched);
-    if (!is_all_finite && (!judged->reference || judged->is_promoted()))
+    if (!is_all_finite && !judged->is_judged_independently())
         judgement.nonfinite = find_nonfinite(output, initial.get());
     judgement.difference = difference.get();
     if (!outputs_folder.empty()) {
@@ -91,9 +91,10 @@ std::vector<std::string> apply_tolerance(Row& row, const Tolerance& tolerance) {
     if (tolerance.element && !row.error && limits_difference && row.difference)
         limit_elements(*row.difference, "baseline");
 
-    if (row.nonfinite && row.nonfinite->nans > 0 && row.is_promoted() && row.error->nonfinite_mismatches == 0)
-        fail(fmt::format("NaN in {}; promote has them too, so it cannot vouch for them",
-                         count_of(row.nonfinite->nans, "element")));
+    if (row.nonfinite && row.nonfinite->nans > 0 && row.is_self_judged() &&
+        row.error->nonfinite_mismatches == 0)
+        fail(fmt::format("NaN in {}; {} has them too, so it cannot vouch for them",
+                         count_of(row.nonfinite->nans, "element"), row.reference_kind()));
     if (!missed.empty()) row.status = Status::out_of_tolerance;
     return missed;
 }

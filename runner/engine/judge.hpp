@@ -23,6 +23,8 @@ struct Judge {
     std::shared_ptr<const TrueValues> truth;
     /// Why there is no truth, where the config asks for one.
     std::optional<VariantFailure> missing_truth;
+    /// What to keep in mind about the truth.
+    std::vector<std::string> notes;
     const Output* judged = nullptr;
     std::shared_ptr<const Array> initial;  // of an `inout` buffer
     std::shared_ptr<const Array> baseline;

@@ -45,11 +45,9 @@ struct RunOptions {
     std::uint8_t poison = 0xff;
     /// For each launch. A back end that cannot stop itself is killed by its supervisor.
     double timeout_s = 60;
-    /// Every byte of the guard zones around the buffers, on a back end that cannot check each access.
+    /// Every byte of the other memory that nothing wrote: guard zones on a back end that cannot check each
+    /// access, and otherwise registers, shared memory and local memory.
     std::uint8_t guard = 0xff;
-    /// Asks a back end that sees each access to report hazards. It may then stop early, at the timeout
-    /// too, and leave the outputs unfinished.
-    bool find_hazards = false;
 };
 
 struct TimeOptions {
@@ -57,32 +55,15 @@ struct TimeOptions {
     double timeout_s = 60;  // for each launch
 };
 
-/// Something in a run that can make its result depend on timing or on leftovers in memory.
-struct Hazard {
-    enum class Kind : std::uint8_t { race, atomic_order, uninitialised_read };
-
-    Kind kind = Kind::race;
-    std::string evidence;  // one line, with the source lines
-    SourcePosition position;
-};
-
-/// Where a program first reads, or first writes, a buffer.
-struct BufferUse {
-    std::string buffer;  // its name, in single quotes
-    bool writes = false;
-    SourcePosition position;
-};
-
 struct RunReport {
     /// Thread-instructions executed, where they are counted.
     std::optional<std::uint64_t> instructions;
     /// One-line remarks for the row, such as what the emulator does not model exactly.
     std::vector<std::string> notes;
-    std::vector<Hazard> hazards;
-    /// False where the search for hazards covered only the first part of the run.
-    bool finished = true;
-    std::vector<BufferUse> uses;  // from that search
 };
+
+struct TraceRequest;
+struct TraceReport;
 
 /// Runs programs on one device. What costs only a variant throws VariantFailure; what ends the sweep
 /// throws MachineError.
@@ -102,6 +83,11 @@ public:
 
     /// Puts every buffer and `__device__` variable in its initial state, and runs the workload once.
     virtual RunReport run(ProgramId program, const RunOptions& options) = 0;
+
+    /// Runs it likewise while it follows every value. Only a back end that sees accesses can.
+    virtual void trace(ProgramId /*program*/, const TraceRequest& /*request*/, TraceReport& /*report*/) {
+        throw VariantFailure(Status::unsupported, "only the emulator can trace");
+    }
 
     /// Runs it likewise and gives the microseconds taken, or nothing where time has no meaning.
     virtual std::optional<double> time(ProgramId program, const TimeOptions& options) = 0;

@@ -36,6 +36,20 @@ struct ToleranceUse {
     double most = 0;
 };
 
+struct Coverage {
+    std::uint64_t blocks = 0;
+    std::uint64_t of = 0;  // in all launches; 0 if the emulator could not start
+    std::string obstacle;  // why the emulator could not go on, where its budget was not the reason
+
+    bool is_complete() const { return blocks == of && of > 0; }
+};
+
+/// The row of the baseline with each float input moved by one ulp.
+inline constexpr std::string_view perturbed_library = "perturbed";
+
+/// In the name of a `shadow` reference that lost track.
+inline constexpr std::string_view partial_shadow = ", in part";
+
 /// One output of one variant or library, in one case. What was not measured is absent.
 struct Row {
     std::string kernel;
@@ -84,13 +98,22 @@ struct Row {
     std::optional<NonFinite> nonfinite;
     /// In the baseline's rows: how the inputs lost bits on their way to the kernel.
     std::string rounding;
+    /// In the rows that were searched for bugs: how far the search got.
+    std::optional<Coverage> traced;
 
     std::string_view kind() const { return is_library() ? "library" : "variant"; }
     bool is_library() const { return !flags.has_value(); }
+    bool is_yardstick() const { return is_library() && variant == perturbed_library; }
     bool differs() const { return difference && difference->count > 0; }
     /// The first journals have `has_tolerance` for a whole kernel, its outputs without a reference too.
     bool is_judged() const { return has_tolerance && (tolerance || error); }
-    bool is_promoted() const { return reference.starts_with("promote"); }
+    /// Its reference is the kernel's own code with more precision.
+    bool is_self_judged() const {
+        return reference.starts_with("promote") || reference.starts_with("shadow");
+    }
+    std::string_view reference_kind() const {
+        return std::string_view(reference).substr(0, reference.find(' '));
+    }
     bool has_bug() const { return std::ranges::any_of(diagnoses, &Diagnosis::is_bug); }
     bool failed() const { return status != Status::ok && status != Status::out_of_tolerance; }
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 namespace flagsweep {
 
 struct RunSettings {
@@ -10,6 +12,8 @@ struct RunSettings {
     /// Sampling of one program ends when its intervals are this narrow, or the budget is spent.
     double timing_precision = 0.005;
     double timing_budget_s = 0.03;
+    /// For each case's search for bugs. Without it, the cases share a small part of the sweep's time.
+    std::optional<double> diagnosis_budget_s;
 };
 
 }  // namespace flagsweep

@@ -6,16 +6,14 @@
 namespace flagsweep::wire {
 
 // clang-format off
-template <> inline constexpr int member_count<BufferUse> = 3;
 template <> inline constexpr int member_count<Conditions> = 6;
 template <> inline constexpr int member_count<DeviceBuffer> = 7;
 template <> inline constexpr int member_count<DeviceInfo> = 6;
-template <> inline constexpr int member_count<Hazard> = 3;
 template <> inline constexpr int member_count<Launch> = 7;
 template <> inline constexpr int member_count<Module> = 9;
 template <> inline constexpr int member_count<Parameter> = 7;
 template <> inline constexpr int member_count<Program> = 1;
-template <> inline constexpr int member_count<RunReport> = 5;
+template <> inline constexpr int member_count<RunReport> = 2;
 template <> inline constexpr int member_count<Workload> = 4;
 // clang-format on
 

@@ -49,6 +49,8 @@ struct CompileRequest {
     bool ptx_only = false;
     /// Lines whose math calls become intrinsics, as all do under -use_fast_math.
     std::vector<SourcePosition> fast_calls;
+    /// For tracing: each call of the math library ends in an instruction that names it. Needs `ptx_only`.
+    bool marks_calls = false;
 };
 
 /// Compiles without the pool. Throws VariantFailure: `compile_error` with the first error at the user's

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "toolchain/call_finder.hpp"
 #include "toolchain/nvrtc/nvrtc.hpp"
 #include "toolchain/source/entries.hpp"
 #include "toolchain/toolchain.hpp"
@@ -11,55 +12,7 @@
 namespace flagsweep {
 namespace {
 
-/// How many tokens before the name at `at` say `::`, `std::` or `cuda::std::`.
-std::size_t library_qualifier_length(TokenSpan tokens, std::size_t at) {
-    std::size_t start = at;
-    for (const char* scope : {"std", "cuda"})
-        if (token_at(tokens, start - 1) == "::" && token_at(tokens, start - 2) == scope) start -= 2;
-    const Token& outer = token_at(tokens, start - 2);
-    const bool names_scope = outer.is_identifier() && !is_one_of(outer.text, "return else");
-    if (token_at(tokens, start - 1) == "::" && !names_scope) --start;
-    return at - start;
-}
-
-class CallFinder {
-public:
-    explicit CallFinder(TokenSpan tokens) : tokens_(tokens) {
-        for (std::size_t at = 0; at < tokens.size(); ++at) {
-            if (!names_math_function(at) || !is_declaration(at)) continue;
-            overloaded_.insert(tokens[at].text);
-            if (mentions(TokenRange{at, after_group(tokens, at + 1)}.in(tokens), "float"))
-                hidden_.insert(tokens[at].text);
-        }
-    }
-
-    bool is_call(std::size_t at) const {
-        if (!names_math_function(at) || is_declaration(at)) return false;
-        const std::size_t qualifier = library_qualifier_length(tokens_, at);
-        return !is_one_of(token_at(tokens_, at - qualifier - 1).text, ". -> ::") &&
-               (qualifier > 0 || !hidden_.contains(tokens_[at].text));
-    }
-
-    /// Whether the types of the arguments choose the function.
-    bool is_overloaded(const std::string& name) const {
-        return !name.ends_with('f') || overloaded_.contains(name);
-    }
-
-private:
-    bool names_math_function(std::size_t at) const {
-        return token_at(tokens_, at + 1) == "(" && !intrinsic_for(tokens_[at].text).empty();
-    }
-
-    bool is_declaration(std::size_t at) const {
-        const Token& before = token_at(tokens_, at - 1);
-        return (before.is_identifier() && !is_one_of(before.text, "return else do")) ||
-               is_one_of(token_at(tokens_, after_group(tokens_, at + 1)).text, "{ const noexcept");
-    }
-
-    TokenSpan tokens_;
-    NameSet overloaded_;
-    NameSet hidden_;  // by a function of the user's own that takes a float
-};
+bool has_intrinsic(const std::string& name) { return !intrinsic_for(name).empty(); }
 
 /// Takes f32 arguments to the intrinsic, and all others to the function that they went to.
 std::string fast_overloads(const std::string& name) {
@@ -97,7 +50,7 @@ std::vector<MathCall> find_math_calls(const CompileRequest& request) {
         for (const Token& token : find_kernel(unit, outline, entry).expression)
             wanted.roots.insert(token.text);
     const Tokens tokens = select_device_code(unit, outline, wanted).tokens;
-    const CallFinder finder(tokens);
+    const CallFinder finder(tokens, has_intrinsic);
     std::vector<MathCall> calls;
     for (std::size_t at = 0; at < tokens.size(); ++at)
         if (finder.is_call(at))
@@ -106,7 +59,7 @@ std::vector<MathCall> find_math_calls(const CompileRequest& request) {
 }
 
 std::string use_fast_calls(const Unit& unit, Selection& selection, const std::vector<SourcePosition>& lines) {
-    const CallFinder finder(selection.tokens);
+    const CallFinder finder(selection.tokens, has_intrinsic);
     Tokens rewritten;
     NameSet overloaded;
     for (std::size_t at = 0; at < selection.tokens.size(); ++at) {
@@ -115,8 +68,9 @@ std::string use_fast_calls(const Unit& unit, Selection& selection, const std::ve
             return line.line == token.line && line.file == unit.files[token.file];
         };
         if (finder.is_call(at) && std::ranges::any_of(lines, is_here)) {
-            rewritten.resize(rewritten.size() - library_qualifier_length(selection.tokens, at));
-            if (finder.is_overloaded(token.text)) overloaded.insert(token.text);
+            rewritten.resize(rewritten.size() - finder.qualifier_length(at));
+            // Then the types of the arguments choose the function.
+            if (!token.text.ends_with('f') || finder.is_declared(token.text)) overloaded.insert(token.text);
             token.text = overloaded.contains(token.text) ? "__flagsweep_fast_" + token.text
                                                          : intrinsic_for(token.text);
             token.generated = true;

@@ -42,7 +42,7 @@ struct CompileResult {
 };
 
 // clang-format off
-template <> inline constexpr int wire::member_count<CompileRequest> = 10;
+template <> inline constexpr int wire::member_count<CompileRequest> = 11;
 template <> inline constexpr int wire::member_count<CppType> = 7;
 template <> inline constexpr int wire::member_count<CompileResult> = 4;
 template <> inline constexpr int wire::member_count<Dependencies> = 5;

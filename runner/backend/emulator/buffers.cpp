@@ -11,7 +11,10 @@ Buffers::Buffers(const std::vector<DeviceBuffer>& buffers)
     : buffers_(buffers), regions_(first_buffer_region), homes_(buffers.size()) {
     for (const DeviceBuffer& buffer : buffers) {
         std::byte* data = storage_.emplace_back(std::max<std::size_t>(buffer.bytes, 1)).bytes().data();
-        regions_.push_back({.data = data, .bytes = buffer.bytes, .written = true});
+        regions_.push_back({.data = data,
+                            .bytes = buffer.bytes,
+                            .written = true,
+                            .expects_writes = buffer.role != Role::in});
     }
     std::iota(homes_.begin(), homes_.end(), 0);
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "backend/emulator/loaded_program.hpp"
+#include "backend/emulator/trace/passes.hpp"
 
 namespace flagsweep {
 namespace emulator {
@@ -36,6 +36,10 @@ public:
     RunReport run(ProgramId program, const RunOptions& options) override {
         Console console;
         return programs_.at(program)->run(options, console);
+    }
+
+    void trace(ProgramId program, const TraceRequest& request, TraceReport& report) override {
+        report = trace::trace_program(*programs_.at(program), request);
     }
 
     std::optional<double> time(ProgramId /*program*/, const TimeOptions& /*options*/) override {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "backend/emulator/decode/decoder.hpp"
 #include "base/status.hpp"
 #include "base/text.hpp"
 #include "ptx/parser.hpp"

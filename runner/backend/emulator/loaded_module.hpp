@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/emulator/decode/symbols.hpp"
+#include "backend/emulator/decode/decoder.hpp"
 #include "backend/emulator/hopper/ptxas.hpp"
 #include "backend/emulator/machine/addresses.hpp"
 #include "base/mapped_memory.hpp"
@@ -23,6 +23,11 @@ public:
     /// Both take the user's name.
     const Kernel& kernel(const std::string& entry);
     std::optional<u64> variable_region(const std::string& name) const;
+
+    /// One of its kernels, decoded anew for tracing.
+    std::unique_ptr<Kernel> traced(const Kernel& kernel, trace::Instrumentation& tracing) const {
+        return decode_kernel(ptx_, *kernel.source, globals_, ptxas_mode_, &tracing);
+    }
 
     /// Gives the variables that were written their initial values again.
     void reset_variables();

@@ -59,29 +59,22 @@ LoadedProgram::Bindings LoadedProgram::bind(const DeviceBuffer& buffer) const {
 
 RunReport LoadedProgram::run(const RunOptions& options, Console& console) {
     reset(options.poison);
-    if (options.find_hazards) return find_hazards(options);
-    const Deadline deadline(options.timeout_s * static_cast<double>(kernels_.size()));
-    const u64 instructions = run_steps(options, console, nullptr, deadline);
+    const u64 instructions = run_steps(options, console, {});
     read_back_symbols();
     return {instructions, notes()};
 }
 
-RunReport LoadedProgram::find_hazards(const RunOptions& options) {
-    HazardSearch search;
-    Console console = Console::silent();
-    RunReport report{.notes = notes()};
-    const Deadline deadline(options.timeout_s);
-    try {
-        report.instructions = run_steps(options, console, &search, deadline);
-        report.finished = !search.global.has_forgotten();
-    } catch (const VariantFailure& failure) {
-        if (failure.status() != Status::timeout || deadline.remaining_s() > 0) throw;
-        report.finished = false;
+std::vector<std::shared_ptr<const Kernel>> LoadedProgram::traced_kernels(
+    trace::Instrumentation& tracing) const {
+    std::map<const Kernel*, std::shared_ptr<const Kernel>> twins{{nullptr, nullptr}};
+    std::vector<std::shared_ptr<const Kernel>> traced;
+    for (std::size_t index = 0; index < kernels_.size(); ++index) {
+        const auto [twin, is_new] = twins.try_emplace(kernels_[index]);
+        if (is_new)
+            twin->second = modules_[workload_.launches[index].module]->traced(*kernels_[index], tracing);
+        traced.push_back(twin->second);
     }
-    read_back_symbols();
-    report.hazards = search.findings.hazards();
-    report.uses = search.findings.uses();
-    return report;
+    return traced;
 }
 
 void LoadedProgram::reset(u8 poison) {
@@ -94,50 +87,68 @@ void LoadedProgram::reset(u8 poison) {
             std::copy_n(buffers_.bytes(buffer).data(), buffers_.bytes(buffer).size(), regions_[region]->data);
 }
 
-u64 LoadedProgram::run_steps(const RunOptions& options, Console& console, HazardSearch* search,
-                             const Deadline& deadline) {
-    std::vector<std::unique_ptr<Grid>> grids;
-    for (std::size_t index = 0; index < kernels_.size(); ++index) {
-        grids.emplace_back();
-        if (kernels_[index] == nullptr) continue;
-        Environment environment = make_environment(*kernels_[index], workload_.launches[index]);
-        environment.regions = regions_;
-        environment.console = &console;
-        environment.hazards = search;
-        environment.poison = options.poison;
-        grids.back() = std::make_unique<Grid>(std::move(environment));
-    }
+Environment LoadedProgram::environment_for(std::size_t launch, const RunOptions& options, Console& console,
+                                           const Observers& observers) const {
+    Environment environment =
+        make_environment(observers.kernels.empty() ? *kernels_[launch] : *observers.kernels[launch],
+                         workload_.launches[launch]);
+    environment.regions = regions_;
+    environment.console = &console;
+    environment.hazards = observers.hazards;
+    environment.tracer = observers.tracer;
+    environment.allowance = observers.allowance;
+    environment.poison = options.guard;
+    return environment;
+}
+
+u64 LoadedProgram::run_steps(const RunOptions& options, Console& console, const Observers& observers) {
+    const Deadline deadline(options.timeout_s * static_cast<double>(kernels_.size()));
+    std::vector<std::unique_ptr<Grid>> grids(kernels_.size());
     const Order order(options.order_seed);
 
     u64 instructions = 0;
     for (u64 step = 0; step < workload_.steps; ++step) {
         for (std::size_t index = 0; index < grids.size(); ++index) {
+            position_ = {step, index};
             if (const auto& wanted = workload_.launches[index].copy) {
-                copy(*wanted);
+                copy(*wanted, observers.tracer);
                 continue;
             }
+            if (!grids[index])
+                grids[index] = std::make_unique<Grid>(environment_for(index, options, console, observers));
             set_parameters(workload_.launches[index], *kernels_[index], step);
-            const double limit_s = search != nullptr ? deadline.remaining_s() : options.timeout_s;
-            if (limit_s <= 0) throw VariantFailure(Status::timeout, "no time is left for the next launch");
-            instructions += grids[index]->run(order.within(step).within(index), limit_s);
+            instructions += grids[index]->run(order.within(step).within(index), options.timeout_s);
         }
-        for (const auto& [first, second] : workload_.swaps) buffers_.exchange(first, second);
-        if (search == nullptr)
-            deadline.check_pace(static_cast<double>(step + 1) / static_cast<double>(workload_.steps));
+        swap_buffers();
+        deadline.check_pace(static_cast<double>(step + 1) / static_cast<double>(workload_.steps));
     }
     return instructions;
 }
 
-void LoadedProgram::copy(const Copy& wanted) {
-    const std::byte* from = regions_[region_of(address_of(wanted.from, SIZE_MAX))]->data + wanted.from_offset;
-    const auto fill = [&](Region& to) {
-        for (std::size_t row = 0; row < wanted.rows; ++row)
-            std::memmove(to.data + wanted.to_offset + row * wanted.to_pitch, from + row * wanted.from_pitch,
-                         wanted.bytes);
-        to.mark_written();
+void LoadedProgram::run_alone(std::size_t launch, const RunOptions& options, Console& console,
+                              const Observers& observers) {
+    set_parameters(workload_.launches[launch], *kernels_[launch], 0);
+    Grid(environment_for(launch, options, console, observers))
+        .run(Order(options.order_seed), options.timeout_s);
+}
+
+void LoadedProgram::swap_buffers() {
+    for (const auto& [first, second] : workload_.swaps) buffers_.exchange(first, second);
+}
+
+void LoadedProgram::copy(const Copy& wanted, trace::Tracer* tracer) {
+    const u64 from = region_for(wanted.from);
+    const auto fill = [&](u64 to) {
+        for (std::size_t row = 0; row < wanted.rows; ++row) {
+            const u64 source = wanted.from_offset + row * wanted.from_pitch;
+            const u64 target = wanted.to_offset + row * wanted.to_pitch;
+            std::memmove(regions_[to]->data + target, regions_[from]->data + source, wanted.bytes);
+            if (tracer != nullptr) tracer->copy(from, source, to, target, wanted.bytes);
+        }
+        regions_[to]->mark_written();
     };
-    for (const auto& [module, region] : bindings_[wanted.to]) fill(*regions_[region]);
-    if (bindings_[wanted.to].empty()) fill(*regions_[buffers_.region_index(wanted.to)]);
+    for (const auto& [module, region] : bindings_[wanted.to]) fill(region);
+    if (bindings_[wanted.to].empty()) fill(buffers_.region_index(wanted.to));
 }
 
 void LoadedProgram::relocate(const std::vector<Relocation>& pointers, std::byte* bytes,

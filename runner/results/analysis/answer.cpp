@@ -10,6 +10,7 @@
 
 #include "base/first_seen.hpp"
 #include "base/text.hpp"
+#include "results/analysis/coverage.hpp"
 #include "results/analysis/statements.hpp"
 #include "results/analysis/wording.hpp"
 
@@ -91,8 +92,8 @@ std::vector<Statement> statements_on(const KernelView& kernel, const Choice* cho
     const bool any_ran = std::ranges::any_of(
         kernel.variants, [](const Summary* summary) { return summary->verdict != Fitness::failed; });
     if (has_bug(kernel) || !any_ran) return statements;
-    for (const auto& statement :
-         {safe_flags_of(kernel), kernel.variants.size() > 1 ? fastest_of(*choice) : std::nullopt}) {
+    for (const auto& statement : {yardstick_of(kernel), safe_flags_of(kernel),
+                                  kernel.variants.size() > 1 ? fastest_of(*choice) : std::nullopt}) {
         if (statement) statements.push_back(*statement);
     }
     if (statements.empty())
@@ -132,8 +133,13 @@ std::string headline_on_results(const Analysis& analysis, const Row* matching) {
         const bool all_safe = std::ranges::all_of(analysis.summaries, [](const Summary& summary) {
             return summary.first->is_library() || summary.is_safe();
         });
+        const bool needs_yardstick = std::ranges::any_of(analysis.summaries, [](const Summary& summary) {
+            return !summary.first->is_library() && summary.verdict == Fitness::differs;
+        });
+        const char* bound =
+            needs_yardstick ? ", about as much as one ulp of the inputs does, or less" : ", within tolerance";
         return fmt::format("{} change{} the results{}.", listed(settings.names(), 3), ending,
-                           all_safe ? ", within tolerance" : "");
+                           all_safe ? bound : "");
     }
     const bool compared = std::ranges::any_of(analysis.outputs, [](const Rows& output) {
         return std::ranges::count_if(
@@ -172,11 +178,13 @@ std::vector<std::string> limits_of(const Analysis& analysis) {
         if (!row->is_library() && !row->result_id.empty() && !row->deterministic)
             kernels_by_remark["with determinism_runs = 1, variation may pass for a flag's effect"].index_of(
                 row->kernel);
+        if (row->reference.find(partial_shadow) != std::string::npos)
+            kernels_by_remark["the shadow lost track of some values, so the errors may be too small,"]
+                .index_of(row->kernel);
         if (const std::string warning = row->conditions.warning(); !warning.empty())
             kernels_by_remark[fmt::format("some timings are suspect ({})", warning)].index_of(row->kernel);
     }
-    std::vector<std::string> limits;
-    limits.reserve(kernels_by_remark.size() + 1);
+    std::vector<std::string> limits = coverage_of(analysis.rows);
     for (const auto& [remark, kernels] : kernels_by_remark)
         limits.push_back(fmt::format("{} in {}", remark, listed(kernels.names())));
     if (!to_add.names().empty())
@@ -188,8 +196,8 @@ std::vector<std::string> limits_of(const Analysis& analysis) {
 
 std::string_view to_string(Topic topic) {
     constexpr std::array names{
-        "bug",       "doubt",        "same as yours", "fails",  "differs", "within tolerance",
-        "same bits", "unlike yours", "safe flags",    "fastest"};
+        "bug",       "doubt",        "same as yours", "fails",      "differs", "within tolerance",
+        "same bits", "unlike yours", "yardstick",     "safe flags", "fastest"};
     return names.at(static_cast<std::size_t>(topic));
 }
 

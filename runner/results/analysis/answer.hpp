@@ -19,6 +19,7 @@ enum class Topic : std::uint8_t {
     within_tolerance,
     same_bits,
     unlike_yours,
+    yardstick,
     safe_flags,
     fastest
 };

@@ -84,11 +84,12 @@ std::string advice_on_wrong_result(const Row& row) {
     const bool has_nonfinite = row.error->nonfinite_mismatches > 0;
     if (!has_nonfinite && row.error->max_ulp < 16 && row.type && traits(*row.type).is_float)
         return "That is only a few roundings: the tolerance may be too tight for this type.";
-    if (row.is_promoted())
+    if (row.is_self_judged())
         return has_nonfinite
-                   ? "The same code in f64 differs there, so look for an overflow or underflow on the way."
-                   : "The reference is the same code in f64, so rounding does this: look for a "
-                     "subtraction that cancels, or a long sum.";
+                   ? "The same code with more precision differs there, so look for an overflow or underflow "
+                     "on the way."
+                   : "The reference is the same code with more precision, so rounding does this: look for a "
+                     "subtraction that cancels, or a long sum. 'flagsweep trace' shows the lines.";
     if (has_nonfinite)
         return "Look for an overflow, a division by zero, or an argument outside a function's domain.";
     return row.reference.starts_with("file")
@@ -153,7 +154,10 @@ Finding nonfinite_finding(const Row& row) {
                         nans > 0 ? nans : infinities, row.elements, row.output, nans > 0 ? "NaN" : "infinite",
                         row.variant),
             {fmt::format("{}[{}] is the first, and no input is NaN.", row.output, first),
-             row.is_promoted() ? "promote runs the same code, so it cannot tell whether they are right." : "",
+             row.is_self_judged()
+                 ? fmt::format("{} runs the same code, so it cannot tell whether they are right.",
+                               row.reference_kind())
+                 : "",
              "If they are meant, a reference with 'expr' or 'file' can say so."}};
 }
 

@@ -109,7 +109,7 @@ public:
 private:
     void add_own_faults(const Row& row, bool is_baseline, const Rows& alike) {
         const bool has_own_nans = row.nonfinite && nonfinite_mismatches_in(row, default_metric) == 0;
-        const bool nans_tell_all = has_own_nans && row.nonfinite->nans > 0 && row.is_promoted();
+        const bool nans_tell_all = has_own_nans && row.nonfinite->nans > 0 && row.is_self_judged();
         if (has_own_nans) add(nonfinite_finding(row), nans_tell_all ? alike : Rows{});
         if (is_wrong(row) && !nans_tell_all) add(wrong_result_finding(row, is_baseline), alike);
     }

@@ -167,7 +167,9 @@ std::optional<Statement> safe_flags_of(const KernelView& kernel) {
     else if (labels.size() > 1)
         text += combinations > 0 ? ", alone or in any combination tried"
                                  : ", each alone; they were not tried together";
-    if (std::ranges::count(kernel.variants, Fitness::differs, &Summary::verdict) > 0)
+    if (std::ranges::any_of(kernel.variants, [](const Summary* summary) {
+            return summary->verdict == Fitness::differs && !summary->is_within_yardstick();
+        }))
         text += ". What changes the bits needs a tolerance to count as safe";
     return Statement{Topic::safe_flags, text + '.'};
 }

@@ -18,6 +18,9 @@ std::vector<Statement> verdicts_on(const KernelView& kernel);
 /// Nothing where only the baseline ran.
 std::optional<Statement> safe_flags_of(const KernelView& kernel);
 
+/// What the `perturbed` row says of the variants. Nothing without that row.
+std::optional<Statement> yardstick_of(const KernelView& kernel);
+
 /// Nothing without times.
 std::optional<Statement> fastest_of(const Choice& choice);
 

@@ -41,6 +41,14 @@ auto badness_of(const Row& row, const Row& baseline) {
     return std::tuple(fitness_of(row, baseline), row.tolerance ? row.tolerance->share : 0, distance_of(row));
 }
 
+std::optional<double> in_yardsticks(const Row& row, const Row& yardstick) {
+    if (!yardstick.difference || !row.difference) return std::nullopt;
+    if (!row.differs()) return 0;
+    // That one ulp can make a NaN does not excuse a flag that does.
+    const double ratio = distance_of(row) / yardstick.difference->rel_l2_err.value_or(0);
+    return std::isnan(ratio) ? HUGE_VAL : ratio;
+}
+
 struct SummaryInProgress {
     Summary summary;
     std::vector<std::optional<Speedup>> speedups;
@@ -129,10 +137,15 @@ std::vector<Summary> summarise(const std::vector<Rows>& outputs) {
     std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
     std::vector<SummaryInProgress> all;
     for (const Rows& output_rows : outputs) {
+        const auto yardstick = std::ranges::find_if(output_rows, &Row::is_yardstick);
         for (const Row* row : output_rows) {
             const auto [place, is_new] = places.try_emplace({row->kernel, row->variant}, all.size());
             if (is_new) all.push_back({.summary = {.first = row}});
-            all[place->second].add(*row, *output_rows.front());
+            SummaryInProgress& entry = all[place->second];
+            entry.add(*row, *output_rows.front());
+            std::optional<double>& most = entry.summary.yardsticks;
+            const auto own = yardstick != output_rows.end() ? in_yardsticks(*row, **yardstick) : std::nullopt;
+            most = own && (is_new || most) ? std::max(most, own) : std::nullopt;
         }
     }
     std::map<std::string_view, std::size_t> cases_of_kernel;

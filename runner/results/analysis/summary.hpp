@@ -30,8 +30,15 @@ struct Summary {
     const Row* worst_baseline = nullptr;
     bool same_code = true;    // as the baseline, in every case
     bool is_partial = false;  // some of the kernel's cases have not run it
+    /// Its distance from the baseline over the `perturbed` row's, at most. Absent where that row is.
+    std::optional<double> yardsticks;
 
-    bool is_safe() const { return verdict <= Fitness::within_tolerance && !is_partial; }
+    /// Both distances are draws from a wide spread, so neither need be the smaller.
+    bool is_within_yardstick() const { return yardsticks && *yardsticks <= 2; }
+    bool is_safe() const {
+        return !is_partial && (verdict <= Fitness::within_tolerance ||
+                               (verdict == Fitness::differs && is_within_yardstick()));
+    }
 };
 
 /// `outputs` is as rows_by_output gives it.

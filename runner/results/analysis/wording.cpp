@@ -44,6 +44,16 @@ std::string_view meaning_of(const std::string& name) {
         {cause::reads_uninitialised, "memory is read before it is written"},
         {cause::out_of_bounds, "memory outside a buffer is used"},
         {cause::unexplained_variation, "the result varies from run to run"},
+        {cause::nonfinite, "an operation makes a NaN or an infinity"},
+        {cause::cancellation, "a subtraction cancels the correct digits"},
+        {cause::absorption, "a sum loses its terms"},
+        {cause::narrowing, "a value passes through too narrow a type"},
+        {cause::conversion_range, "a value does not fit the integer that it is converted to"},
+        {cause::integer_overflow, "an integer overflows"},
+        {cause::shuffle_mask, "a shuffle reads a lane that takes no part"},
+        {cause::missing_fence, "data is announced before it is visible"},
+        {cause::restrict_alias, "restricted pointers overlap"},
+        {cause::lost_value, "a reduction leaves values out"},
     };
     const auto found = meanings.find(name);
     return found == meanings.end() ? "a further flag" : found->second;

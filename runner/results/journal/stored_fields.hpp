@@ -109,6 +109,11 @@ void visit_stored_fields(T& value, Visit visit) {
         visit("unlike_file", value.unlike_file);
         visit("nonfinite", value.nonfinite);
         visit("rounding", value.rounding);
+        visit("traced", value.traced);
+    } else if constexpr (std::is_same_v<Plain, Coverage>) {
+        visit("blocks", value.blocks);
+        visit("of", value.of);
+        visit("obstacle", value.obstacle);
     } else if constexpr (std::is_same_v<Plain, RowsRecord>) {
         visit("key", value.key);
         visit("rows", value.rows);

@@ -4,11 +4,9 @@
 
 #include <algorithm>
 
-#include "base/files.hpp"
 #include "base/text.hpp"
-#include "results/report/folder_lock.hpp"
 #include "results/report/result_sheets.hpp"
-#include "results/report/saved_table.hpp"
+#include "results/report/study_table.hpp"
 #include "results/report/terminal.hpp"
 #include "studies/blame/edits.hpp"
 
@@ -230,24 +228,14 @@ void store_blame(const Blame& blame, const std::filesystem::path& table, std::st
                  CsvDialect dialect) {
     std::vector<Column<BlameRow>> columns = blame_columns();
     add_origin_columns(columns, config_text);
-    Sheet sheet;
-    for (const auto& column : columns) sheet.columns.push_back(column.heading);
-
-    const FolderLock lock(table.parent_path(), FolderLock::IfTaken::wait);
-    std::vector<std::vector<Cell>> lines;
-    if (exists(table)) lines = read_saved_cells(table, sheet.columns, {"case", "variant", "flag"});
-    if (blame.verdict != Blame::Verdict::failed)
-        std::erase_if(lines, [&](const std::vector<Cell>& line) {
-            return line[1] == cell_of(unguarded(blame.planned->name)) &&
-                   line[2] == cell_of(unguarded(blame.variant->label));
-        });
-    for (const Culprit& culprit : blame.culprits) {
-        std::vector<Cell>& line = lines.emplace_back();
-        for (const auto& column : columns) line.push_back(column.value({&blame, &culprit}));
-    }
-    sheet.rows = lines.size();
-    sheet.cell = [&](std::size_t row, std::size_t column) { return lines[row][column]; };
-    replace_file(table, render_csv(sheet, dialect));
+    std::vector<BlameRow> rows;
+    rows.reserve(blame.culprits.size());
+    for (const Culprit& culprit : blame.culprits) rows.push_back({&blame, &culprit});
+    update_study_table(table, sheet_of("blame", 0, std::move(columns), rows), "flag",
+                       blame.verdict != Blame::Verdict::failed
+                           ? std::optional(CaseAndVariant{blame.planned->name, blame.variant->label})
+                           : std::nullopt,
+                       dialect);
 }
 
 }  // namespace flagsweep

@@ -9,7 +9,7 @@
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "studies/blame/search.hpp"
-#include "studies/diagnose/experiments.hpp"
+#include "studies/diagnose/second_opinion.hpp"
 #include "toolchain/options.hpp"
 #include "toolchain/source/files.hpp"
 #include "toolchain/variant_options.hpp"
@@ -20,8 +20,8 @@ namespace {
 /// Where results differ from run to run, a mix must reach the goal this many times.
 constexpr std::size_t runs_when_noisy = 5;
 
-/// How long the emulator looks for a bug where results vary.
-constexpr double search_s = 2;
+/// How long the emulator looks for a bug where results do not vary.
+constexpr double glance_s = 0.25;
 
 bool is_repeatable(const Measurement& measurement) {
     return std::ranges::none_of(measurement.outputs,
@@ -116,12 +116,13 @@ private:
         blame_.baseline_runs.push_back(reading_of(blame_.real_baseline));
         blame_.variant_runs.push_back(reading_of(blame_.real_variant));
 
-        std::vector<Row> no_rows;
-        const auto opinion = ask_the_emulator({runner_, only_variant_varies ? blame_.variant : &baseline_,
-                                               only_variant_varies ? &variant : &baseline, no_rows},
-                                              is_noisy_ ? search_s : glance_s);
-        knows_why_noisy_ = !opinion.empty();
-        std::ranges::copy_if(opinion, std::back_inserter(blame_.bugs), &Diagnosis::is_bug);
+        SecondOpinion opinion(session_, runner_.device(), planned_,
+                              only_variant_varies ? *blame_.variant : baseline_,
+                              is_noisy_ ? SecondOpinion::thorough_s : glance_s);
+        blame_.bugs = opinion.faults_of_order(is_noisy_);
+        knows_why_noisy_ =
+            !blame_.bugs.empty() ||
+            std::ranges::count(opinion.hazards(), Hazard::Kind::atomic_order, &Hazard::kind) > 0;
     }
 
     /// False if there is nothing to search for.

@@ -6,37 +6,46 @@
 #include <cmath>
 
 #include "base/phases.hpp"
-#include "engine/memory.hpp"
 #include "engine/program_facts.hpp"
+#include "engine/tracing.hpp"
 #include "studies/diagnose/experiments.hpp"
 
 namespace flagsweep {
 namespace {
 
-/// In a small launch the threads keep in step, and a race may give the same bits every time.
-bool is_small(const Case& planned) {
-    constexpr double most_threads = 1 << 12;
-    constexpr std::uint64_t most_bytes = 16 << 20;
-    return memory_need(planned).buffers <= most_bytes &&
-           std::ranges::all_of(planned.workload.launches, [](const Launch& launch) {
-               return static_cast<double>(launch.grid.volume()) *
-                          static_cast<double>(launch.block.volume()) <=
-                      most_threads;
-           });
-}
-
 bool gained_nonfinite(const Row& row) { return row.difference && std::isinf(row.difference->max_ulp); }
 
 bool varies(const Row& row) { return row.deterministic == false; }
+
+/// A reference that runs the kernel's own code shares its bugs, and so can disagree about none.
+bool is_vouched_for(const Row& row) { return row.error && !row.is_self_judged(); }
+
+bool is_wrong(const Row& row) { return is_vouched_for(row) && is_gross(*row.error, *row.type); }
+
+/// Whether runs differ by no more than rounding can explain.
+bool varies_slightly(const Row& row) {
+    return row.spread && !is_gross({.rel_l2_err = row.spread}, *row.type);
+}
+
+bool shows_symptom(const Row& row) {
+    return is_wrong(row) || (varies(row) && !varies_slightly(row)) ||
+           (row.nonfinite && row.nonfinite->nans > 0);
+}
 
 void add_findings(const Findings& findings, std::vector<Row>& rows) {
     for (const auto& [output, diagnosis] : findings)
         std::ranges::find(rows, output, &Row::output)->diagnoses.push_back(diagnosis);
 }
 
-/// Whether runs differ by no more than rounding can explain.
-bool varies_slightly(const Row& row) {
-    return row.spread && !is_gross({.rel_l2_err = row.spread}, *row.type);
+/// A fault of the whole program goes with each output that it may have harmed. Those that vary get it later.
+void add_faults(const std::vector<Diagnosis>& faults, std::vector<Row>& rows) {
+    bool is_told = std::ranges::any_of(rows, varies);
+    for (Row& row : rows) {
+        if (varies(row) || (is_vouched_for(row) && !is_wrong(row))) continue;
+        row.diagnoses.insert(row.diagnoses.begin(), faults.begin(), faults.end());
+        is_told = true;
+    }
+    if (!is_told) rows.front().diagnoses.insert(rows.front().diagnoses.begin(), faults.begin(), faults.end());
 }
 
 /// Where the emulator could not tell, the instructions still say which causes are possible.
@@ -53,6 +62,67 @@ Diagnosis from_instructions(const Program& program, const Row& row) {
         fmt::format("the program has {}; the emulator could not rule out a race as well", unruly));
 }
 
+void examine_crash(const DiagnosisContext& context, SecondOpinion& opinion, const std::string& evidence) {
+    Diagnosis found = diagnosis_of(cause::out_of_bounds, evidence, context.failed_at);
+    opinion.look_closer();
+    for (const Hazard& hazard : opinion.hazards()) {
+        if (hazard.strays && hazard.kind != Hazard::Kind::out_of_bounds) {
+            found = opinion.diagnosis_for(hazard);
+        } else if (hazard.strays && !context.sees_accesses()) {
+            found.evidence += "; on the emulator, " + hazard.evidence;
+            found.position = hazard.position;
+        }
+    }
+    context.rows.front().diagnoses.push_back(std::move(found));
+}
+
+void examine_first_result(const DiagnosisContext& context, SecondOpinion& opinion) {
+    std::vector<Row>& rows = context.rows;
+    Findings findings = vary_leftovers(context, opinion);
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        if (!findings.contains(rows[index].output) && !varies(rows[index]) && is_wrong(rows[index]))
+            findings.merge(vary_layouts(context, opinion, index));
+    }
+    const auto reads_leftovers = [](const auto& finding) {
+        return finding.second.cause == cause::reads_uninitialised ||
+               finding.second.cause == cause::out_of_bounds;
+    };
+    const bool has_symptom =
+        std::ranges::any_of(findings, reads_leftovers) || std::ranges::any_of(rows, [&](const Row& row) {
+            return shows_symptom(row) && !findings.contains(row.output);
+        });
+    if (has_symptom) opinion.look_closer();
+    std::vector<Diagnosis> faults = opinion.faults_of_order(has_symptom);
+    // A recorded fault has been told.
+    if (rows.front().has_bug())
+        std::erase_if(faults, [](const Diagnosis& fault) { return fault.cause == cause::out_of_bounds; });
+    // The emulator says better where the leftovers come in.
+    if (!faults.empty()) std::erase_if(findings, reads_leftovers);
+    if (faults.empty() && findings.empty()) findings = vary_aliasing(context);
+    add_findings(findings, rows);
+    if (faults.empty()) add_findings(harm_to_values(context, opinion, has_symptom), rows);
+    add_faults(faults, rows);
+    rows.front().traced = opinion.coverage();
+}
+
+void examine_variation(const DiagnosisContext& context, SecondOpinion& opinion) {
+    opinion.look_closer();
+    std::vector<Diagnosis> causes = opinion.faults_of_order(true);
+    const auto atomics = std::ranges::find(opinion.hazards(), Hazard::Kind::atomic_order, &Hazard::kind);
+    if (atomics != opinion.hazards().end() &&
+        std::ranges::count(causes, cause::missing_fence, &Diagnosis::cause) == 0)
+        causes.push_back(opinion.diagnosis_for(*atomics));
+    for (Row& row : context.rows) {
+        if (!varies(row)) continue;
+        for (Diagnosis found :
+             causes.empty() ? std::vector{from_instructions(*context.program, row)} : causes) {
+            found.evidence = "repeated runs of one program gave different bits; " + found.evidence;
+            row.diagnoses.push_back(std::move(found));
+        }
+    }
+    if (auto& traced = context.rows.front().traced) traced = opinion.coverage();
+}
+
 }  // namespace
 
 bool is_gross(const ErrorStatistics& error, ElementType type) {
@@ -60,76 +130,23 @@ bool is_gross(const ErrorStatistics& error, ElementType type) {
     return error.nonfinite_mismatches > 0 || error.rel_l2_err > limit;
 }
 
-Diagnosis diagnosis_of(const std::string& name, std::string evidence, SourcePosition position) {
-    static const std::map<std::string, std::string> advice{
-        {cause::atomic_order,
-         "Atomics land in any order, and the result depends on it. For equal bits, write partial results and "
-         "combine them in a fixed order."},
-        {cause::unexplained_variation,
-         "We cannot tell whether this is a bug. Try a smaller case, which the emulator can search, or "
-         "compute-sanitizer --tool racecheck."},
-        {cause::race,
-         "A bug: order the two accesses with __syncthreads() or __syncwarp(), write to a second buffer, or "
-         "use an atomic."},
-        {cause::summation_order,
-         "A floating-point sum depends on its order. Compare with a tolerance, not for equality."},
-        {cause::unwritten_output,
-         "Check the grid's size and the kernel's bounds test. If it is meant to write only a part, use role "
-         "= \"inout\" with an init."},
-        {cause::reads_uninitialised,
-         "Write before reading; 0 * garbage is NaN if the garbage is. If the kernel adds to its output, use "
-         "role = \"inout\" with init = \"0\"."},
-        {cause::out_of_bounds,
-         "A bug: check the index against the size, and the buffer's shape in the config."},
-    };
-    return {name, std::move(evidence), advice.at(name), std::move(position)};
+void Diagnoser::start_search(const Variant& variant) {
+    opinion_.emplace(session_, device_, planned_, without_approximations(planned_, variant),
+                     budget_.seconds_for(planned_));
 }
 
-namespace {
-
-void examine_crash(const DiagnosisContext& context, const std::string& evidence) {
-    Diagnosis found = diagnosis_of(cause::out_of_bounds, evidence, context.failed_at);
-    if (!context.sees_accesses()) {
-        for (const Diagnosis& located : ask_the_emulator(context)) {
-            if (located.cause != cause::out_of_bounds) continue;
-            found.evidence += "; on the emulator, " + located.evidence;
-            found.position = located.position;
-        }
-    }
-    context.rows.front().diagnoses.push_back(std::move(found));
+void Diagnoser::await_search(const Variant& variant) {
+    if (!opinion_ || opinion_->variant().label != variant.label) start_search(variant);
+    const auto start = std::chrono::steady_clock::now();
+    opinion_->coverage();
+    budget_.charge(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 }
 
-void examine_first_result(const DiagnosisContext& context) {
-    add_findings(vary_leftovers(context), context.rows);
-    const std::vector<Output>& outputs = context.planned().outputs;
-    std::optional<std::vector<Diagnosis>> opinion;
-    for (std::size_t index = 0; index < outputs.size(); ++index) {
-        Row& row = context.rows[index];
-        if (!row.diagnoses.empty() || varies(row)) continue;
-        // A promoted kernel shares every bug, and so can disagree about none.
-        const bool is_judged = outputs[index].reference && !outputs[index].is_promoted();
-        const bool is_wrong = is_judged && row.error && is_gross(*row.error, outputs[index].type);
-        if (is_wrong) add_findings(vary_layouts(context, index), context.rows);
-        if (!row.diagnoses.empty() || !(is_wrong || (!is_judged && is_small(context.planned())))) continue;
-        // A race or a stray read can give the same wrong bits every time. The order of atomics cannot.
-        if (!opinion) opinion = is_wrong ? ask_the_emulator(context) : ask_the_emulator(context, glance_s);
-        std::ranges::copy_if(*opinion, std::back_inserter(row.diagnoses), &Diagnosis::is_bug);
-    }
+SecondOpinion& Diagnoser::opinion_on(const Variant& variant) {
+    if (!opinion_ || opinion_->variant().label != variant.label || opinion_->variant().flags != variant.flags)
+        opinion_.emplace(session_, device_, planned_, variant, 0);
+    return *opinion_;
 }
-
-void examine_variation(const DiagnosisContext& context) {
-    const std::vector<Diagnosis> opinion = ask_the_emulator(context);
-    for (Row& row : context.rows) {
-        if (!varies(row)) continue;
-        for (Diagnosis found :
-             opinion.empty() ? std::vector{from_instructions(*context.program, row)} : opinion) {
-            found.evidence = "repeated runs of one program gave different bits; " + found.evidence;
-            row.diagnoses.push_back(std::move(found));
-        }
-    }
-}
-
-}  // namespace
 
 Diagnoser::Symptoms Diagnoser::new_symptoms_in(const std::vector<Row>& rows) {
     const Row& first = rows.front();
@@ -153,14 +170,17 @@ void Diagnoser::examine(const DiagnosisContext& context) {
         if (first.is_library() && first.variant == "serial" && !seen_.variation) {
             if (const auto found = compare_with_serial(context)) first.diagnoses.push_back(*found);
         }
-        if (symptoms.stray_access) examine_crash(context, first.message);
-        // A stray read faults only where no other allocation happens to lie.
-        if (const std::string& fault = context.planned().kernel->recorded_fault;
-            symptoms.first_result && !fault.empty())
-            examine_crash(context, "the recorded program's own launch failed with " + fault);
-        if (symptoms.first_result) examine_first_result(context);
-        if (symptoms.later_nonfinite) add_findings(vary_leftovers(context), context.rows);
-        if (symptoms.variation) examine_variation(context);
+        if (symptoms.stray_access) examine_crash(context, opinion_on(*context.variant), first.message);
+        if (symptoms.first_result) {
+            await_search(*context.variant);
+            // A stray read faults only where no other allocation happens to lie.
+            if (const std::string& fault = planned_.kernel->recorded_fault; !fault.empty())
+                examine_crash(context, *opinion_, "the recorded program's own launch failed with " + fault);
+            examine_first_result(context, *opinion_);
+        }
+        if (symptoms.later_nonfinite)
+            add_findings(vary_leftovers(context, opinion_on(*context.variant)), context.rows);
+        if (symptoms.variation) examine_variation(context, opinion_on(*context.variant));
     } catch (const VariantFailure& failure) {
         // The measured runs ended well, so this one failed because of what the experiment changed.
         if (failure.status() == Status::crash && failure.fault() != Fault::machine && !first.is_library()) {

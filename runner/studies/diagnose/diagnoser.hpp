@@ -1,6 +1,8 @@
 #pragma once
 
 #include "engine/case_runner.hpp"
+#include "studies/diagnose/search_budget.hpp"
+#include "studies/diagnose/second_opinion.hpp"
 
 namespace flagsweep {
 
@@ -21,6 +23,11 @@ struct DiagnosisContext {
 /// program that calls for it.
 class Diagnoser {
 public:
+    Diagnoser(Session& session, Device& device, const Case& planned, SearchBudget& budget)
+        : session_(session), device_(device), planned_(planned), budget_(budget) {}
+
+    /// Lets the search for bugs work beside a GPU while the variant that comes first is built and measured.
+    void start_search(const Variant& variant);
     void examine(const DiagnosisContext& context);
     /// For rows that an earlier run examined.
     void recall(const std::vector<Row>& rows) { new_symptoms_in(rows); }
@@ -35,8 +42,15 @@ private:
 
     /// Those that no earlier rows of the case showed.
     Symptoms new_symptoms_in(const std::vector<Row>& rows);
+    void await_search(const Variant& variant);
+    SecondOpinion& opinion_on(const Variant& variant);
 
+    Session& session_;
+    Device& device_;
+    const Case& planned_;
+    SearchBudget& budget_;
     Symptoms seen_;
+    std::optional<SecondOpinion> opinion_;
 };
 
 }  // namespace flagsweep

@@ -74,7 +74,7 @@ Diagnosis layout_diagnosis(const Case& trial, const std::vector<std::size_t>& fl
 
 }  // namespace
 
-Findings vary_layouts(const DiagnosisContext& context, std::size_t output) {
+Findings vary_layouts(const DiagnosisContext& context, SecondOpinion& opinion, std::size_t output) {
     const Case& planned = context.planned();
     const double before = context.rows[output].error->rel_l2_err.value_or(HUGE_VAL);
     const std::vector<std::size_t> matrices = matrices_of(planned);
@@ -97,7 +97,8 @@ Findings vary_layouts(const DiagnosisContext& context, std::size_t output) {
         findings
             .emplace(planned.outputs[output].name,
                      layout_diagnosis(*trial, flipped, before, *error->rel_l2_err))
-            ->second.position = line_using(context, matrix.name, !is_input(matrix.role));
+            ->second.position =
+            opinion.line_using(matrix.name, is_input(matrix.role) ? BufferUse::read : BufferUse::write);
         break;
     }
     if (!subsets.empty()) context.runner.device().use(context.runner.data().setup(planned, false));

@@ -70,34 +70,44 @@ private:
     Device::Loaded program_;
 };
 
-void explain_output(LeftoverTrial& trial, const DiagnosisContext& context, std::size_t output,
-                    bool repeatable, Findings& findings) {
+void explain_output(LeftoverTrial& trial, const DiagnosisContext& context, SecondOpinion& opinion,
+                    std::size_t output, bool repeatable, Findings& findings) {
     const View& view = context.planned().outputs[output];
     const std::string& buffer = context.planned().buffers[view.buffer].name;
+    const auto evidence = [&](const ElementCount& found, std::string_view what) {
+        return fmt::format("{} of the {} elements of '{}' {}; the first is element {}", found.count,
+                           element_count(view.shape), view.name, what, found.first);
+    };
     const auto report = [&](const char* cause, const ElementCount& found, std::string_view what) {
-        if (found.count == 0) return;
-        findings.emplace(
-            view.name,
-            diagnosis_of(cause,
-                         fmt::format("{} of the {} elements of '{}' {}; the first is element {}", found.count,
-                                     element_count(view.shape), view.name, what, found.first),
-                         line_using(context, buffer, std::string_view(cause) == cause::unwritten_output)));
+        const auto use =
+            std::string_view(cause) == cause::unwritten_output ? BufferUse::write : BufferUse::read;
+        if (found.count > 0)
+            findings.emplace(view.name,
+                             diagnosis_of(cause, evidence(found, what), opinion.line_using(buffer, use)));
     };
     ElementCount unwritten;
     ElementCount dependent;
     trial.compare({.poison = other_byte}, output, repeatable, unwritten, dependent);
     report(cause::unwritten_output, unwritten, "keep whatever the buffer held, under two different fills");
     report(cause::reads_uninitialised, dependent, "change with what memory held before the kernel wrote it");
-    if (context.sees_accesses()) return;  // it checks each access, and has no guard zones
     ElementCount beyond;
     trial.compare({.guard = other_byte}, output, repeatable, unwritten, beyond);
-    report(cause::out_of_bounds, beyond,
-           "change with the bytes just outside the buffers, so the kernel reads there");
+    // The emulator checks each access, and so has no guard zones. It fills the threads' own memory instead.
+    if (!context.sees_accesses())
+        report(cause::out_of_bounds, beyond,
+               "change with the bytes just outside the buffers, so the kernel reads there");
+    else if (beyond.count > 0)
+        findings.emplace(
+            view.name,
+            Diagnosis{
+                cause::reads_uninitialised,
+                evidence(beyond, "change with what shared memory and local variables held at the start"),
+                advice::on_unset_memory});
 }
 
 }  // namespace
 
-Findings vary_leftovers(const DiagnosisContext& context) {
+Findings vary_leftovers(const DiagnosisContext& context, SecondOpinion& opinion) {
     LeftoverTrial trial(context);
     const RunOptions changed{.poison = other_byte, .guard = other_byte};
     const Digest usual = trial.fingerprint_after({});
@@ -110,7 +120,7 @@ Findings vary_leftovers(const DiagnosisContext& context) {
         repeatable = trial.fingerprint_after({}) == usual && trial.fingerprint_after(changed) == other;
     Findings findings;
     for (const std::size_t output : context.planned().outputs_of())
-        explain_output(trial, context, output, repeatable, findings);
+        explain_output(trial, context, opinion, output, repeatable, findings);
     return findings;
 }
 

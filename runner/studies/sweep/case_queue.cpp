@@ -54,7 +54,7 @@ bool CaseQueue::may_prepare_next() const {
         const Case& planned = *work_[upcoming_[place].index].planned;
         Digest data = inputs_identity(planned);
         for (const Output& output : planned.outputs) {
-            if (output.reference && !output.is_promoted()) data = chain(data, output.reference->identity);
+            if (output.is_judged_independently()) data = chain(data, output.reference->identity);
         }
         if (std::exchange(last_data, data) != data) bytes += upcoming_[place].host_bytes;
     }

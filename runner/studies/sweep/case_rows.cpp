@@ -43,8 +43,8 @@ std::string one_line(const std::vector<std::string>& remarks) {
     return line;
 }
 
-std::string bug_in(const Row& row) {
-    const auto bug = std::ranges::find_if(row.diagnoses, &Diagnosis::is_bug);
+std::string hidden_bug_in(const Row& row) {
+    const auto bug = std::ranges::find_if(row.diagnoses, &Diagnosis::hides_from_own_code);
     return bug == row.diagnoses.end() ? "" : bug->cause;
 }
 
@@ -62,6 +62,7 @@ std::vector<Row> shared_rows(std::vector<Row> rows, const Row& own) {
         row.inputs = {};
         row.rounding = {};
         row.subnormals = {};
+        row.traced = {};
     }
     return rows;
 }
@@ -85,12 +86,15 @@ void CaseRows::add_verdict(Row& row, const MeasuredOutput& output, std::vector<s
     row.unlike_file = output.judgement.unlike_file;
     if (output.judgement.nonfinite && !has_nan_input()) row.nonfinite = output.judgement.nonfinite;
     if (judge.truth) row.reference = judge.truth->description;
+    // Its inputs are not those that the tolerance is for.
+    if (row.is_yardstick()) return;
     remarks = apply_tolerance(row, judge.judged->tolerance);
     if (!judge.judged->reference && !judge.judged->tolerance.limits.empty() && !row.has_tolerance)
         remarks.emplace_back("this output has no reference, so no limit on its error applies");
     if (row.error && row.error->untouched > 0)
         remarks.push_back(fmt::format("the errors leave out {} that the kernel does not change",
                                       count_of(row.error->untouched, "element")));
+    remarks.insert(remarks.end(), judge.notes.begin(), judge.notes.end());
     if (!lost_baseline_.empty()) {
         row.fault = Fault::machine;
         remarks.push_back("not compared with the baseline, which failed on resuming: " + lost_baseline_);
@@ -130,13 +134,13 @@ std::vector<Row> CaseRows::rows_from(Row row, const Measurement& measurement,
 }
 
 void CaseRows::mark_shared_bugs(std::vector<Row>& rows) const {
-    for (std::size_t index = 0; index < rows.size(); ++index) {
-        Row& row = rows[index];
-        if (!planned_.outputs[index].is_promoted() || row.failed()) continue;
-        const std::string bug = shared_bugs_.contains(row.output) ? shared_bugs_.at(row.output) : bug_in(row);
+    for (Row& row : rows) {
+        if (!row.is_self_judged() || row.failed()) continue;
+        const std::string bug =
+            shared_bugs_.contains(row.output) ? shared_bugs_.at(row.output) : hidden_bug_in(row);
         if (bug.empty()) continue;
-        row.message += fmt::format("{}promote shares the kernel's bug ({}), so the error does not show it",
-                                   row.message.empty() ? "" : "; ", bug);
+        row.message += fmt::format("{}{} shares the kernel's bug ({}), so the error does not show it",
+                                   row.message.empty() ? "" : "; ", row.reference_kind(), bug);
         if (!row.has_tolerance) continue;
         row.status = Status::out_of_tolerance;
         row.tolerance = {HUGE_VAL};
@@ -186,7 +190,7 @@ void CaseRows::note_stored(const std::vector<Row>& rows, bool kept) {
     if (first.code_id.empty() || !measured_.try_emplace(first.code_id, &rows).second) return;
     if (kept) diagnoser_.recall(rows);
     for (const Row& row : rows) {
-        if (const std::string bug = bug_in(row); !bug.empty() && !row.failed())
+        if (const std::string bug = hidden_bug_in(row); !bug.empty() && !row.failed())
             shared_bugs_.emplace(row.output, bug);
     }
 }
@@ -222,6 +226,7 @@ Outcome CaseRows::of_variant(const Variant& variant) {
             .device = device.name,
             .axes = planned_.axes};
     for (const auto& [name, value] : variant.other_flags) row.axes.emplace_back("flag." + name, value);
+    if (&variant == &planned_.baseline()) diagnoser_.start_search(variant);
     Program program;
     try {
         program = session_.build(planned_, variant);

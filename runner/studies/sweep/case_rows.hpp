@@ -17,8 +17,13 @@ struct Outcome {
 /// that is resumed gets the rows that it would have had in one go.
 class CaseRows {
 public:
-    CaseRows(Session& session, Device& device, const Case& planned, std::filesystem::path outputs_folder)
-        : session_(session), device_(device), planned_(planned), outputs_folder_(std::move(outputs_folder)) {}
+    CaseRows(Session& session, Device& device, const Case& planned, std::filesystem::path outputs_folder,
+             SearchBudget& budget)
+        : session_(session),
+          device_(device),
+          planned_(planned),
+          outputs_folder_(std::move(outputs_folder)),
+          diagnoser_(session, device, planned, budget) {}
 
     Outcome of_variant(const Variant& variant);
     Outcome of_library(const std::string& library);
@@ -44,7 +49,7 @@ private:
     std::optional<CaseRunner> runner_;  // made when something must run
     bool has_kept_baseline_ = false;
     std::string lost_baseline_;  // why a kept baseline did not run again
-    /// By output: a bug found in the kernel, which a `promote` reference has too.
+    /// By output: a bug found in the kernel, which a `promote` or `shadow` reference has too.
     std::map<std::string, std::string> shared_bugs_;
     /// By code_id.
     std::unordered_map<std::string_view, const std::vector<Row>*> measured_;

@@ -80,6 +80,7 @@ Digest case_identity(const Case& planned, const RunSettings& settings) {
                    settings.timing_budget_s, planned.name, planned.axes, planned.flops.value_or(0),
                    planned.bytes.value_or(0), describe_workload(planned.workload));
     if (!kernel.variants.empty()) bytes += wire::pack(kernel.variants.front().options);
+    if (settings.diagnosis_budget_s) bytes += wire::pack(*settings.diagnosis_budget_s);
     for (const ModuleSpec& module : planned.modules) bytes += wire::pack(module.defines);
     for (const Buffer& buffer : planned.buffers)
         bytes += wire::pack(buffer.type, buffer.shape, buffer.initial.identity, buffer.recorded.identity,

@@ -105,7 +105,7 @@ private:
     }
 
     bool can_run(const std::string& library, const Case& planned) {
-        if (runs_on_host(library)) return true;
+        if (runs_on_host(library) || library == perturbed_library) return true;
         // Leaving out a gated row, or all of a case's rows, would pass a run that checked nothing.
         if (std::ranges::count(planned.kernel->gate, library) > 0 ||
             (planned.kernel->files.empty() && std::ranges::none_of(planned.libraries, runs_on_host)))

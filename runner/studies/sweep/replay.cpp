@@ -9,7 +9,8 @@ namespace flagsweep {
 
 ReplayCheck check_replay(Session& session, const Case& planned) {
     session.require_room_for(planned);
-    CaseRows maker(session, session.devices().front(), planned, {});
+    SearchBudget budget(session.settings().diagnosis_budget_s);
+    CaseRows maker(session, session.devices().front(), planned, {}, budget);
     const std::vector<Row> baseline = maker.of_variant(planned.baseline()).rows;
     if (baseline.front().failed())
         return {false, {{Topic::fails, "The replay fails: " + baseline.front().message}}};

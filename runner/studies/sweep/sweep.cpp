@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/phases.hpp"
+#include "engine/tracing.hpp"
 #include "studies/sweep/case_queue.hpp"
 #include "studies/sweep/case_rows.hpp"
 
@@ -15,8 +16,14 @@ class BuildsAhead {
 public:
     BuildsAhead(const std::vector<CaseTasks>& work, Builds& builds, std::size_t devices)
         : builds_(builds), distance_(std::max<std::size_t>(most_builds_ahead / devices, 1)) {
+        std::set<const Sources*> kernels;
         for (const auto& [planned, tasks] : work) {
             case_starts_.push_back(wanted_.size());
+            // Whether a kernel's later cases are searched for bugs depends on the time that is left.
+            if (!planned->kernel->files.empty() &&
+                (kernels.insert(planned->kernel.get()).second || planned->needs_shadow()))
+                wanted_.push_back(builds.for_tracing(
+                    *planned, traced_.emplace_back(without_approximations(*planned, planned->baseline()))));
             if (planned->needs_promotion()) wanted_.push_back({planned, &planned->baseline(), true});
             for (const Task& task : tasks) {
                 if (task.variant != nullptr && task.kept == nullptr)
@@ -39,6 +46,7 @@ public:
 private:
     Builds& builds_;
     std::size_t distance_;
+    std::deque<Variant> traced_;
     std::vector<Build> wanted_;
     std::vector<std::size_t> case_starts_;
     std::vector<char> started_;
@@ -56,7 +64,8 @@ public:
           writer_(writer),
           programs_(session),
           ahead_(work_, session.builds(), devices_.size()),
-          queue_(work_, session.store()) {}
+          queue_(work_, session.store()),
+          budget_(session.settings().diagnosis_budget_s) {}
 
     void run() {
         {
@@ -93,7 +102,7 @@ private:
     }
 
     void measure_case(std::size_t index, Device& device) {
-        CaseRows rows(session_, device, *work_[index].planned, outputs_folder_);
+        CaseRows rows(session_, device, *work_[index].planned, outputs_folder_, budget_);
         std::size_t done = 0;
         for (const Task& task : work_[index].tasks) {
             if (stopping_) return;
@@ -128,6 +137,7 @@ private:
     std::set<std::string> warnings_;
     BuildsAhead ahead_;
     CaseQueue queue_;
+    SearchBudget budget_;
     std::atomic<bool> stopping_{false};
     std::mutex failure_mutex_;
     std::exception_ptr failure_;

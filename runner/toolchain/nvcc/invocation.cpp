@@ -175,9 +175,8 @@ void NvccInvocation::report_dependencies(const std::string& log, std::filesystem
 std::string NvccInvocation::compile_to_ptx(const std::string& ending,
                                            const std::string& ending_failure) const {
     const auto [succeeded, log] =
-        run(architecture_of(request_),
-            {"-ptx", folder_.write("unit.cup", source_->text(request_.fast_calls) + ending), "-o",
-             folder_.path_of("unit.ptx")});
+        run(architecture_of(request_), {"-ptx", folder_.write("unit.cup", source_->text(request_) + ending),
+                                        "-o", folder_.path_of("unit.ptx")});
     if (!succeeded) fail(log, ending_failure);
     return without_path_hashes(folder_.read("unit.ptx"));
 }

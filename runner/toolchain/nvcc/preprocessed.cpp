@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "toolchain/fast_calls.hpp"
+#include "toolchain/marked_calls.hpp"
 
 namespace flagsweep {
 namespace {
@@ -40,6 +41,7 @@ Preprocessed::Preprocessed(std::string_view text, const SourceFiles& snapshot) :
         number = std::atoi(&line[2]);
         const std::string flags = line.substr(line.rfind('"') + 1);
         if (flags.starts_with(" 1")) open_files.push_back(enter(file_of_marker(line), snapshot));
+        lines_.back().enters_user_file = open_files.back().has_value();
         if (flags.starts_with(" 2") && open_files.size() > 1) open_files.pop_back();
     }
 }
@@ -86,24 +88,26 @@ Unit Preprocessed::unit() const {
     return unit;
 }
 
-std::string Preprocessed::text(const std::vector<SourcePosition>& fast_calls) const {
+std::string Preprocessed::text(const CompileRequest& request) const {
     std::map<std::size_t, std::string> rewritten;
     std::string declarations;
-    if (!fast_calls.empty()) {
+    if (!request.fast_calls.empty() || request.marks_calls) {
         Selection code{.tokens = user_tokens()};
-        declarations = use_fast_calls({.files = user_files_}, code, fast_calls);
+        declarations = request.marks_calls ? mark_calls(code.tokens)
+                                           : use_fast_calls({.files = user_files_}, code, request.fast_calls);
         for (const Token& token : code.tokens)
             if (token.generated) rewritten[token.column];
         for (const Token& token : code.tokens)
             if (const auto line = rewritten.find(token.column); line != rewritten.end())
                 line->second += (token.spaced || token.generated ? " " : "") + token.text;
-        declarations = replace_all(replace_all(declarations, "\n", " "), "__device__ __forceinline__",
-                                   "__attribute__((device, always_inline)) inline");
+        declarations =
+            replace_all(replace_all(declarations, "__host__", "__attribute__((host))"),
+                        "__device__ __forceinline__", "__attribute__((device, always_inline)) inline");
     }
     std::string text;
     for (std::size_t index = 0; index < lines_.size(); ++index) {
-        // Before the user's first line come only the toolkit's headers.
-        if (lines_[index].user_file) text += std::exchange(declarations, "");
+        // Before the marker of the user's first file come only the toolkit's headers.
+        if (lines_[index].enters_user_file) text += std::exchange(declarations, "");
         text.append(rewritten.contains(index) ? rewritten.at(index) : lines_[index].text) += '\n';
     }
     return text;

@@ -19,14 +19,15 @@ public:
     /// The user's code, with `__global__` and its like as they were written.
     Unit unit() const;
 
-    /// The whole text, with the math calls on these lines replaced as -use_fast_math would.
-    std::string text(const std::vector<SourcePosition>& fast_calls) const;
+    /// The whole text, with the math calls made fast or marked as the request asks.
+    std::string text(const CompileRequest& request) const;
 
 private:
     struct Line {
         std::string text;
         std::optional<std::size_t> user_file;  // none for a directive too
         int number = 0;
+        bool enters_user_file = false;
     };
 
     std::optional<std::size_t> enter(const std::string& path, const SourceFiles& snapshot);

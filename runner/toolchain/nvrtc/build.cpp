@@ -11,6 +11,7 @@
 #include "toolchain/architecture.hpp"
 #include "toolchain/diagnostics.hpp"
 #include "toolchain/fast_calls.hpp"
+#include "toolchain/marked_calls.hpp"
 #include "toolchain/promote/promote.hpp"
 #include "toolchain/source/entries.hpp"
 #include "toolchain/source/files.hpp"
@@ -213,6 +214,7 @@ private:
         prelude.declarations += probes_.declarations;
         if (!request_.fast_calls.empty())
             prelude.declarations += use_fast_calls(unit_, selection_, request_.fast_calls);
+        if (request_.marks_calls) prelude.declarations += mark_calls(selection_.tokens);
         if (request_.promote && probes_.members != TypeProbes::Members::as_written)
             prelude.declarations += promote_to_double(unit_, selection_, expressions);
         const auto [head, body] = source_text(unit_, selection_.tokens, prelude);

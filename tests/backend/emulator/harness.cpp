@@ -34,12 +34,20 @@ Launch& Bench::launch(const std::string& entry, Dim3 grid, Dim3 block, std::vect
         Launch{.entry = entry, .grid = grid, .block = block, .parameters = std::move(parameters)});
 }
 
-RunReport Bench::run(const RunOptions& options) {
+ProgramId Bench::loaded() {
     if (!loaded_) {
         backend->load_workload(workload);
         loaded_ = backend->load_program(program);
     }
-    return backend->run(*loaded_, options);
+    return *loaded_;
+}
+
+RunReport Bench::run(const RunOptions& options) { return backend->run(loaded(), options); }
+
+TraceReport Bench::trace(const TraceRequest& request) {
+    TraceReport report;
+    backend->trace(loaded(), request, report);
+    return report;
 }
 
 std::string Bench::failure(const RunOptions& options) {
@@ -73,13 +81,15 @@ std::vector<std::string> hazards_with_ints(const Module& module, const std::stri
     Bench bench(module);
     bench.launch(entry, {blocks}, {threads},
                  {bench.output<int>("out", std::size_t{blocks} * threads, Role::scratch)});
-    const RunReport report = bench.run({.order_seed = seed, .timeout_s = 30, .find_hazards = true});
-    EXPECT_TRUE(report.finished);
-    const std::string kinds[] = {"race: ", "atomic_order: ", "uninitialised_read: "};
+    const TraceReport report = bench.trace({.order_seed = seed});
+    EXPECT_TRUE(report.is_complete());
+    const std::vector<std::string> kinds{
+        "out_of_bounds: ", "missing_fence: ", "race: ",       "race_between_blocks: ",
+        "stale_read: ",    "atomic_order: ",  "unset_read: ", "unset_variable: "};
     std::vector<std::string> found;
     found.reserve(report.hazards.size());
     for (const Hazard& hazard : report.hazards)
-        found.push_back(kinds[static_cast<int>(hazard.kind)] + hazard.evidence);
+        found.push_back(kinds.at(static_cast<std::size_t>(hazard.kind)) + hazard.evidence);
     return found;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/emulator/emulator.hpp"
+#include "model/trace.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep::test {
@@ -44,6 +45,7 @@ public:
 
     /// The first call loads the workload and the program.
     RunReport run(const RunOptions& options = {.timeout_s = 30});
+    TraceReport trace(const TraceRequest& request);
     /// "status: cause" of the run's VariantFailure, or "no failure".
     std::string failure(const RunOptions& options = {.timeout_s = 30});
 
@@ -61,6 +63,7 @@ public:
 
 private:
     Parameter add_buffer(DeviceBuffer buffer);
+    ProgramId loaded();
 
     std::deque<std::vector<std::byte>> contents_;
     std::optional<ProgramId> loaded_;

@@ -78,7 +78,7 @@ TEST(Hazards, ARaceNamesBothLinesInEitherOrder) {
 
 TEST(Hazards, RacesAreFoundBetweenBlocksAndWithinAWarp) {
     EXPECT_THAT(hazards_with_ints(hazard_kernels(), "plain_sum", 2, 32),
-                ElementsAre(MatchesRegex("race: .* writes byte 0 of 'out'.*")));
+                ElementsAre(MatchesRegex("race_between_blocks: .* writes byte 0 of 'out'.*")));
     EXPECT_THAT(
         hazards_with_ints(hazard_kernels(), "same_cell", 1, 2),
         ElementsAre(
@@ -97,10 +97,9 @@ TEST(Hazards, AtomicsWhoseOrderShows) {
 
 TEST(Hazards, ReadsOfUnwrittenSharedAndLocalMemory) {
     EXPECT_THAT(hazards_with_ints(hazard_kernels(), "half_filled", 1, 64),
-                ElementsAre(MatchesRegex("uninitialised_read: .*k.cu:23 reads byte 128 of shared 'tile'.*")));
-    EXPECT_THAT(
-        hazards_with_ints(hazard_kernels(), "stale_local", 1, 8),
-        ElementsAre(MatchesRegex("uninitialised_read: .*k.cu:25 reads byte 4 of its local memory.*")));
+                ElementsAre(MatchesRegex("unset_read: .*k.cu:23 reads byte 128 of shared 'tile'.*")));
+    EXPECT_THAT(hazards_with_ints(hazard_kernels(), "stale_local", 1, 8),
+                ElementsAre(MatchesRegex("unset_variable: .*k.cu:25 reads byte 4 of its local memory.*")));
 }
 
 TEST(Hazards, SoundKernelsHaveNone) {
@@ -116,8 +115,8 @@ TEST(Hazards, AHugeRunGivesWhatWasFoundInTime) {
         bench.launch("float_sum", {many_steps ? 1U : 1U << 30}, {64},
                      {bench.output<float>("out", 1, Role::scratch)});
         bench.workload.steps = many_steps ? 1U << 30 : 1;
-        const RunReport report = bench.run({.timeout_s = 0.2, .find_hazards = true});
-        EXPECT_FALSE(report.finished);
+        const TraceReport report = bench.trace({.budget_s = 0.2});
+        EXPECT_FALSE(report.is_complete());
         EXPECT_EQ(report.hazards.size(), 1U);
     }
 }

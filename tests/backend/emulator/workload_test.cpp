@@ -125,7 +125,7 @@ TEST(Memory, WhatWasNeverWrittenHoldsPoison) {
     Bench bench(state_kernels());
     const Parameter out = bench.output<int>("out", 3, Role::scratch);
     bench.launch("uninitialised", {1}, {1}, {out});
-    bench.run({.poison = 0x5a});
+    bench.run({.guard = 0x5a});
     EXPECT_THAT(bench.read<int>(out), Each(0x5a5a5a5a));
 }
 

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include "backend/emulator/decode/emitter.hpp"
+#include "backend/emulator/hazards/unset_registers.hpp"
 #include "backend/emulator/hopper/approximate.hpp"
 #include "backend/emulator/hopper/ptxas.hpp"
 #include "backend/emulator/instructions/table.hpp"
+#include "backend/emulator/trace/rules.hpp"
 #include "ptx/inspect.hpp"
 
 namespace flagsweep::emulator {
@@ -19,12 +21,21 @@ std::string refusal_message(const ptx::Module& module, const ptx::Instruction& i
                        reason.empty() ? "" : ": ", reason);
 }
 
-void decode_instruction(Emitter& out, const ptx::Instruction& instruction) {
+struct Observers {
+    std::optional<trace::Instrumenter> shadows;
+    std::optional<UnsetRegisters> unset;
+};
+
+void decode_instruction(Emitter& out, const ptx::Instruction& instruction, Observers& observers) {
     out.begin_instruction(instruction);
     try {
-        const Row* row = find_row(instruction);
-        if (row == nullptr) throw Refusal();
-        row->decode(out, row->operation);
+        const auto decode = [&] {
+            const Row* row = find_row(instruction);
+            if (row == nullptr) throw Refusal();
+            row->decode(out, row->operation);
+        };
+        if (observers.unset) observers.unset->emit_checks();
+        observers.shadows ? observers.shadows->instrument(decode) : decode();
         if (const std::string name = instruction.name(); !hopper::is_modelled_exactly(name))
             out.note(name + " is not emulated bit for bit");
     } catch (const Refusal& refusal) {
@@ -32,13 +43,17 @@ void decode_instruction(Emitter& out, const ptx::Instruction& instruction) {
     }
 }
 
-void decode_function(const ptx::Function& source, Function& function, KernelSymbols& symbols) {
+void decode_function(const ptx::Function& source, Function& function, KernelSymbols& symbols,
+                     trace::Instrumentation* tracing) {
     Emitter out(source, function, symbols);
+    Observers observers;
+    if (tracing != nullptr) observers.shadows.emplace(out, *tracing);
+    if (tracing != nullptr && tracing->goal == TraceGoal::diagnose) observers.unset.emplace(out);
     for (const std::size_t block : out.flow().layout) {
         out.begin_block(block);
         for (std::size_t index = out.flow().blocks[block].begin; index < out.flow().blocks[block].end;
              ++index)
-            if (!source.body[index].is_label()) decode_instruction(out, source.body[index]);
+            if (!source.body[index].is_label()) decode_instruction(out, source.body[index], observers);
         out.end_block(block);
     }
     out.finish();
@@ -47,7 +62,8 @@ void decode_function(const ptx::Function& source, Function& function, KernelSymb
 }  // namespace
 
 std::unique_ptr<Kernel> decode_kernel(const ptx::Module& module, const ptx::Function& entry,
-                                      const SymbolTable& globals, hopper::PtxasMode ptxas_mode) {
+                                      const SymbolTable& globals, hopper::PtxasMode ptxas_mode,
+                                      trace::Instrumentation* tracing) {
     auto kernel = std::make_unique<Kernel>();
     kernel->module = &module;
     kernel->source = &entry;
@@ -60,7 +76,7 @@ std::unique_ptr<Kernel> decode_kernel(const ptx::Module& module, const ptx::Func
         for (const hopper::Uncertainty& doubt : hopper::apply_ptxas(source, ptxas_mode))
             add_note(*kernel, "may differ from a GPU: " + doubt.reason, doubt.location);
         source.body.push_back({.opcode = "ret"});
-        decode_function(source, kernel->functions[*index], symbols);
+        decode_function(source, kernel->functions[*index], symbols, tracing);
     }
     return kernel;
 }

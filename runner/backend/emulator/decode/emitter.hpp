@@ -24,6 +24,8 @@ public:
     Function& function() { return function_; }
     KernelSymbols& symbols() { return symbols_; }
     const ControlFlow& flow() const { return flow_; }
+    /// By register: whether some path reads it before it is written.
+    const std::vector<bool>& may_be_unset() const { return registers_.may_be_unset; }
 
     void begin_block(std::size_t block);
     void begin_instruction(const ptx::Instruction& instruction);

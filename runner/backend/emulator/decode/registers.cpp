@@ -126,7 +126,8 @@ RegisterAssignment assign_registers(const ptx::Function& function, const Control
     for (std::size_t reg = 0; reg < ranges.size(); ++reg)
         if (ranges[reg].first != no_index) by_start.emplace(ranges[reg].first, reg);
 
-    RegisterAssignment assignment{std::vector<Slot>(ranges.size()), std::vector<bool>(ranges.size())};
+    RegisterAssignment assignment{std::vector<Slot>(ranges.size()), std::vector<bool>(ranges.size()),
+                                  std::vector<bool>(ranges.size())};
     std::multimap<std::size_t, Slot> by_end;
     for (const auto& [start, reg] : by_start) {
         for (; !by_end.empty() && by_end.begin()->first < start; by_end.erase(by_end.begin()))
@@ -135,6 +136,7 @@ RegisterAssignment assign_registers(const ptx::Function& function, const Control
         by_end.emplace(ranges[reg].last, slot);
         assignment.slots[reg] = slot;
         assignment.is_read[reg] = ranges[reg].is_read;
+        assignment.may_be_unset[reg] = ranges[reg].live_at_entry;
         if (ranges[reg].live_at_entry) assignment.read_before_written.push_back(slot);
     }
     assignment.file.forget_released();

@@ -31,6 +31,7 @@ private:
 struct RegisterAssignment {
     std::vector<Slot> slots;  // by ptx::RegisterId
     std::vector<bool> is_read;
+    std::vector<bool> may_be_unset;
     std::vector<Slot> read_before_written;
     RegisterFile file;
 };

@@ -13,11 +13,14 @@ Block::Block(const Environment& launch)
     : launch_(launch),
       warps_((launch.block.volume() + warp_size - 1) / warp_size),
       shared_(launch.shared_bytes / sizeof(CacheLine) + 1),
-      watch_(launch.hazards != nullptr ? std::make_unique<BlockWatch>(*launch.hazards) : nullptr) {
+      watch_(launch.hazards != nullptr ? std::make_unique<BlockWatch>(*launch.hazards, launch) : nullptr),
+      shadow_(launch.tracer != nullptr ? std::make_unique<trace::BlockShadow>(*launch.tracer, launch)
+                                       : nullptr) {
     for (u32 index = 0; index < warps_.size(); ++index) {
         Context& context = warps_[index].context();
         context.launch = &launch;
         context.watch = watch_.get();
+        context.shadow = shadow_.get();
         // No op has a constant for a result.
         context.banks[static_cast<std::size_t>(Bank::constants)] =
             reinterpret_cast<std::byte*>(const_cast<CacheLine*>(launch.kernel->constants.data()));
@@ -36,7 +39,8 @@ void Block::start(u64 index, Order order) {
         warp.start(lowest_bits(launch_.block.volume() - warp.context().first_thread));
     }
     std::memset(warps_[0].context().shared, launch_.poison, launch_.shared_bytes);
-    if (watch_) watch_->start(launch_, coordinates);
+    if (watch_) watch_->start(coordinates);
+    if (shadow_) shadow_->start();
     barriers_ = {};
     order_ = order.within(index);
     rounds_ = 0;
@@ -59,6 +63,7 @@ Progress Block::run_round(bool has_turn) {
         polling |= pause == Pause::polling;
         advanced |= pause != Pause::gated && pause != Pause::polling;
     }
+    if (live_ == 0 && watch_) watch_->finish(warps_[0].context());
     if (live_ == 0) return Progress::finished;
     if (gated && !advanced) return Progress::gated;
     return polling && has_turn ? Progress::polling : Progress::running;

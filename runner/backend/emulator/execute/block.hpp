@@ -9,6 +9,7 @@
 #include "backend/emulator/execute/order.hpp"
 #include "backend/emulator/execute/warp.hpp"
 #include "backend/emulator/hazards/watch.hpp"
+#include "backend/emulator/trace/tracer.hpp"
 
 namespace flagsweep::emulator {
 
@@ -46,7 +47,8 @@ private:
     const Environment& launch_;
     std::vector<Warp> warps_;
     std::vector<CacheLine> shared_;
-    std::unique_ptr<BlockWatch> watch_;  // null unless hazards are sought
+    std::unique_ptr<BlockWatch> watch_;           // null unless hazards are sought
+    std::unique_ptr<trace::BlockShadow> shadow_;  // null unless traced
     std::array<Barrier, 16> barriers_;
     Order order_{0};
     u64 rounds_ = 0;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "backend/emulator/decode/registers.hpp"
-#include "backend/emulator/machine/lanes.hpp"
+#include "backend/emulator/trace/tracer.hpp"
 
 namespace flagsweep::emulator {
 namespace {
@@ -16,10 +16,12 @@ void copy_variables(Context& context, Mask lanes, const Frame& from, const std::
                     const Frame& to, const std::vector<Extent>& targets) {
     for (std::size_t index = 0; index < std::min(sources.size(), targets.size()); ++index)
         for (const unsigned lane : LanesIn(lanes)) {
-            std::byte* stack = context.stacks.of(lane);
-            std::copy_n(stack + from.stack.offset + sources[index].offset,
-                        std::min(sources[index].bytes, targets[index].bytes),
-                        stack + to.stack.offset + targets[index].offset);
+            const u32 source = from.stack.offset + sources[index].offset;
+            const u32 target = to.stack.offset + targets[index].offset;
+            const u32 bytes = std::min(sources[index].bytes, targets[index].bytes);
+            std::copy_n(context.stacks.of(lane) + source, bytes, context.stacks.of(lane) + target);
+            if (context.shadow != nullptr)
+                context.shadow->copy_variable(context, lane, source, target, bytes);
         }
 }
 
@@ -35,6 +37,9 @@ Frame* Frames::open(Context& context, const Function& function, u32 stack_offset
     frame->stack = {stack_offset, function.stack_bytes};
     frame->lanes = lanes;
     frame->registers.resize(std::max(frame->registers.size(), function.register_bytes / sizeof(CacheLine)));
+    if (context.shadow != nullptr)
+        frame->shadows.resize(
+            std::max(frame->shadows.size(), function.register_bytes / sizeof(Lanes<u32>) + 1));
 
     const u8 poison = context.launch->poison;
     activate(context, *frame);
@@ -42,6 +47,11 @@ Frame* Frames::open(Context& context, const Function& function, u32 stack_offset
     for (const Slot slot : function.poisoned)
         std::memset(context.at<std::byte>(slot), poison, slot_bytes(slot.width));
     context.stacks.open_frame(frame->stack, lanes, poison);
+    if (context.shadow == nullptr) return frame;
+    for (const Slot slot : function.poisoned)
+        for (unsigned word = 0; word < trace::words_in(slot); ++word)
+            trace::shadow_of(context, slot, word).clear(all_lanes);
+    context.shadow->open_frame(context, frame->stack, lanes);
     return frame;
 }
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "backend/emulator/machine/context.hpp"
+#include "backend/emulator/trace/cells.hpp"
 
 namespace flagsweep::emulator {
 
@@ -16,6 +16,7 @@ struct Frame {
     Extent stack;
     Mask lanes = 0;  // those that have not returned
     std::vector<CacheLine> registers;
+    std::vector<trace::ShadowWord> shadows;  // of the registers, while tracing
 };
 
 /// A warp's frames. Their memory is kept from one block to the next.
@@ -38,6 +39,7 @@ private:
 /// Points the context at the frame's registers and stack.
 inline void activate(Context& context, Frame& frame) {
     context.banks[static_cast<std::size_t>(Bank::registers)] = frame.registers.data()->bytes.data();
+    context.shadows = frame.shadows.data();
     context.frame = frame.stack;
 }
 

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
+#include "backend/emulator/execute/allowance.hpp"
 #include "base/parallel.hpp"
 
 namespace flagsweep::emulator {
@@ -29,15 +31,15 @@ u64 Grid::run(Order order, double timeout_s) {
     order_ = order;
     deadline_ = Deadline(timeout_s);
     failed_position_ = no_failure;
-    if (is_watched()) launch_.hazards->start_launch();
+    if (launch_.hazards != nullptr) launch_.hazards->start_launch(*launch_.kernel);
+    if (launch_.tracer != nullptr) launch_.tracer->start_launch();
     if (workers_.empty())
-        workers_.resize(is_watched() ? 1 : std::min<u64>(thread_count(), launch_.grid.volume()));
+        workers_.resize(is_sampled() ? 1 : std::min<u64>(thread_count(), launch_.grid.volume()));
     for (Worker& worker : workers_) worker = {std::move(worker.block)};
 
     const u64 blocks = launch_.grid.volume();
     for (wave_begin_ = 0; wave_begin_ < blocks; wave_begin_ = wave_end_) {
-        wave_end_ =
-            launch_.kernel->has_gates || is_watched() ? std::min(blocks, wave_begin_ + wave_blocks) : blocks;
+        wave_end_ = launch_.kernel->has_gates ? std::min(blocks, wave_begin_ + wave_blocks) : blocks;
         run_wave();
         take_turns(wave_end_ < blocks);
     }
@@ -48,7 +50,7 @@ u64 Grid::run(Order order, double timeout_s) {
 
 void Grid::run_wave() {
     next_position_ = wave_begin_;
-    if (!work(workers_[0], deadline_.elapsed_s() + solo_s))
+    if (!work(workers_[0], is_sampled() ? HUGE_VAL : deadline_.elapsed_s() + solo_s))
         parallel_for(workers_.size(), 1, [&](std::size_t index, std::size_t /*end*/) {
             work(workers_[index], std::numeric_limits<double>::infinity());
         });
@@ -59,7 +61,7 @@ void Grid::run_wave() {
 bool Grid::work(Worker& worker, double until_s) {
     try {
         while ((worker.is_busy || start_next_block(worker)) && worker.position < failed_position_) {
-            const Progress progress = worker.block->run_round(is_watched());
+            const Progress progress = worker.block->run_round(is_sampled());
             const bool looked_at_clock = count_and_watch(worker, *worker.block, progress);
             if (progress != Progress::running) put_block_aside(worker, progress);
             if (looked_at_clock && deadline_.elapsed_s() > until_s) return false;
@@ -72,6 +74,18 @@ bool Grid::work(Worker& worker, double until_s) {
         }
     }
     return true;
+}
+
+/// A sample begins with both ends of the grid, where indices go wrong. Then come neighbours, which may race.
+u64 Grid::block_at(u64 position) const {
+    const Order order = order_.within(~wave_begin_);
+    const u64 count = wave_end_ - wave_begin_;
+    const u64 place = position - wave_begin_;
+    if (!is_sampled() || count <= 4) return wave_begin_ + order.at(place, count);
+    if (place < 4) return wave_begin_ + (place % 2 == 0 ? place / 2 : count - 1 - place / 2);
+    const u64 pairs = (count - 4) / 2;
+    const u64 pair = (place - 4) / 2;
+    return wave_begin_ + 2 + 2 * (pair < pairs ? order.at(pair, pairs) : pairs) + place % 2;
 }
 
 bool Grid::start_next_block(Worker& worker) {
@@ -91,8 +105,8 @@ bool Grid::start_next_block(Worker& worker) {
         worker.block = std::move(spare_.back());
         spare_.pop_back();
     }
-    const u64 offset = order_.within(~wave_begin_).at(worker.position - wave_begin_, wave_end_ - wave_begin_);
-    worker.block->start(wave_begin_ + offset, order_);
+    if (is_sampled()) launch_.allowance->start_block();
+    worker.block->start(block_at(worker.position), order_);
     worker.at_block_start = worker.instructions;
     worker.is_busy = true;
     return true;
@@ -139,9 +153,10 @@ bool Grid::count_and_watch(Worker& worker, Block& block, Progress progress) {
     worker.instructions += instructions;
     worker.since_clock_check += instructions + round_overhead;
     worker.since_pace_check += instructions + round_overhead;
+    if (is_sampled()) launch_.allowance->count_round(progress == Progress::finished);
     // Only the end of a block says anything about pace: an endless loop is not a matter of size.
     const bool has_ended = progress == Progress::finished || progress == Progress::gated;
-    if (has_ended && !is_watched() && worker.since_pace_check >= instructions_between_checks) {
+    if (has_ended && !is_sampled() && worker.since_pace_check >= instructions_between_checks) {
         worker.since_pace_check = 0;
         const u64 started = std::min<u64>(next_position_, wave_end_);
         deadline_.check_pace(static_cast<double>(started) / static_cast<double>(launch_.grid.volume()));

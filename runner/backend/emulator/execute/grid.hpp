@@ -39,8 +39,9 @@ private:
         u64 since_pace_check = 0;
     };
 
-    /// A search for hazards uses one core, so a block always has its turn, and neighbours run close together.
-    bool is_watched() const { return launch_.hazards != nullptr; }
+    /// A sample uses one core, so a block always has its turn.
+    bool is_sampled() const { return launch_.allowance != nullptr; }
+    u64 block_at(u64 position) const;
 
     void run_wave();
     bool work(Worker& worker, double until_s);

@@ -16,31 +16,25 @@ std::size_t Findings::finding_for(Hazard::Kind kind, const Kernel& kernel, int f
     return findings_.size() - 1;
 }
 
-void Findings::add_use(const Context& context, const Op& op, const std::byte* place, bool writes) {
-    if (!used_.emplace(&op, writes).second) return;
+void Findings::add_other_use(const Context& context, const Op& op, const std::byte* place,
+                             BufferUse::Kind kind) {
+    if (!used_.emplace(&op, kind).second) return;
     for (const Region* region : context.launch->regions) {
         if (distance_from(region->data, place) < region->bytes)
             uses_.push_back(
-                {region->name, writes, ptx::users_line(*context.launch->kernel->module, op.location)});
+                {region->name, kind, ptx::users_line(*context.launch->kernel->module, op.location)});
     }
 }
 
 std::vector<Hazard> Findings::hazards() const {
     constexpr int most_of_a_kind = 3;
-    // A read that overtook the write that it races with is not a second fault.
-    std::set<std::string> racing;
-    for (const Finding& finding : findings_)
-        if (finding.kind == Hazard::Kind::race) racing.insert(finding.lines.begin(), finding.lines.end());
-
     std::vector<Hazard> hazards;
     std::map<Hazard::Kind, int> counts;
     for (const Finding& finding : findings_) {
-        if (finding.kind == Hazard::Kind::uninitialised_read && racing.contains(*finding.lines.begin()))
-            continue;
         if (++counts[finding.kind] > most_of_a_kind) continue;
         hazards.push_back({finding.kind,
                            fmt::format("{} (seen {})", finding.evidence, count_of(finding.count, "time")),
-                           finding.position});
+                           finding.position, "", finding.is_proven});
     }
     return hazards;
 }

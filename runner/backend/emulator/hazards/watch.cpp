@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
+#include "backend/emulator/machine/lanes.hpp"
+#include "ptx/inspect.hpp"
+
 namespace flagsweep::emulator {
 namespace {
-
-constexpr u32 shadow_word_bytes = 4;
 
 bool is_atomic(Access kind) { return kind >= Access::commuting; }
 bool depends_on_order(Access kind) { return kind >= Access::ordered; }
@@ -15,26 +16,33 @@ bool depends_on_order(Access kind) { return kind >= Access::ordered; }
 /// Such updates usually start from a plain read, and come out right however stale that is.
 bool tolerates_stale_reads(Access kind) { return kind == Access::extremum || kind == Access::retried; }
 
+bool is_untouched_input(const Region* region, const std::byte* place) {
+    return region != nullptr && distance_from(region->data, place) < region->bytes && !region->written &&
+           !(region->writable && region->expects_writes);
+}
+
 }  // namespace
 
-void BlockWatch::start(const Environment& launch, const std::array<u32, 3>& index) {
+void BlockWatch::start(const std::array<u32, 3>& index) {
     block_ = static_cast<u32>(search_.blocks.size());
     search_.blocks.push_back({index});
     barrier_at_ = acquired_at_ = 0;
     warp_met_at_ = {};
-    shared_.assign(launch.shared_bytes / shadow_word_bytes + 1, {});
-    local_.resize(launch.block.volume());
-    for (auto& words : local_) words.clear();
+    received_.clear();
+    shared_.assign((launch_.shared_bytes >> search_.granule_bits) + 1, {});
+    local_.resize(launch_.block.volume());
+    for (auto& bytes : local_) bytes.clear();
+    if (launch_.shared_bytes > 0) reductions_.start();
 }
 
-Touch BlockWatch::touch_of(const Site& site, const Op& op, u32 bytes) const {
-    const u32 first = reinterpret_cast<std::uintptr_t>(site.place) % shadow_word_bytes;
-    return {block_,
-            search_.clock,
-            op.location,
-            static_cast<u16>(site.context.first_thread + site.lane),
-            static_cast<u8>(((1U << std::min(bytes, shadow_word_bytes)) - 1) << first),
-            op.access};
+void BlockWatch::finish(Context& context) {
+    if (launch_.shared_bytes > 0 && search_.trusts_data)
+        reductions_.report(context, shared_, 1U << search_.granule_bits, search_.findings);
+}
+
+Touch BlockWatch::touch_of(const Site& site, const Op& op) const {
+    return {block_, search_.clock, op.location, static_cast<u16>(site.context.first_thread + site.lane),
+            true,   op.access};
 }
 
 bool BlockWatch::is_local(const Site& site) const {
@@ -42,67 +50,121 @@ bool BlockWatch::is_local(const Site& site) const {
     return distance_from(site.context.stacks.of(site.lane), site.place) < frame.offset + frame.bytes;
 }
 
-u8& BlockWatch::local_word(const Site& site) {
-    auto& words = local_[site.context.first_thread + site.lane];
-    const u64 index = distance_from(site.context.stacks.of(site.lane), site.place) / shadow_word_bytes;
-    words.resize(std::max<u64>(words.size(), index + 1));
-    return words[index];
+std::span<u8> BlockWatch::local_bytes(const Site& site, u32 bytes) {
+    auto& written = local_[site.context.first_thread + site.lane];
+    const u64 offset = distance_from(site.context.stacks.of(site.lane), site.place);
+    written.resize(std::max<u64>(written.size(), offset + bytes));
+    return std::span(written).subspan(offset, bytes);
 }
 
-ShadowWord& BlockWatch::shadow_of(const Site& site) {
-    if (!is_shared(site.context, site.place)) return search_.global.at(site.place);
-    return shared_[distance_from(site.context.shared, site.place) / shadow_word_bytes];
+History& BlockWatch::history_of(const Site& site) {
+    if (is_shared(site.context, site.place))
+        return shared_[distance_from(site.context.shared, site.place) >> search_.granule_bits];
+    return search_.global.at(reinterpret_cast<std::uintptr_t>(site.place) >> search_.granule_bits);
+}
+
+void BlockWatch::note_signal(std::vector<HazardSearch::Signal>& signals, const Op& op,
+                             const std::byte* place) {
+    auto known = std::ranges::find(signals, op.location, &HazardSearch::Signal::location);
+    if (known == signals.end()) known = signals.emplace(known);
+    *known = {op.location, place, search_.clock, is_atomic(op.access)};
+}
+
+void BlockWatch::on_load(Context& context, const Op& op, Mask lanes, const Lanes<std::byte*>& places) {
+    if (op.access == Access::argument) return;
+    const std::byte* first = places[first_lane(lanes)];
+    if (op.access == Access::plain && !is_shared(context, first)) {
+        if (!is_untouched_input(latest_input_, first)) {
+            const auto found = std::ranges::find_if(
+                launch_.regions, [&](const Region* region) { return is_untouched_input(region, first); });
+            latest_input_ = found != launch_.regions.end() ? *found : nullptr;
+        }
+        if (latest_input_ != nullptr) return search_.findings.add_use(context, op, first, BufferUse::read);
+    }
+    // Two readers of one place are enough to remember.
+    std::array<const std::byte*, 2> before{};
+    for (const unsigned lane : LanesIn(lanes)) {
+        if (places[lane] == before[0] && places[lane] == before[1]) continue;
+        before = {before[1], places[lane]};
+        on_read(context, op, lane, places[lane], op.access_bytes);
+    }
 }
 
 void BlockWatch::on_read(Context& context, const Op& op, unsigned lane, const std::byte* place, u32 bytes) {
     if (op.access == Access::argument) return;
-    search_.findings.add_use(context, op, place, false);
-    if (op.access == Access::signal) acquired_at_ = ++search_.clock;
+    const bool in_shared = is_shared(context, place);
     // A structure's padding is copied with it, so one written byte excuses the rest.
     bool initialised = false;
-    for (u32 offset = 0; offset < bytes; offset += shadow_word_bytes) {
-        const Site site{context, lane, place + offset};
-        const Touch now = touch_of(site, op, bytes);
-        if (is_local(site)) {
-            initialised |= (local_word(site) & now.bytes) != 0;
-        } else {
-            ShadowWord& word = shadow_of(site);
-            initialised |= (word.initialised & now.bytes) != 0 || !is_shared(context, place);
-            read_word(site, word, now);
+    if (op.access == Access::signal) acquired_at_ = ++search_.clock;
+    if (const Site whole{context, lane, place}; !in_shared && is_local(whole)) {
+        initialised = std::ranges::count(local_bytes(whole, bytes), 1) > 0;
+    } else {
+        if (!in_shared) search_.findings.add_use(context, op, place, BufferUse::read);
+        if (!in_shared && op.access == Access::signal) note_signal(received_, op, place);
+        const Touch now = touch_of(whole, op);
+        for (u32 offset = 0; offset < bytes; offset += 1U << search_.granule_bits) {
+            const Site site{context, lane, place + offset};
+            History& history = history_of(site);
+            initialised |= history.initialised || !in_shared;
+            if (in_shared && offset == 0) reductions_.on_read(history, now);
+            if (!in_shared && history.write.happened)
+                search_.findings.add_use(context, op, place, BufferUse::read_back);
+            read_granule(site, op, history, now);
         }
     }
     // Calls write their arguments unseen, but leave no poison.
-    const auto is_poison = [&](std::byte byte) { return byte == std::byte{context.launch->poison}; };
-    if (initialised || !std::all_of(place, place + bytes, is_poison)) return;
+    const auto is_poison = [&](std::byte byte) { return byte == std::byte{launch_.poison}; };
+    if (initialised || !search_.trusts_data || !std::all_of(place, place + bytes, is_poison)) return;
     search_.findings.add(
-        Hazard::Kind::uninitialised_read, *context.launch->kernel, op.location, op.location, [&] {
+        in_shared ? Hazard::Kind::unset_read : Hazard::Kind::unset_variable, *launch_.kernel, op.location,
+        op.location,
+        [&] {
             return fmt::format("{} reads {} before anything is written there",
                                describe_thread(context, op, lane), describe_place(context, lane, place));
-        });
+        },
+        false);
+}
+
+void BlockWatch::on_unset_register(Context& context, const Op& op, unsigned lane) {
+    if (!search_.trusts_data) return;
+    search_.findings.add(
+        Hazard::Kind::unset_variable, *launch_.kernel, op.location, op.location,
+        [&] { return describe_thread(context, op, lane) + " uses a local variable before it is set"; },
+        false);
 }
 
 void BlockWatch::on_write(Context& context, const Op& op, unsigned lane, const std::byte* place, u32 bytes,
                           bool changes) {
-    search_.findings.add_use(context, op, place, true);
+    const Site whole{context, lane, place};
+    const bool in_shared = is_shared(context, place);
+    if (!in_shared && is_local(whole)) {
+        std::ranges::fill(local_bytes(whole, bytes), 1);
+        return;
+    }
     if (is_atomic(op.access)) acquired_at_ = ++search_.clock;
-    for (u32 offset = 0; offset < bytes; offset += shadow_word_bytes) {
+    if (!in_shared) {
+        search_.findings.add_use(context, op, place, BufferUse::write);
+        if (op.access == Access::signal) ++search_.clock;
+        if (depends_on_order(op.access)) note_signal(received_, op, place);
+        if (op.access != Access::plain && changes) note_signal(search_.blocks[block_].sent, op, place);
+    }
+    const Touch now = touch_of(whole, op);
+    for (u32 offset = 0; offset < bytes; offset += 1U << search_.granule_bits) {
         const Site site{context, lane, place + offset};
-        const Touch now = touch_of(site, op, bytes);
-        if (is_local(site)) {
-            local_word(site) |= now.bytes;
-            continue;
-        }
-        ShadowWord& word = shadow_of(site);
-        word.initialised |= now.bytes;
+        History& history = history_of(site);
+        if (in_shared && offset == 0)
+            reductions_.on_write(history, now, op, distance_from(context.shared, place), barrier_at_);
         if (changes)
-            write_word(site, word, now);
+            write_granule(site, history, now);
         else if (!is_atomic(now.kind))
-            word.confirmed = true;
+            history.confirmed = true;
+        history.initialised = true;
+        history.read_since_write = false;
     }
 }
 
 bool BlockWatch::is_synchronised(const Touch& earlier, const Touch& now) const {
-    if ((earlier.bytes & now.bytes) == 0) return true;
+    if (!earlier.happened) return true;
     if (earlier.block != block_) return false;
     if (earlier.thread == now.thread || earlier.time < barrier_at_) return true;
     return earlier.thread / warp_size == now.thread / warp_size &&
@@ -115,48 +177,85 @@ bool BlockWatch::races(const Touch& earlier, const Touch& now) const {
     return earlier.time >= search_.blocks[earlier.block].fenced_at || earlier.time >= acquired_at_;
 }
 
-void BlockWatch::read_word(const Site& site, ShadowWord& word, const Touch& now) {
+void BlockWatch::read_granule(const Site& site, const Op& op, History& history, const Touch& now) {
+    history.read_since_write = true;
     if (is_atomic(now.kind)) return;
-    if (!word.confirmed && !tolerates_stale_reads(word.write.kind) && races(word.write, now))
-        report_race(site, word.write, now, "reads");
-    const Touch& latest = word.reads[0];
+    const Touch& write = history.write;
+    if (!history.confirmed && !tolerates_stale_reads(write.kind) && races(write, now))
+        report_race(site, write, now, false);
+    else if (write.kind == Access::signal && now.kind == Access::signal && write.block != block_)
+        report_missing_fence(site, write, now);
+    else if (op.is_noncoherent && write.happened && search_.trusts_data)
+        search_.findings.add(Hazard::Kind::stale_read, *launch_.kernel, now.location, write.location, [&] {
+            return fmt::format(
+                "{} reads {} through the read-only cache, which need not see that {} has written it",
+                describe(now), describe_place(site.context, site.lane, site.place), describe(write));
+        });
+    const Touch& latest = history.reads[0];
     const bool is_other_warp = latest.block != block_ || latest.thread / warp_size != now.thread / warp_size;
-    if (!is_synchronised(latest, now) && (is_other_warp || is_synchronised(word.reads[1], now)))
-        word.reads[1] = latest;
-    word.reads[0] = now;
+    if (!is_synchronised(latest, now) && (is_other_warp || is_synchronised(history.reads[1], now)))
+        history.reads[1] = latest;
+    history.reads[0] = now;
 }
 
-void BlockWatch::write_word(const Site& site, ShadowWord& word, const Touch& now) {
-    const Touch& earlier = word.write;
-    if (races(earlier, now)) report_race(site, earlier, now, "writes");
-    for (const Touch& read : word.reads)
-        if (!tolerates_stale_reads(now.kind) && races(read, now)) report_race(site, now, read, "reads");
+void BlockWatch::write_granule(const Site& site, History& history, const Touch& now) {
+    const Touch& earlier = history.write;
+    if (races(earlier, now)) report_race(site, earlier, now, true);
+    for (const Touch& read : history.reads)
+        if (!tolerates_stale_reads(now.kind) && races(read, now)) report_race(site, now, read, false);
     if (is_atomic(earlier.kind) && is_atomic(now.kind) &&
         (depends_on_order(earlier.kind) || depends_on_order(now.kind)) && !is_synchronised(earlier, now))
         search_.findings.add(
-            Hazard::Kind::atomic_order, *site.context.launch->kernel, earlier.location, now.location, [&] {
+            Hazard::Kind::atomic_order, *launch_.kernel, earlier.location, now.location, [&] {
                 return fmt::format(
                     "{} and {} update {} atomically, and the result depends on which comes first",
-                    describe(site, earlier), describe(site, now),
-                    describe_place(site.context, site.lane, site.place));
+                    describe(earlier), describe(now), describe_place(site.context, site.lane, site.place));
             });
-    word.write = now;
-    word.confirmed = false;
+    history.write = now;
+    history.confirmed = false;
 }
 
-std::string BlockWatch::describe(const Site& site, const Touch& touch) const {
-    return describe_thread(*site.context.launch, search_.blocks[touch.block].index, touch.thread,
-                           touch.location);
+std::string BlockWatch::describe(const Touch& touch) const {
+    return describe_thread(launch_, search_.blocks[touch.block].index, touch.thread, touch.location);
 }
 
-void BlockWatch::report_race(const Site& site, const Touch& write, const Touch& other,
-                             const char* other_does) {
-    search_.findings.add(
-        Hazard::Kind::race, *site.context.launch->kernel, write.location, other.location, [&] {
-            return fmt::format("{} writes {}, and {} {} it, with no synchronisation between them",
-                               describe(site, write), describe_place(site.context, site.lane, site.place),
-                               describe(site, other), other_does);
-        });
+/// Whether the writer's block went on to send a signal that this block has received, with no fence before it.
+bool BlockWatch::report_missing_fence(const Site& site, const Touch& write, const Touch& now) {
+    const HazardSearch::BlockRecord& writer = search_.blocks[write.block];
+    if (write.time < writer.fenced_at || !search_.trusts_data) return false;
+    const HazardSearch::Signal* first = nullptr;
+    for (const HazardSearch::Signal& sent : writer.sent) {
+        const auto answers = [&](const HazardSearch::Signal& received) {
+            return received.place == sent.place && received.time > sent.time;
+        };
+        // One volatile word after another is how many a sound protocol works.
+        const bool can_publish = sent.time > write.time && sent.place != site.place &&
+                                 (sent.is_atomic || write.kind == Access::plain);
+        if (can_publish && std::ranges::any_of(received_, answers) &&
+            (first == nullptr || sent.time < first->time))
+            first = &sent;
+    }
+    if (first == nullptr) return false;
+    search_.findings.add(Hazard::Kind::missing_fence, *launch_.kernel, first->location, first->location, [&] {
+        return fmt::format(
+            "{} writes {}, and its block announces that at {} with no fence in between, so {} may find the "
+            "old value",
+            describe(write), describe_place(site.context, site.lane, site.place),
+            ptx::describe_location(*launch_.kernel->module, first->location), describe(now));
+    });
+    return true;
+}
+
+void BlockWatch::report_race(const Site& site, const Touch& write, const Touch& other, bool other_writes) {
+    if (!search_.trusts_data && (other_writes || !is_shared(site.context, site.place))) return;
+    if (write.block != block_ && report_missing_fence(site, write, other)) return;
+    const Hazard::Kind kind =
+        write.block == other.block ? Hazard::Kind::race : Hazard::Kind::race_between_blocks;
+    search_.findings.add(kind, *launch_.kernel, write.location, other.location, [&] {
+        return fmt::format("{} writes {}, and {} {} it, with no synchronisation between them",
+                           describe(write), describe_place(site.context, site.lane, site.place),
+                           describe(other), other_writes ? "writes" : "reads");
+    });
 }
 
 }  // namespace flagsweep::emulator

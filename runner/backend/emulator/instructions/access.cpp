@@ -179,6 +179,8 @@ Op begin_access(Emitter& out, const ptx::Operand& address, ptx::Space space, u32
     const bool is_wide =
         space != ptx::Space::shared ||
         (base.is_register() && width_of(out.source_function().registers[base.reg].type) == Width::wide);
+    u32& narrowest = out.symbols().kernel().narrowest_store;
+    if (writes && space != ptx::Space::local) narrowest = std::min(narrowest, std::max(bytes, 1U));
     const Slot slot = out.read(base, is_wide ? Type::u64 : Type::u32);
     return {.sources = {slot},
             .immediate = static_cast<s64>(address.bits),

@@ -1,4 +1,5 @@
 #include "backend/emulator/instructions/basic.hpp"
+#include "backend/emulator/instructions/relations.hpp"
 #include "backend/emulator/instructions/small_float.hpp"
 #include "backend/emulator/instructions/table.hpp"
 
@@ -18,7 +19,7 @@ u32 outcomes_of(const Emitter& out, std::span<const Test> tests) {
     throw Refusal();
 }
 
-constexpr u32 less = 1, equal = 2, greater = 4, unordered = 8;
+using relation::less, relation::equal, relation::greater, relation::unordered;
 
 constexpr Test relations[] = {
     {"eq", equal},
@@ -172,6 +173,8 @@ constexpr Row rows[] = {
 
 }  // namespace comparison
 }  // namespace
+
+u32 passing_relations(const Emitter& out) { return comparison::outcomes_of(out, comparison::relations); }
 
 std::span<const Row> comparison_rows() { return comparison::rows; }
 

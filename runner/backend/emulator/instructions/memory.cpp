@@ -4,6 +4,7 @@
 
 #include "backend/emulator/hazards/watch.hpp"
 #include "backend/emulator/instructions/access.hpp"
+#include "backend/emulator/instructions/basic.hpp"
 #include "backend/emulator/instructions/table.hpp"
 
 namespace flagsweep::emulator {
@@ -21,9 +22,7 @@ template <typename T>
 void run_load(Context& context, const Op& op, Mask lanes) {
     Lanes<std::byte*> places;
     op.locate(context, op, lanes, places);
-    if (context.watch != nullptr)
-        for (const unsigned lane : LanesIn(lanes))
-            context.watch->on_read(context, op, lane, places[lane], op.access_bytes);
+    if (context.watch != nullptr) context.watch->on_load(context, op, lanes, places);
     for (std::size_t element = 0; element < op.elements; ++element) {
         auto* values = context.at<Word<T>>(op.results[element]);
         if (lanes == all_lanes) {
@@ -130,6 +129,7 @@ void decode_load(Emitter& out, const Operation& /*unused*/) {
     Op op = begin_access(out, out.operand(1), space_of(out),
                          ptx::size_of(type) * static_cast<u32>(elements.size()), false);
     op.run = loader_for(type);
+    op.is_noncoherent = out.has("nc");
     if (communicates(out)) op.access = Access::signal;
     op.elements = static_cast<u8>(elements.size());
     for (std::size_t index = 0; index < elements.size(); ++index)
@@ -181,7 +181,13 @@ void decode_copy(Emitter& out, const Operation& /*unused*/) {
     op.run = run_copy;
     op.sources[1] = out.read(from.elements[0], Type::u64);
     op.sources[2] = out.constant(from.bits, Width::wide);
-    op.sources[3] = out.source(out.operand_count() > 3 ? 3 : 2, Type::u32);
+    const ptx::Operand& last = out.operand(out.operand_count() > 3 ? 3 : 2);
+    const bool says_whether_to_ignore =
+        last.is_register() && out.source_function().registers[last.reg].type == Type::pred;
+    op.sources[3] =
+        says_whether_to_ignore
+            ? out.apply(simd<choose<u32>>, {out.constant(0), out.constant(bytes), out.read(last, Type::pred)})
+            : out.read(last, Type::u32);
     out.emit(op);
 }
 

@@ -39,6 +39,8 @@ struct Region {
     bool writable = true;
     /// Since it was last reset.
     bool written = false;
+    /// False for an input, which needs no watching until it is written after all.
+    bool expects_writes = true;
 
     void mark_written() {
         const std::atomic_ref flag(written);

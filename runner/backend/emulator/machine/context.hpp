@@ -16,8 +16,15 @@ namespace flagsweep::emulator {
 constexpr u32 most_threads_per_block = 1024;
 constexpr u32 multiprocessor_count = 132;
 
+class Allowance;
 class BlockWatch;
 struct HazardSearch;
+
+namespace trace {
+class BlockShadow;
+class Tracer;
+struct ShadowWord;
+}  // namespace trace
 
 /// What all the threads of a launch have in common.
 struct Environment {
@@ -25,6 +32,8 @@ struct Environment {
     std::span<Region* const> regions;
     Console* console = nullptr;
     HazardSearch* hazards = nullptr;  // null unless they are sought
+    trace::Tracer* tracer = nullptr;  // null unless the kernel was decoded for tracing
+    Allowance* allowance = nullptr;   // null unless a sample of the blocks will do
     Dim3 grid;
     Dim3 block;
     /// What registers, shared memory and local memory hold before they are written.
@@ -53,6 +62,9 @@ struct Context {
     const Environment* launch = nullptr;
     std::byte* shared = nullptr;
     BlockWatch* watch = nullptr;  // null unless hazards are sought
+    /// These are null without a tracer. The second goes with the registers.
+    trace::BlockShadow* shadow = nullptr;
+    trace::ShadowWord* shadows = nullptr;
     Stacks stacks;
     Extent frame;  // of the running function, within each lane's stack
     std::array<u32, 3> block_index{};

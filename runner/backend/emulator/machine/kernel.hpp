@@ -52,6 +52,8 @@ struct Kernel {
     std::vector<SharedArray> shared_arrays{{"dynamic shared memory"}};
     u32 static_shared_bytes = 0;
     bool has_gates = false;
+    /// In bytes, up to four, among the stores that other threads can see.
+    u32 narrowest_store = 4;
     std::vector<std::shared_ptr<const void>> details;  // of its ops
     /// Why each instruction that could not be decoded is unsupported. It fails only if it is executed.
     std::vector<std::string> refusals;

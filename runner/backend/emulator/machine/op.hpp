@@ -104,6 +104,7 @@ struct Op {
     u8 access_bytes = 0;  // all elements together
     bool writes = false;
     Access access = Access::plain;
+    bool is_noncoherent = false;  // a load that may miss writes of the same launch
     /// For flow ops: the PTX instructions since the previous one.
     u32 weight = 0;
     int location = -1;  // index into ptx::Module::locations

@@ -151,7 +151,7 @@ private:
         const bool loses_reference = std::ranges::any_of(unjudged_, [&](const std::string& output) {
             return output == name || output.starts_with(name + '.');
         });
-        // `promote` is the reference that names no output.
+        // `promote` and `shadow` are the references that name no output.
         if (loses_reference && !judged_.contains("")) drop_limits_on_error(argument);
         if (const auto edit = edits_.arguments.find(name); edit != edits_.arguments.end())
             apply(edit->second, argument);

@@ -58,7 +58,7 @@ double positive_number(const Field& field, const char* what) {
 
 RunSettings read_run_settings(const Table& table) {
     table.allow_only({"timeout_s", "reference_timeout_s", "determinism_runs", "cold_l2", "timing_precision",
-                      "timing_budget_s"},
+                      "timing_budget_s", "diagnosis_budget_s"},
                      "[run]");
     RunSettings run;
     const auto read_positive = [&](const char* key, double& value, const char* what) {
@@ -69,6 +69,8 @@ RunSettings read_run_settings(const Table& table) {
     read_positive("reference_timeout_s", run.reference_timeout_s, "number of seconds");
     read_positive("timing_budget_s", run.timing_budget_s, "number of seconds");
     read_positive("timing_precision", run.timing_precision, "fraction, such as 0.001");
+    if (const auto field = table.find("diagnosis_budget_s"))
+        run.diagnosis_budget_s = positive_number(*field, "number of seconds");
     if (const auto field = table.find("determinism_runs"))
         run.determinism_runs = static_cast<int>(field->whole_number(1, 10000));
     if (const auto field = table.find("cold_l2")) run.cold_l2 = field->boolean();

@@ -97,11 +97,11 @@ struct LaunchConfig {
 };
 
 struct ReferenceConfig {
-    enum class Form : std::uint8_t { blas, formula, file, promote };
+    enum class Form : std::uint8_t { blas, formula, file, promote, shadow };
 
     Form form = Form::promote;
     SourcePosition position;
-    Text output;  // empty for `promote`
+    Text output;  // empty for `promote` and `shadow`
     std::optional<Expression> formula;
     Text file;
     BlasProblem blas;  // all but its sizes and factors

@@ -139,7 +139,8 @@ void read_kernel_checks(const Table& table, KernelConfig& kernel) {
         for (const Field& item : field->items()) kernel.references.push_back(read_reference(item.table()));
     }
     if (const auto field = table.find("libraries")) {
-        for (const Field& item : field->items()) item.choice({"cublas", "cublas_tf32", "blis", "serial"});
+        for (const Field& item : field->items())
+            item.choice({"cublas", "cublas_tf32", "blis", "serial", "perturbed"});
         kernel.libraries = field->texts();
     }
     if (const auto field = table.find("tolerance")) kernel.tolerance = read_tolerance(field->table());

@@ -55,14 +55,15 @@ ReferenceConfig read_reference(const Table& table) {
     ReferenceConfig reference{.position = table.position()};
     if (const auto op = table.find("op")) {
         std::vector<std::string> names;
-        names.reserve(blas_keys.size() + 1);
+        names.reserve(blas_keys.size() + 2);
         for (const BlasKeys& keys : blas_keys) names.push_back(keys.name);
-        names.emplace_back("promote");
+        names.insert(names.end(), {"promote", "shadow"});
         const std::size_t chosen = op->choice(names);
         if (chosen < blas_keys.size())
             read_blas(table, blas_keys[chosen], reference);
         else
-            table.allow_only({"op"}, "the promote reference");
+            table.allow_only({"op"}, "the " + names[chosen] + " reference");
+        if (names[chosen] == "shadow") reference.form = ReferenceConfig::Form::shadow;
         return reference;
     }
     table.allow_only({"op", "output", "expr", "file"}, "a reference without 'op'");

@@ -151,7 +151,9 @@ std::string reference_lines(const KernelSurvey& kernel, const StarterArguments& 
                tolerance_lines(arguments, "rel_l2_err");
     return fmt::format(
         "# {}\n# Variants are still compared with each other. For errors, give a formula or a file:\n"
-        "# reference = {{ output = \"{}\", expr = \"2 * x\" }}\n# Without one, limit the change:\n# {}",
+        "# reference = {{ output = \"{}\", expr = \"2 * x\" }}\n"
+        "# Or let the emulator work out the true values, if the case is small:\n"
+        "# reference = {{ op = \"shadow\" }}\n# Without one, limit the change:\n# {}",
         obstacle, arguments.outputs.empty() ? "y" : arguments.outputs.front().first,
         tolerance_lines(arguments, "diff_rel_l2_err"));
 }

@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t most_notes = 100;
 
 bool is_library_name(const std::string& name) {
-    return runs_on_host(name) || name == "cublas" || name == "cublas_tf32";
+    return runs_on_host(name) || name == "cublas" || name == "cublas_tf32" || name == "perturbed";
 }
 
 SourceSnapshot read_source(const Config& config, const KernelConfig& kernel, const Text& source,
@@ -53,9 +53,9 @@ void refuse_what_needs_source(const KernelConfig& kernel) {
     for (const LaunchConfig& launch : kernel.launches) refuse_defines(launch.defines);
     for (const ReferenceConfig& reference : kernel.references)
         if (reference.form == ReferenceConfig::Form::promote)
-            throw InputError(
-                reference.position,
-                "'promote' needs CUDA source, and this kernel is given as PTX; give a formula or a file");
+            throw InputError(reference.position,
+                             "'promote' needs CUDA source, and this kernel is given as PTX; use 'shadow', a "
+                             "formula or a file");
 }
 
 /// Unless the config lists variants, they are those that the files and `ptxas` can give.

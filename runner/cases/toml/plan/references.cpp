@@ -4,6 +4,7 @@
 
 #include "cases/toml/plan/blas_plan.hpp"
 #include "cases/toml/plan/steps.hpp"
+#include "model/row.hpp"
 #include "reference/formula.hpp"
 
 namespace flagsweep {
@@ -107,21 +108,39 @@ std::string library_obstacle(const std::string& library, const Output& result, c
     return "";
 }
 
+std::string perturbation_obstacle(const CaseSource& source, const Case& planned) {
+    if (!source.kernel.source) return "it needs a kernel with a 'source'";
+    const bool has_floats = std::ranges::any_of(planned.buffers, [](const Buffer& buffer) {
+        return is_input(buffer.role) && traits(buffer.type).is_float;
+    });
+    return has_floats ? "" : "no input is a buffer of floats";
+}
+
 }  // namespace
 
 void plan_references(CaseSource& source, Case& planned) {
-    const ReferenceConfig* promote = nullptr;
+    using Form = ReferenceConfig::Form;
+    const ReferenceConfig* own_code = nullptr;
     for (const ReferenceConfig& config : source.kernel.references) {
-        if (config.form == ReferenceConfig::Form::promote)
-            promote = &config;
-        else
+        if (config.form != Form::promote && config.form != Form::shadow)
             plan_reference(source, config, planned);
+        else if (own_code != nullptr && own_code->form != config.form)
+            throw InputError(config.position,
+                             "'promote' and 'shadow' both judge all remaining outputs; keep one");
+        else
+            own_code = &config;
     }
-    if (promote != nullptr && !source.kernel.source)
-        throw InputError(promote->position, "'promote' needs a kernel with a 'source'");
-    static const auto promotion = std::make_shared<const Reference>();
-    for (Output& output : planned.outputs) {
-        if (promote != nullptr && !output.reference) output.reference = promotion;
+    if (own_code != nullptr) {
+        const bool is_shadow = own_code->form == Form::shadow;
+        if (!source.kernel.source)
+            throw InputError(own_code->position, fmt::format("'{}' needs a kernel with a 'source'",
+                                                             is_shadow ? "shadow" : "promote"));
+        static const auto promotion = std::make_shared<const Reference>();
+        static const auto shadow =
+            std::make_shared<const Reference>(Reference{Reference::Kind::shadow, digest_of("shadow")});
+        for (Output& output : planned.outputs) {
+            if (!output.reference) output.reference = is_shadow ? shadow : promotion;
+        }
     }
     if (const auto output = planned.blas_output()) {
         planned.flops = blas_flops(planned.outputs[*output].reference->blas.problem);
@@ -141,9 +160,10 @@ void plan_libraries(CaseSource& source, Case& planned) {
     const std::optional<std::size_t> output = planned.blas_output();
     planned.libraries_named = source.kernel.libraries.has_value();
     for (const Text& library : source.kernel.libraries.value_or(std::vector<Text>{{"cublas"}, {"blis"}})) {
-        const std::string obstacle = output
-                                         ? library_obstacle(library.value, planned.outputs[*output], planned)
-                                         : "it needs a BLAS reference, such as op = \"gemm\"";
+        const std::string obstacle =
+            library.value == perturbed_library ? perturbation_obstacle(source, planned)
+            : output ? library_obstacle(library.value, planned.outputs[*output], planned)
+                     : "it needs a BLAS reference, such as op = \"gemm\"";
         if (!obstacle.empty() && source.kernel.libraries)
             throw InputError(library.position,
                              fmt::format("there can be no '{}' row: {}", library.value, obstacle));

@@ -11,7 +11,7 @@ std::string reference_advice(const Case& planned) {
     const bool can_promote = std::ranges::all_of(planned.buffers, [](const Buffer& buffer) {
         return buffer.type == ElementType::f32 || !traits(buffer.type).is_float;
     });
-    return can_promote ? "reference = { op = \"promote\" }" : "a reference with 'expr' or 'file'";
+    return can_promote ? "reference = { op = \"promote\" }" : "reference = { op = \"shadow\" }";
 }
 
 Tolerance evaluate(const CaseSource& source, const ToleranceConfig& config, const Case& planned,

@@ -1,0 +1,164 @@
+#include "backend/emulator/trace/pass.hpp"
+
+#include "base/parallel.hpp"
+
+namespace flagsweep::emulator::trace {
+namespace {
+
+/// Nothing for an integer, and for a float too narrow to have a shadow.
+std::optional<ptx::Type> shadowed_type(ElementType type) {
+    const auto parsed = ptx::parse_type(to_string(type));
+    return parsed && ptx::is_float(*parsed) ? parsed : std::nullopt;
+}
+
+u64 stored_bits(const std::byte* place, std::size_t size) {
+    u64 bits = 0;
+    std::memcpy(&bits, place, size);
+    return bits;
+}
+
+bool has_only_f64s(const Workload& workload) {
+    const auto is_narrower = [](ElementType type) {
+        return traits(type).is_float && type != ElementType::f64;
+    };
+    const auto has_narrower_scalar = [&](const Launch& launch) {
+        return std::ranges::any_of(launch.parameters, [&](const Parameter& given) {
+            return given.kind == Parameter::Kind::scalar && is_narrower(given.type);
+        });
+    };
+    return std::ranges::count(workload.buffers, ElementType::f64, &DeviceBuffer::type) > 0 &&
+           std::ranges::none_of(workload.buffers, is_narrower, &DeviceBuffer::type) &&
+           std::ranges::none_of(workload.launches, has_narrower_scalar);
+}
+
+}  // namespace
+
+TracedProgram::TracedProgram(LoadedProgram& loaded, const TraceRequest& asked)
+    : program(loaded),
+      request(asked),
+      code{.goal = asked.goal,
+           .is_all_f64 = asked.goal == TraceGoal::diagnose && has_only_f64s(loaded.workload())},
+      kernels(loaded.traced_kernels(code)) {}
+
+u64 TracedProgram::blocks() const {
+    double count = 0;
+    for (const Launch& launch : program.workload().launches)
+        count += launch.copy ? 0 : static_cast<double>(launch.grid.volume());
+    return static_cast<u64>(std::min(count * static_cast<double>(program.workload().steps), 0x1p63));
+}
+
+Pass::Pass(TracedProgram& traced, u8 leftovers)
+    : traced_(traced),
+      options_{.order_seed = traced.request.order_seed,
+               .timeout_s = traced.request.goal == TraceGoal::diagnose ? HUGE_VAL : traced.request.budget_s,
+               .guard = leftovers},
+      tracer_(traced.code, traced.program.regions()) {
+    traced.program.reset(options_.poison);
+    const std::vector<DeviceBuffer>& buffers = traced.program.workload().buffers;
+    for (std::size_t index = 0; index < buffers.size(); ++index)
+        tracer_.set_type(traced.program.region_for(index), buffers[index].type);
+}
+
+void Pass::perturb_inputs(double amount) {
+    tracer_.perturbation = amount;
+    const std::vector<DeviceBuffer>& buffers = traced_.program.workload().buffers;
+    for (std::size_t index = 0; index < buffers.size(); ++index) {
+        const auto type = shadowed_type(buffers[index].type);
+        if (!type || !is_input(buffers[index].role)) continue;
+        const Area area = tracer_.area(traced_.program.region_for(index));
+        const u32 size = ptx::size_of(*type);
+        parallel_for(buffers[index].bytes / size, Cells::chunk * 64, [&](std::size_t begin, std::size_t end) {
+            for (std::size_t at = begin; at < end; ++at) {
+                const double real = real_value(*type, stored_bits(area.start + at * size, size));
+                if (std::isfinite(real))
+                    area.write(
+                        area.start + at * size, size,
+                        cells_of(*type, {real, exact_sum(real, real * amount *
+                                                                   perturbation_sign(at * buffers.size() +
+                                                                                     index))}));
+            }
+        });
+    }
+}
+
+bool Pass::run(Allowance* allowance, HazardSearch* hazards) {
+    Console console = Console::silent();
+    try {
+        instructions_ =
+            traced_.program.run_steps(options_, console, {traced_.kernels, &tracer_, hazards, allowance});
+    } catch (const AllowanceSpent&) {
+        // Then the outputs' names mean the memory that was being written.
+        if (traced_.program.position().step == 0) traced_.program.swap_buffers();
+        return false;
+    }
+    traced_.program.read_back_symbols();
+    return true;
+}
+
+void Pass::glance_at(std::size_t launch, Allowance allowance, HazardSearch& hazards) {
+    Console console = Console::silent();
+    try {
+        traced_.program.run_alone(launch, options_, console,
+                                  {traced_.kernels, &tracer_, &hazards, &allowance});
+    } catch (const AllowanceSpent&) {
+        return;
+    } catch (const VariantFailure&) {
+        return;
+    }
+}
+
+Number Pass::element_in(const Area& area, const StoredOutput& output, std::size_t index) const {
+    const std::byte* place = area.start + output.byte_of(index);
+    const auto size = static_cast<u32>(traits(output.type).bytes);
+    const u64 bits = stored_bits(place, size);
+    const auto cells = area.read(place, size);
+    const Taint taint = std::max(cells[0].taint(), cells[1].taint());
+    if (const auto type = shadowed_type(output.type)) {
+        const double real = real_value(*type, bits);
+        return number_in(*type, bits, cells)
+            .value_or(Number{real, {real}, std::max(taint, least_taint(Mishap::lost))});
+    }
+    const unsigned unused = 64 - 8 * size;
+    const DoubleDouble value = traits(output.type).is_signed
+                                   ? split_long(static_cast<s64>(bits << unused) >> unused)
+                                   : split_long(bits);
+    // An integer that holds a rounded float's bits has no true value.
+    return {value.high, value, cells[0].is_float() ? std::max(taint, least_taint(Mishap::lost)) : taint};
+}
+
+Number Pass::element(const StoredOutput& output, std::size_t index) {
+    return element_in(tracer_.area(traced_.program.region_for(output.buffer)), output, index);
+}
+
+std::vector<Element> Pass::marked_elements(const StoredOutput& output) {
+    constexpr u64 chunk_bytes = Cells::chunk * sizeof(u32);
+    const Area area = tracer_.area(traced_.program.region_for(output.buffer));
+    std::vector<Element> found;
+    for (std::size_t index = 0; area.is_marked() && index < output.count; ++index) {
+        const u64 byte = output.byte_of(index);
+        if (area.cells.touched[byte / chunk_bytes] == 0) {
+            index += (chunk_bytes - 1 - byte % chunk_bytes) / output.stride * output.run;
+            continue;
+        }
+        const auto cells = area.read(area.start + byte, static_cast<u32>(traits(output.type).bytes));
+        if ((cells[0].tags | cells[1].tags) != 0) found.push_back({index, element_in(area, output, index)});
+    }
+    return found;
+}
+
+Digest Pass::fingerprint() const {
+    Digest all;
+    for (const StoredOutput& output : traced_.request.outputs) {
+        const Region& region = *traced_.program.regions()[traced_.program.region_for(output.buffer)];
+        const std::span<const std::byte> bytes(region.data, region.bytes);
+        const std::size_t run_bytes = output.run * traits(output.type).bytes;
+        // The padding between a structure's fields may hold anything.
+        const std::size_t piece = output.stride == run_bytes ? output.count : output.run;
+        for (std::size_t index = 0; index < output.count; index += piece)
+            all = chain(all,
+                        digest_of(bytes.subspan(output.byte_of(index), piece * traits(output.type).bytes)));
+    }
+    return all;
+}
+
+}  // namespace flagsweep::emulator::trace

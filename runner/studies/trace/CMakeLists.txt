@@ -1,0 +1,1 @@
+flagsweep_component(trace USES diagnose sweep report)
