@@ -10,4 +10,8 @@ std::string quoted_for_shell(std::string_view word) {
     return quoted + "'";
 }
 
+std::string path_for_shell(const std::string& path) {
+    return quoted_for_shell(path.starts_with('-') ? "./" + path : path);
+}
+
 }  // namespace flagsweep

@@ -7,6 +7,7 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "results/report/explanation.hpp"
+#include "results/report/search_table.hpp"
 #include "results/report/terminal.hpp"
 #include "studies/sweep/folder_sweep.hpp"
 
@@ -18,7 +19,7 @@ constexpr std::size_t most_gate_lines = 5;
 }  // namespace
 
 ExitStatus conclude(const Rows& rows, const RunRecord& run, const CommandLine& line) {
-    const Analysis analysis = analyse(rows);
+    const Analysis analysis = analyse_with_searches(rows, run, output_folder(line));
     if (!rows.empty())
         show(answer_text(analysis, false) + '\n' + closing_table(rows, line.report.metric) + '\n');
     const Rows misses = gated_misses(rows, run);
@@ -31,7 +32,7 @@ ExitStatus conclude(const Rows& rows, const RunRecord& run, const CommandLine& l
                          count_of(retried, "row")));
     const std::string folder = output_folder(line).string();
     show(fmt::format("Tables are in {}; for more, open report.html there, or run: flagsweep explain {}\n",
-                     folder, quoted_for_shell(folder.starts_with('-') ? "./" + folder : folder)));
+                     folder, path_for_shell(folder)));
     if (!rows.empty()) show(closing_line(analysis));
     return run_fails(rows, run, line.fail_on_bugs) ? rows_failed : all_well;
 }

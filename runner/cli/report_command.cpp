@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "results/report/explanation.hpp"
+#include "results/report/search_table.hpp"
 #include "results/report/terminal.hpp"
 
 namespace flagsweep {
@@ -18,7 +19,7 @@ std::string pending_text(const Results& results) {
 ExitStatus explain_command(const CommandLine& line) {
     const Results results = read_results(line.folder);
     note(damage_note(line.folder, results.damaged_lines));
-    const Analysis analysis = analyse(results.rows());
+    const Analysis analysis = analyse_with_searches(results.rows(), results.run.value(), line.folder);
     show(pending_text(results) + explain(analysis, line.all) + closing_line(analysis));
     return all_well;
 }
@@ -26,7 +27,7 @@ ExitStatus explain_command(const CommandLine& line) {
 ExitStatus report_command(const CommandLine& line) {
     const Results results = rewrite_reports(line.folder, line.report);
     note(damage_note(line.folder, results.damaged_lines));
-    const Analysis analysis = analyse(results.rows());
+    const Analysis analysis = analyse_with_searches(results.rows(), results.run.value(), line.folder);
     show(pending_text(results) + answer_text(analysis, false) + '\n' +
          closing_table(analysis.rows, line.report.metric));
     show(fmt::format("\nTables are in {}\n", line.folder) + closing_line(analysis));

@@ -215,6 +215,35 @@ TEST(SearchCommand, TriesEachDistinctProgramOnceAndKeepsEarlierLines) {
                 HasSubstr("over this config"));
 }
 
+TEST(SearchCommand, ChangesTheAnswerOfARunWhileItIsCurrent) {
+    const ScratchFolder files;
+    const std::string rest =
+        "tolerance = { diff_max_ulp = 1000 }\n" + x_and_y("init = 'uniform(2, 3)', range = [0.5, 3]");
+    const auto config = write_kernel(files, logarithm, "-use_fast_math", rest);
+    SweepRun run(config, "emulator");
+    EXPECT_THAT(run.finished.out,
+                AllOf(HasSubstr("Safe flags: use_fast_math"), HasSubstr("flagsweep search looks")));
+    ASSERT_EQ(
+        flagsweep({"search", config, "--backend", "emulator", "--out", run.folder(), "--tries", "100000"})
+            .status,
+        0);
+    run.again();
+    for (const std::string& answer : {run.finished.out, flagsweep({"explain", run.folder()}).out}) {
+        EXPECT_THAT(answer, AllOf(HasSubstr("on which use_fast_math is not safe"),
+                                  HasSubstr("Search of use_fast_math: y["),
+                                  Not(HasSubstr("flagsweep search looks"))));
+    }
+    write_kernel(files, "__global__ void k(const float* x, float* y) { y[I] = logf(x[I] + 2); }",
+                 "-use_fast_math", rest);
+    run.again();
+    EXPECT_THAT(run.finished.out, AllOf(HasSubstr("1 result for other code"), Not(HasSubstr("not safe")),
+                                        HasSubstr("flagsweep search looks")));
+    replace_file(run.folder() / "search.csv", "no,table\n");
+    const Finished explained = flagsweep({"explain", run.folder()});
+    EXPECT_EQ(explained.status, 0);
+    EXPECT_THAT(explained.out, HasSubstr("search.csv is left out"));
+}
+
 TEST(SearchCommand, KeepsTheBestSoFarWhenInterrupted) {
     const ScratchFolder files;
     Running running({"search", project_path("tests/cases/search/needles.toml"), "--backend", "emulator",

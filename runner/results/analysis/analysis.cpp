@@ -22,8 +22,8 @@ std::vector<RowDiagnosis> diagnoses_in(const Rows& rows) {
 
 }  // namespace
 
-Analysis analyse(Rows rows) {
-    Analysis analysis{.rows = std::move(rows)};
+Analysis analyse(Rows rows, Searches searches) {
+    Analysis analysis{.rows = std::move(rows), .searches = std::move(searches)};
     analysis.outputs = rows_by_output(analysis.rows);
     analysis.attributions = attribute(analysis.outputs);
     analysis.distinct_results = distinct_results(analysis.outputs);

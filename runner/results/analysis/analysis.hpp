@@ -4,6 +4,7 @@
 
 #include "results/analysis/answer.hpp"
 #include "results/analysis/findings.hpp"
+#include "results/analysis/searches.hpp"
 #include "results/analysis/summary.hpp"
 
 namespace flagsweep {
@@ -26,9 +27,10 @@ struct Analysis {
     /// For each kernel that has variants and then, if there are several, for all together.
     std::vector<Choice> choices;
     std::vector<Finding> findings;
+    Searches searches;
     Answer answer;
 };
 
-Analysis analyse(Rows rows);
+Analysis analyse(Rows rows, Searches searches = {});
 
 }  // namespace flagsweep

@@ -149,7 +149,10 @@ std::string headline_on_results(const Analysis& analysis, const Row* matching) {
 }
 
 std::string headline_of(const Analysis& analysis, const Row* matching) {
-    if (analysis.rows.empty()) return "Nothing has been measured yet.";
+    if (analysis.rows.empty()) {
+        const std::string on_searches = headline_on_searches(analysis.searches.lines);
+        return on_searches.empty() ? "Nothing has been measured yet." : on_searches;
+    }
     const std::size_t failed = std::ranges::count_if(analysis.rows, &Row::failed);
     if (failed == analysis.rows.size() && analysis.diagnoses.empty()) return "Every row failed.";
     return headline_on_results(analysis, matching) +
@@ -189,6 +192,8 @@ std::vector<std::string> limits_of(const Analysis& analysis) {
         limits.push_back(fmt::format("{} in {}", remark, listed(kernels.names())));
     if (!to_add.names().empty())
         limits.push_back("to isolate each flag, add the variants " + listed(to_add.names()));
+    if (!analysis.searches.problem.empty())
+        limits.push_back("search.csv is left out: " + analysis.searches.problem);
     return limits;
 }
 
@@ -196,8 +201,8 @@ std::vector<std::string> limits_of(const Analysis& analysis) {
 
 std::string_view to_string(Topic topic) {
     constexpr std::array names{
-        "bug",       "doubt",        "same as yours", "fails",      "differs", "within tolerance",
-        "same bits", "unlike yours", "yardstick",     "safe flags", "fastest"};
+        "bug",          "doubt",     "same as yours", "fails",   "differs",   "within tolerance", "same bits",
+        "unlike yours", "yardstick", "safe flags",    "fastest", "to search", "hurt elsewhere",   "searched"};
     return names.at(static_cast<std::size_t>(topic));
 }
 
@@ -213,17 +218,27 @@ Answer answer_of(const Analysis& analysis) {
         if (!summary.first->is_library()) view_of(*summary.first).variants.push_back(&summary);
     }
     for (const Finding& finding : analysis.findings) view_of(*finding.row).findings.push_back(&finding);
+    for (const SearchLine& line : analysis.searches.lines) {
+        if (const auto name = std::ranges::find(names.names(), line.kernel); name != names.names().end())
+            kernels[name - names.names().begin()].searches.push_back(&line);
+    }
 
     Answer answer{.limits = limits_of(analysis)};
     auto choice = analysis.choices.begin();
+    FirstSeen hurt;
     for (std::size_t index = 0; index < kernels.size(); ++index) {
         const Choice* own = kernels[index].variants.empty() ? nullptr : &*choice++;
-        if (auto statements = statements_on(kernels[index], own, answer.to_set); !statements.empty())
-            answer.kernels.push_back({names.names()[index], std::move(statements)});
+        std::vector<Statement> statements = statements_on(kernels[index], own, answer.to_set);
+        const bool calls_flags_safe =
+            std::ranges::count(statements, Topic::safe_flags, &Statement::topic) > 0;
+        std::ranges::move(searches_on(kernels[index], calls_flags_safe), std::back_inserter(statements));
+        if (!statements.empty()) answer.kernels.push_back({names.names()[index], std::move(statements)});
+        for (const std::string& label : hurt_elsewhere(kernels[index])) hurt.index_of(label);
     }
     std::ranges::stable_sort(answer.kernels, {}, [](const KernelAnswer& kernel) {
         // Each kernel leads with its match, but a failure elsewhere is worse news.
         const auto rank = [](const Statement& statement) {
+            if (statement.topic == Topic::hurt_elsewhere) return Topic::fails;
             return statement.topic == Topic::same_as_yours
                        ? Topic::differs
                        : std::min(statement.topic, Topic::within_tolerance);
@@ -235,12 +250,16 @@ Answer answer_of(const Analysis& analysis) {
             return row->is_library() && row->variant == "recorded" && row->differs();
         }))
         answer.headline = "The replay does not give the recorded bits. " + answer.headline;
+    if (!hurt.names().empty())
+        answer.headline += fmt::format(" A search found inputs that {} hurt{}.", listed(hurt.names(), 3),
+                                       hurt.names().size() == 1 ? "s" : "");
     if (std::ranges::any_of(kernels, has_bug)) return answer;
     if (const auto fastest = choice != analysis.choices.end() ? fastest_of(*choice) : std::nullopt)
         answer.kernels.push_back({"", {*fastest}});
     for (auto faster = analysis.choices.rbegin();
          faster != analysis.choices.rend() && answer.to_set == nullptr; ++faster) {
-        if (faster->speed == Speed::faster) answer.to_set = faster->variant;
+        if (faster->speed == Speed::faster && std::ranges::count(hurt.names(), faster->variant->variant) == 0)
+            answer.to_set = faster->variant;
     }
     return answer;
 }

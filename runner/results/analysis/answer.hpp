@@ -21,7 +21,10 @@ enum class Topic : std::uint8_t {
     unlike_yours,
     yardstick,
     safe_flags,
-    fastest
+    fastest,
+    to_search,
+    hurt_elsewhere,
+    searched
 };
 
 std::string_view to_string(Topic topic);

@@ -10,6 +10,7 @@ struct KernelView {
     std::vector<const Rows*> outputs;
     std::vector<const Summary*> variants;  // the baseline first
     std::vector<const Finding*> findings;
+    std::vector<const SearchLine*> searches;
 };
 
 /// A verdict on each setting that people type, fast math first.
@@ -23,6 +24,15 @@ std::optional<Statement> yardstick_of(const KernelView& kernel);
 
 /// Nothing without times.
 std::optional<Statement> fastest_of(const Choice& choice);
+
+/// The variants that are safe on the config's inputs, and not on those that a search found.
+std::vector<std::string> hurt_elsewhere(const KernelView& kernel);
+
+/// What the searches found, and that one is due where flags are called safe.
+std::vector<Statement> searches_on(const KernelView& kernel, bool calls_flags_safe);
+
+/// For a folder that has searches and no run.
+std::string headline_on_searches(const std::vector<SearchLine>& lines);
 
 struct Match {
     Statement statement;

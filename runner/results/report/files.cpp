@@ -9,6 +9,7 @@
 #include "results/report/folder_lock.hpp"
 #include "results/report/html/page.hpp"
 #include "results/report/result_sheets.hpp"
+#include "results/report/search_table.hpp"
 #include "results/report/workbook/about_sheets.hpp"
 #include "results/report/workbook/workbook.hpp"
 
@@ -27,7 +28,7 @@ std::future<void> start_workbook(const std::filesystem::path& path, const Result
 
 void write_while_locked(const Results& results, const std::filesystem::path& folder,
                         const ReportOptions& options, ReportStage stage) {
-    const Analysis analysis = analyse(results.rows());
+    const Analysis analysis = analyse_with_searches(results.rows(), results.run.value(), folder);
     const std::vector<Sheet> sheets{
         summary_sheet(analysis),          error_matrix(analysis.rows, options.metric),
         throughput_matrix(analysis.rows), attribution_sheet(analysis),
@@ -42,6 +43,11 @@ void write_while_locked(const Results& results, const std::filesystem::path& fol
         replace_file(folder / (sheet.name + ".csv"), render_csv(sheet, options.dialect));
     replace_file(page_path(folder), html::render_page(results, analysis, folder));
     if (workbook.valid()) workbook.get();
+}
+
+void write_page(const Results& results, const std::filesystem::path& folder) {
+    const Analysis analysis = analyse_with_searches(results.rows(), results.run.value(), folder);
+    replace_file(page_path(folder), html::render_page(results, analysis, folder));
 }
 
 }  // namespace
@@ -64,8 +70,14 @@ std::filesystem::path page_path(const std::filesystem::path& folder) { return fo
 
 void rewrite_page(const std::filesystem::path& folder) {
     const FolderLock lock(folder, FolderLock::IfTaken::wait);
-    const Results results = read_results(folder);
-    replace_file(page_path(folder), html::render_page(results, analyse(results.rows()), folder));
+    write_page(read_results(folder), folder);
+}
+
+bool write_page_without_run(const std::filesystem::path& folder, RunRecord about) {
+    const FolderLock lock(folder, FolderLock::IfTaken::wait);
+    if (std::filesystem::exists(journal_path(folder))) return false;
+    write_page({.run = std::move(about)}, folder);
+    return true;
 }
 
 }  // namespace flagsweep

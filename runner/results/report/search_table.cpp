@@ -1,8 +1,10 @@
 #include "results/report/search_table.hpp"
 
 #include <algorithm>
+#include <map>
 #include <span>
 
+#include "base/digest.hpp"
 #include "base/files.hpp"
 #include "results/report/folder_lock.hpp"
 #include "results/report/saved_table.hpp"
@@ -31,8 +33,10 @@ const std::vector<SearchColumn>& search_columns() {
         {{"worst", error,
           "The metric for the worst inputs, as `run` gives it. It is `inf` where NaN or infinity disagree."},
          &SearchLine::worst},
-        {{"harm", word, "`new_nonfinite`, `unlike_nonfinite`, `zero`, `rounding` or `none`."},
+        {{"harm", word, "`new_nonfinite`, `unlike_nonfinite`, `zero`, `rounding`, `sign_of_zero` or `none`."},
          &SearchLine::harm},
+        {{"misses", prose, "How the worst inputs miss the output's tolerance, if they do."},
+         &SearchLine::misses},
         {{"element", name, "The output element that shows it."}, &SearchLine::element},
         {{"value", digits, "That element under the variant."}, &SearchLine::value},
         {{"baseline_value", digits, "That element under the baseline."}, &SearchLine::baseline_value},
@@ -63,10 +67,51 @@ const std::vector<SearchColumn>& search_columns() {
         {{"backend", word, "`gpu` or `emulator`."}, &SearchLine::backend},
         {{"code_id", name, "The variant's program, as in `results.csv`."}, &SearchLine::code_id},
         {{"baseline_code_id", name, "The baseline's."}, &SearchLine::baseline_code_id},
+        {{"config_id", name, "Equal where the searched config's text is equal."}, &SearchLine::config_id},
         {{"config", name, "The config with the worst inputs, relative to this file."}, &SearchLine::config},
         {{"summary", prose, "The result in words."}, &SearchLine::summary},
     };
     return columns;
+}
+
+std::vector<SearchLine> read_searches(const std::filesystem::path& folder) {
+    std::vector<SearchLine> lines;
+    if (!std::filesystem::exists(search_table_path(folder))) return lines;
+    for (const std::vector<Cell>& cells : read_saved_cells(
+             search_table_path(folder), search_sheet({}).columns, {"case", "variant", "metric", "status"})) {
+        SearchLine& line = lines.emplace_back();
+        for (std::size_t column = 0; column < cells.size(); ++column) {
+            const auto& member = search_columns()[column].member;
+            if (const auto* text = std::get_if<std::string>(&cells[column]))
+                line.*std::get<0>(member) = *text;
+            if (const auto* number = std::get_if<double>(&cells[column])) line.*std::get<1>(member) = *number;
+        }
+    }
+    return lines;
+}
+
+/// Without a run, the latest search of a case tells what its baseline's code is now.
+void mark_stale(std::vector<SearchLine>& lines, const Rows& rows, const RunRecord& run) {
+    std::map<std::string_view, std::string_view> baselines;
+    std::map<std::pair<std::string_view, std::string_view>, std::string_view> variants;
+    for (const Row* row : rows) {
+        if (row->is_library()) continue;
+        baselines.emplace(row->case_name, row->code_id);
+        variants.emplace(std::pair<std::string_view, std::string_view>(row->case_name, row->variant),
+                         row->code_id);
+    }
+    const std::string config_id = config_id_of(run.config_text);
+    for (SearchLine& line : lines) {
+        const auto variant = variants.find({line.case_name, line.variant});
+        if (line.config_id != config_id)
+            line.stale = "It was searched with another config.";
+        else if (!rows.empty() && !baselines.contains(line.case_name))
+            line.stale = "This run has no rows of that case.";
+        else if (baselines.emplace(line.case_name, line.baseline_code_id).first->second !=
+                     line.baseline_code_id ||
+                 (variant != variants.end() && variant->second != line.code_id))
+            line.stale = "It was searched with other code.";
+    }
 }
 
 }  // namespace
@@ -87,22 +132,6 @@ Sheet search_sheet(const std::vector<SearchLine>& lines) {
 
 std::filesystem::path search_table_path(const std::filesystem::path& folder) { return folder / "search.csv"; }
 
-std::vector<SearchLine> read_searches(const std::filesystem::path& folder) {
-    std::vector<SearchLine> lines;
-    if (!std::filesystem::exists(search_table_path(folder))) return lines;
-    for (const std::vector<Cell>& cells : read_saved_cells(
-             search_table_path(folder), search_sheet({}).columns, {"case", "variant", "metric", "status"})) {
-        SearchLine& line = lines.emplace_back();
-        for (std::size_t column = 0; column < cells.size(); ++column) {
-            const auto& member = search_columns()[column].member;
-            if (const auto* text = std::get_if<std::string>(&cells[column]))
-                line.*std::get<0>(member) = *text;
-            if (const auto* number = std::get_if<double>(&cells[column])) line.*std::get<1>(member) = *number;
-        }
-    }
-    return lines;
-}
-
 void store_searches(const std::filesystem::path& folder, std::vector<SearchLine> lines, CsvDialect dialect) {
     const FolderLock lock(folder, FolderLock::IfTaken::wait);
     const std::size_t fresh = lines.size();
@@ -120,12 +149,31 @@ void store_searches(const std::filesystem::path& folder, std::vector<SearchLine>
     replace_file(search_table_path(folder), render_csv(search_sheet(lines), dialect));
 }
 
+std::string config_id_of(std::string_view config_text) { return short_id('t', digest_of(config_text)); }
+
+Analysis analyse_with_searches(Rows rows, const RunRecord& run, const std::filesystem::path& folder) {
+    Searches searches;
+    try {
+        searches.lines = read_searches(folder);
+    } catch (const InputError& error) {
+        searches.problem = error.what();  // a damaged side table must not cost the run its report
+    }
+    if (!searches.lines.empty()) mark_stale(searches.lines, rows, run);
+    return analyse(std::move(rows), std::move(searches));
+}
+
 Sheet search_map_sheet(const std::vector<MapCell>& cells) {
-    return sheet_of<MapCell>("map", 2,
-                             {{{"x", ColumnKind::quantity}, &MapCell::x},
-                              {{"y", ColumnKind::quantity}, &MapCell::y},
-                              {{"worst", ColumnKind::error}, &MapCell::worst},
-                              {{"harm", ColumnKind::word}, &MapCell::harm}},
+    using enum ColumnKind;
+    using Side = MapCell::Side;
+    return sheet_of<MapCell>("map", 6,
+                             {{{"x"}, &MapCell::x, &Side::input},
+                              {{"x_from", quantity}, &MapCell::x, &Side::from},
+                              {{"x_to", quantity}, &MapCell::x, &Side::to},
+                              {{"y"}, &MapCell::y, &Side::input},
+                              {{"y_from", quantity}, &MapCell::y, &Side::from},
+                              {{"y_to", quantity}, &MapCell::y, &Side::to},
+                              {{"worst", error}, &MapCell::worst},
+                              {{"harm", word}, &MapCell::harm}},
                              cells);
 }
 

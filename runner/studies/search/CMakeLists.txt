@@ -1,4 +1,4 @@
-flagsweep_component(search USES plan report)
+flagsweep_component(search USES plan report ptx)
 
 # The code in lane/ is compiled twice: here for the host, and by NVRTC for a device. This makes strings of it.
 function(flagsweep_lane_text variable)

@@ -87,7 +87,7 @@ public:
           worst_(*outcome.exhibits[worst]),
           harm_(contest.measure == Measure::absolute && worst_.gap.harm == Harm::zero ? Harm::rounding
                                                                                       : worst_.gap.harm),
-          is_harmless_(harm_ == Harm::rounding && worst_.figure == 0),
+          is_harmless_(harm_ == Harm::rounding && worst_.figure == 0 && !worst_.gap.flips_zero),
           gap_(contest.baseline != nullptr ? "difference" : "error") {}
 
     std::string describe() {
@@ -104,11 +104,13 @@ private:
         const bool repeats = worst_.repeats && worst_.is_deterministic;
         line_.status = findings_.failure          ? "failed"
                        : !repeats                 ? "unrepeatable"
-                       : findings_.is_complete    ? "proved"
+                       : findings_.is_proof()     ? "proved"
                        : outcome_.was_interrupted ? "interrupted"
                                                   : "found";
         line_.worst = worst_.figure;
-        line_.harm = harm_name(harm_, worst_.figure);
+        line_.harm =
+            worst_.gap.flips_zero && worst_.figure == 0 ? "sign_of_zero" : harm_name(harm_, worst_.figure);
+        if (!worst_.missed_limits.empty()) line_.misses = worst_.missed_limits.front();
         line_.element = worst_.output.name;
         line_.value = decimal_text(worst_.output.type, worst_.output.value);
         if (worst_.baseline) line_.baseline_value = decimal_text(worst_.output.type, *worst_.baseline);
@@ -128,8 +130,9 @@ private:
             line_.as_bad = static_cast<double>(counted_from(bin_of(findings_.best[worst].score)));
         line_.tries = static_cast<double>(findings_.tries);
         line_.ranges = ranges_text(contest_);
-        line_.summary =
-            is_harmless_ ? claim() : fmt::format("{} That is at {}. {}", finding(), line_.inputs, claim());
+        line_.summary = is_harmless_ ? claim()
+                                     : fmt::format("{} That is at {}. {}{}{}", finding(), line_.inputs,
+                                                   tolerance(), line_.misses.empty() ? "" : " ", claim());
     }
 
     u64 counted_from(u32 bin) const {
@@ -145,6 +148,7 @@ private:
     }
 
     std::string finding() const {
+        if (line_.harm == "sign_of_zero") return contrast(worst_) + ": only the sign of a zero differs.";
         if (harm_ > Harm::zero)
             return fmt::format("{}: {}.", contrast(worst_), score_text(score_of(harm_, 0), contest_.measure));
         return fmt::format("{}: {} is {}.", contrast(worst_), line_.metric, figure(worst_.figure, 4));
@@ -199,9 +203,9 @@ private:
     std::string how_common() const {
         constexpr u64 fewest_worth_citing = 100;
         const u64 all = counted_from(0);
-        if (all < fewest_worth_citing && !findings_.is_complete) return "";
+        if (all < fewest_worth_citing && !findings_.is_proof()) return "";
         const std::string of_all = fmt::format(
-            findings_.is_complete ? fmt::runtime("of the {} inputs") : fmt::runtime("of {} random inputs"),
+            findings_.is_proof() ? fmt::runtime("of the {} inputs") : fmt::runtime("of {} random inputs"),
             with_commas(all));
         u32 bin = bin_of(findings_.best[worst].score);
         if (const u64 count = counted_from(bin); count > 0)
@@ -245,9 +249,12 @@ private:
                             findings_.tries == 1 ? "try" : "tries", line_.outputs, line_.ranges,
                             outcome_.was_interrupted ? ", before the interrupt" : "",
                             is_harmless_ ? "inputs that show one" : "worse inputs");
-        if (findings_.all_would_take_s)
+        if (findings_.has_tried_all && !findings_.doubt.empty())
+            text += fmt::format(" The tries held all {} inputs of an element, but that is no proof: {}.",
+                                with_commas(outcome_.census->points), findings_.doubt);
+        if (findings_.all_would_take_s && findings_.doubt.empty())
             text += fmt::format(" Trying all {} would be a proof, and needs a --budget of about {}.",
-                                with_commas(*outcome_.points),
+                                with_commas(outcome_.census->points),
                                 with_commas(static_cast<u64>(*findings_.all_would_take_s * 1.3) + 2));
         return text;
     }
@@ -269,6 +276,7 @@ std::string describe(const Contest& contest, Outcome& outcome) {
 }
 
 std::string score_text(Score score, Measure measure) {
+    if (score == flipped_zero) return "another sign of zero";
     switch (harm_in(score)) {
         case Harm::new_nonfinite: return "a new NaN or infinity";
         case Harm::unlike_nonfinite: return "another value for a NaN or infinity";
@@ -286,11 +294,18 @@ std::vector<MapCell> map_of(const Contest& contest, const Findings& findings) {
         return std::clamp(domain.format.value_at(domain.at_fraction(static_cast<double>(cell) / side)),
                           domain.least, domain.greatest);
     };
+    const auto side_of = [&](u32 slot, u32 cell) {
+        const u32 view = contest.lanes.slots[slot];
+        const bool has_twin = inputs == 2 && contest.lanes.slots[1 - slot] == view;
+        return MapCell::Side{
+            has_twin ? contest.space.name_of(contest.lanes.spot(slot, 0)) : contest.space.views[view].name,
+            edge(slot, cell), edge(slot, cell + 1)};
+    };
     std::vector<MapCell> cells;
     for (u32 at = 0; at < (inputs == 1 ? curve_cells : map_cells); ++at) {
-        MapCell& cell = cells.emplace_back(MapCell{edge(0, inputs == 1 ? at : at / side)});
-        if (inputs == 2) cell.y = edge(1, at % side);
-        const Score score = findings.map[at];
+        MapCell& cell = cells.emplace_back(MapCell{side_of(0, inputs == 1 ? at : at / side)});
+        if (inputs == 2) cell.y = side_of(1, at % side);
+        const Score score = findings.map[at] == flipped_zero ? score_of(Harm::rounding, 0) : findings.map[at];
         if (score == 0) continue;
         cell.worst = harm_in(score) > Harm::zero ? HUGE_VAL : size_in(score);
         cell.harm = harm_name(harm_in(score), size_in(score));

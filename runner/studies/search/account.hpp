@@ -9,7 +9,7 @@ struct Outcome {
     SearchLine line;  // what is known before the search; `describe` fills in the rest
     std::string baseline;
     Findings findings;
-    std::optional<u64> points;  // where trying them all is a proof
+    std::optional<Census> census;
     std::array<std::optional<Exhibit>, record_count> exhibits;
     bool was_interrupted = false;
 };

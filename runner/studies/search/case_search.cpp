@@ -65,43 +65,38 @@ std::size_t CaseSearch::tiles_wanted(const Lanes& lanes, bool on_device) const {
                      emulated_instructions_in_a_batch / std::max<std::uint64_t>(prober_->instructions(), 1)});
 }
 
-/// Trying each point in one lane proves something of all lanes only if they compute the same function.
-std::optional<u64> CaseSearch::provable_points(const Contest& contest) const {
+std::optional<Census> CaseSearch::census_of(const Contest& contest) const {
     const std::optional<u64> points = points_in(contest);
-    const auto reads_its_index = [&](u32 view) {
-        const Formula* formula = space_.open.formula(space_.views[view].name);
-        return contest.baseline == nullptr && formula != nullptr && formula->expression.reads("i");
-    };
-    if (!points || !contest.lanes.cover_all || std::ranges::any_of(contest.lanes.outputs(), reads_its_index))
-        return std::nullopt;
+    if (!points || !contest.lanes.cover_all) return std::nullopt;
     constexpr u32 points_in_a_launch = 4;
     Prober both(space_, planned_, contest.device(), {&contest.program, &*baseline_});
-    return std::ranges::count(both.alike_lanes(contest.lanes, points_in_a_launch), false) == 0 ? points
-                                                                                               : std::nullopt;
+    if (std::ranges::count(both.alike_lanes(contest.lanes, points_in_a_launch), false) > 0)
+        return std::nullopt;
+    return Census{*points, isolation_of(contest)};
 }
 
 Findings CaseSearch::hunt_with(bool on_device, std::size_t part, const Contest& contest, const Effort& effort,
-                               std::optional<u64> points, const Watcher& watcher) {
+                               const std::optional<Census>& census, const Watcher& watcher) {
     if (!tilings_.contains({part, on_device}))
         tilings_.emplace(std::pair(part, on_device),
                          prober_->tiling_for(contest.lanes, tiles_wanted(contest.lanes, on_device)));
     const Tiling& tiling = tilings_.at({part, on_device});
     return hunt(contest, *(on_device ? tries_on_device(contest, tiling) : tries_on_host(contest, tiling)),
-                effort, points, watcher);
+                effort, census, watcher);
 }
 
 Outcome CaseSearch::run(std::size_t part, const Contest& contest, const Effort& effort,
                         const Watcher& watcher) {
-    Outcome outcome{.baseline = planned_.baseline().label, .points = provable_points(contest)};
+    Outcome outcome{.baseline = planned_.baseline().label, .census = census_of(contest)};
     // The emulator would run our own kernels far more slowly than the host does.
     const bool on_device =
         (options_.compare_on == "auto" ? prober_->instructions() == 0 : options_.compare_on == "device") &&
         can_try_on_device(contest);
     Findings& findings = outcome.findings;
     try {
-        findings = hunt_with(on_device, part, contest, effort, outcome.points, watcher);
+        findings = hunt_with(on_device, part, contest, effort, outcome.census, watcher);
     } catch (const DoubtfulReference&) {
-        findings = hunt_with(false, part, contest, effort, outcome.points, watcher);
+        findings = hunt_with(false, part, contest, effort, outcome.census, watcher);
     }
     if (findings.best[worst].score == 0) throw VariantFailure(findings.failure.value());
     for (const Record record : {worst, largest_finite, largest_absolute}) {

@@ -21,9 +21,9 @@ public:
 
 private:
     std::size_t tiles_wanted(const Lanes& lanes, bool on_device) const;
-    std::optional<u64> provable_points(const Contest& contest) const;
+    std::optional<Census> census_of(const Contest& contest) const;
     Findings hunt_with(bool on_device, std::size_t part, const Contest& contest, const Effort& effort,
-                       std::optional<u64> points, const Watcher& watcher);
+                       const std::optional<Census>& census, const Watcher& watcher);
 
     Session& session_;
     const Space& space_;

@@ -71,17 +71,16 @@ public:
 
     Gap gap_at(const Spot& spot) const {
         const Format& format = contest_.space.domains[spot.view].format;
-        const auto element_of = [&](const Array& array) {
-            return sum_of(format,
-                          load_bits(reinterpret_cast<const char*>(&array.bytes()[spot.index * format.bytes]),
-                                    format.bytes));
+        const auto bits_in = [&](const Array& array) {
+            return load_bits(reinterpret_cast<const char*>(&array.bytes()[spot.index * format.bytes]),
+                             format.bytes);
         };
+        const u64 own = bits_in(*values_.at(spot.view));
         if (contest_.baseline != nullptr)
-            return gap_between(format, element_of(*values_.at(spot.view)),
-                               element_of(*judge(spot.view).baseline));
+            return gap_between_bits(format, own, bits_in(*judge(spot.view).baseline));
         const TrueValues& truth = *judge(spot.view).truth;
         const auto low = truth.low.as<double>();
-        return gap_between(format, element_of(*values_.at(spot.view)),
+        return gap_between(format, sum_of(format, own),
                            {truth.high.as<double>()[spot.index], low.empty() ? 0 : low[spot.index]});
     }
 

@@ -19,6 +19,20 @@ constexpr u64 short_episodes = 64;
 
 double seconds_until(Clock::time_point time) { return -seconds_since(time); }
 
+/// Eight passes put a point in each part of a vector of eight, where they cost little.
+u64 passes_for(const Census& census) {
+    constexpr u64 cheap_tries = 1 << 20;
+    if (census.isolation.is_plain || !census.isolation.doubt.empty()) return 1;
+    return std::clamp<u64>(cheap_tries / census.points, 2, 8);
+}
+
+/// It is 1 more than a multiple of 8, and its product with a place fits in 64 bits.
+u64 scattering_step(u64 points) {
+    u64 step = std::min<u64>(points, 1 << 23) * 618 / 8000 * 8 + 1;
+    while (std::gcd(step, points) != 1) step += 8;
+    return step;
+}
+
 class Hunt {
 public:
     Hunt(const Contest& contest, TryRunner& runner, const Effort& effort, const Watcher& watcher)
@@ -32,12 +46,12 @@ public:
         for (const Spot& spot : contest.lanes.shared) surrounding_domains_.push_back(spot.view);
     }
 
-    Findings run(std::optional<u64> points) {
+    Findings run(const std::optional<Census>& census) {
         try {
-            if (points && !effort_.is_random) enumerate(*points);
-            if (!findings_.is_complete) findings_.counts = {};
+            if (census && !effort_.is_random) enumerate(*census);
+            if (!findings_.is_proof()) findings_.counts = {};
             for (u64 episode = 0;
-                 !findings_.is_complete && !is_stopped_ && (episode == 0 || has_effort_left(0)); ++episode)
+                 !findings_.is_proof() && !is_stopped_ && (episode == 0 || has_effort_left(0)); ++episode)
                 play_episode(episode);
         } catch (const VariantFailure& failure) {
             findings_.failure = failure;
@@ -72,41 +86,50 @@ private:
                                               surroundings};
             }
         }
-        for (std::size_t at = 0; is_counted && at < haul.counts.size(); ++at)
+        for (std::size_t at = 0; is_counted && at < checksum_at; ++at)
             findings_.counts[at % score_bins] += haul.counts[at];
         for (std::size_t cell = 0; cell < map_cells; ++cell)
             findings_.map[cell] = std::max(findings_.map[cell], haul.map[cell]);
     }
 
     /// Each episode takes batches from all over the range, so the first tells how long all will take.
-    void enumerate(u64 points) {
-        const u64 batches = (points + arena_.lanes - 1) / arena_.lanes;
+    void enumerate(const Census& census) {
+        findings_.doubt = census.isolation.doubt;
+        const u64 points = census.points, batches = (points + arena_.lanes - 1) / arena_.lanes;
         const u64 length = std::min<u64>(
             batches, runner_.has_cheap_episodes() ? generations_on_host_to_enumerate : generations_for_f32);
-        const u64 episodes = (batches + length - 1) / length;
+        const u64 episodes = (batches + length - 1) / length, passes = passes_for(census);
         Brief brief{.mode = Mode::enumerate,
                     .generations = static_cast<u32>(length),
                     .batch_stride = episodes,
-                    .points = points};
-        const auto counted = [&] { return std::reduce(findings_.counts.begin(), findings_.counts.end()); };
+                    .points = points,
+                    .step_between_lanes = scattering_step(points),
+                    .keeps_checksum = passes > 1};
         // Loading the programs is no part of the pace.
         if (!effort_.tries && episodes > 1) runner_.play(brief, {}, {}, [](u32) { return false; });
         const Clock::time_point start = Clock::now();
         const double allowed_s = seconds_until(effort_.prove_until);
-        for (; brief.first_batch < episodes; ++brief.first_batch) {
-            const double share = static_cast<double>(brief.first_batch) / static_cast<double>(episodes);
-            if (share > 0 && effort_.tries && *effort_.tries < points) return;
+        std::vector<u32> checksums(passes);
+        for (u64 turn = 0; turn < passes * episodes; ++turn) {
+            const double share = static_cast<double>(turn) / static_cast<double>(passes * episodes);
+            if (turn > 0 && effort_.tries && *effort_.tries < points && episodes > 1) return;
             // Once it is under way, a proof is worth some overtime.
-            if (share > 0 && !effort_.tries &&
-                seconds_since(start) / (brief.first_batch == 1 ? share : 1.5) > allowed_s) {
+            if (turn > 0 && !effort_.tries && episodes > 1 &&
+                seconds_since(start) / (turn == 1 ? share : 1.5) > allowed_s) {
                 findings_.all_would_take_s = seconds_since(start) / share;
                 return;
             }
-            take(runner_.play(brief, {}, {}, [&](u32) { return tell(share); }), {}, true);
-            findings_.tries = counted();
-            findings_.is_complete = findings_.tries == points;
+            brief.pass = turn / episodes;
+            brief.first_batch = turn % episodes;
+            const Haul haul = runner_.play(brief, {}, {}, [&](u32) { return tell(share); });
+            take(haul, {}, brief.pass == 0);
+            checksums[brief.pass] += haul.counts[checksum_at];
+            findings_.tries = std::reduce(findings_.counts.begin(), findings_.counts.end());
             if (!tell(share)) return;
         }
+        findings_.has_tried_all = findings_.tries == points;
+        if (std::ranges::count(checksums, checksums.front()) != std::ssize(checksums))
+            findings_.doubt = "some of them gave other results in other elements";
     }
 
     /// The first episode has the config's own. Only those that were drawn evenly tell how common a gap is.
@@ -197,9 +220,9 @@ std::optional<u64> points_in(const Contest& contest) {
     return static_cast<u64>(points);
 }
 
-Findings hunt(const Contest& contest, TryRunner& runner, const Effort& effort, std::optional<u64> points,
-              const Watcher& watcher) {
-    return Hunt(contest, runner, effort, watcher).run(points);
+Findings hunt(const Contest& contest, TryRunner& runner, const Effort& effort,
+              const std::optional<Census>& census, const Watcher& watcher) {
+    return Hunt(contest, runner, effort, watcher).run(census);
 }
 
 }  // namespace flagsweep::search

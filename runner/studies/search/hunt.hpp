@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/status.hpp"
-#include "studies/search/tries.hpp"
+#include "studies/search/isolation.hpp"
 
 namespace flagsweep::search {
 
@@ -21,15 +21,24 @@ struct Found {
     Ordinals surroundings;
 };
 
+/// Where a lane has few enough points to try them all.
+struct Census {
+    u64 points = 0;
+    Isolation isolation;
+};
+
 struct Findings {
     std::array<Found, record_count> best;
     u64 tries = 0;
     /// Of the random tries, or of all points.
     std::array<u64, score_bins> counts{};
     std::vector<Score> map = std::vector<Score>(map_cells);
-    bool is_complete = false;                // every point was tried
+    bool has_tried_all = false;
+    std::string doubt;                       // why trying all is no proof
     std::optional<double> all_would_take_s;  // where that was possible, and did not fit
     std::optional<VariantFailure> failure;   // what ended it early
+
+    bool is_proof() const { return has_tried_all && doubt.empty(); }
 };
 
 /// Is told the share that is done. False ends the search.
@@ -38,8 +47,7 @@ using Watcher = std::function<bool(double, const Findings&)>;
 /// How many points a lane has, unless they are too many to think of trying them all.
 std::optional<u64> points_in(const Contest& contest);
 
-/// `points` is given where trying each in some lane would be a proof.
-Findings hunt(const Contest& contest, TryRunner& runner, const Effort& effort, std::optional<u64> points,
-              const Watcher& watcher);
+Findings hunt(const Contest& contest, TryRunner& runner, const Effort& effort,
+              const std::optional<Census>& census, const Watcher& watcher);
 
 }  // namespace flagsweep::search

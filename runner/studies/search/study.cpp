@@ -1,5 +1,6 @@
 #include "studies/search/study.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "cases/toml/plan/choice.hpp"
+#include "results/report/files.hpp"
 #include "results/report/terminal.hpp"
 #include "studies/search/case_search.hpp"
 
@@ -158,7 +160,8 @@ private:
                                   .same_code = fmt::to_string(fmt::join(entrant.same_code, ", ")),
                                   .backend = session_.device_info().backend,
                                   .code_id = entrant.code_id,
-                                  .baseline_code_id = baseline_code};
+                                  .baseline_code_id = baseline_code,
+                                  .config_id = config_id_of(config_.text)};
             search_program(search, space, entrant, line, results);
             searched_ += entrant.needs_search ? 1 : 0;
         }
@@ -272,8 +275,7 @@ private:
         std::string text = fmt::format("The table is {}\n", search_table_path(folder_).string());
         const SearchLine& line = results_.front().line;
         if (line.config.empty() || line.harm == "none") return text;
-        const std::string config = quoted_for_shell(
-            ((folder_.string().starts_with('-') ? "." / folder_ : folder_) / worst_config_name).string());
+        const std::string config = path_for_shell(folder_ / worst_config_name);
         text += fmt::format("To see the worst{} again: flagsweep run {}\n",
                             results_.size() > 1 ? fmt::format(" ({}: {})", line.case_name, line.variant) : "",
                             config);
@@ -356,7 +358,16 @@ bool SearchStudy::run(const std::string& backend, const std::filesystem::path& f
         session.require_room_for(open.planned());
         cases.push_back(&open);
     }
-    return search::SearchRun(config_, options_, session, folder, dialect, observer).run(cases);
+    const RunRecord about{.started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+                          .config_path = config_.path,
+                          .config_text = config_.text,
+                          .settings = config_.settings,
+                          .environment = {{"device", session.device_info().name}}};
+    const bool all_ended =
+        search::SearchRun(config_, options_, session, folder, dialect, observer).run(cases);
+    if (write_page_without_run(folder, about))
+        observer.show("The report is " + page_path(folder).string() + '\n');
+    return all_ended;
 }
 
 }  // namespace flagsweep

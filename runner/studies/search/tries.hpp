@@ -29,7 +29,7 @@ struct Contest {
 struct Haul {
     u32 generations = 0;
     std::vector<u64> winners;
-    std::vector<u32> counts = std::vector<u32>(std::size_t{histogram_copies} * score_bins);
+    std::vector<u32> counts = std::vector<u32>(checksum_at + 1);
     std::vector<Score> map = std::vector<Score>(map_cells);
 };
 

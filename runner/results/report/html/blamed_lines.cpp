@@ -87,10 +87,10 @@ std::string blame_command(const RunRecord& run, const Analysis& analysis,
     });
     if (worst == analysis.findings.end()) return "";
     const Row& row = *worst->row;
-    std::string command = fmt::format("flagsweep blame {} --kernel {} --variant {} --backend {} --out {}",
-                                      quoted_for_shell(run.config_path), quoted_for_shell(row.kernel),
-                                      quoted_for_shell(row.variant), quoted_for_shell(row.backend),
-                                      quoted_for_shell(folder.string()));
+    std::string command =
+        fmt::format("flagsweep blame {} --kernel {} --variant {} --backend {} --out {}",
+                    path_for_shell(run.config_path), quoted_for_shell(row.kernel),
+                    quoted_for_shell(row.variant), quoted_for_shell(row.backend), path_for_shell(folder));
     for (const std::string& setting : run.settings) command += " --set " + quoted_for_shell(setting);
     return command;
 }

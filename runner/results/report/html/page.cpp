@@ -6,6 +6,7 @@
 #include "results/report/html/marks.hpp"
 #include "results/report/html/page_frame.hpp"
 #include "results/report/html/page_json.hpp"
+#include "results/report/html/searched_inputs.hpp"
 #include "results/report/result_sheets.hpp"
 
 namespace flagsweep::html {
@@ -18,6 +19,8 @@ std::string render_page(const Results& results, const Analysis& analysis,
     for (Sheet& sheet : mark_sheets(analysis)) sheets.push_back(std::move(sheet));
     for (Sheet& sheet : answer_sheets(results, analysis)) sheets.push_back(std::move(sheet));
     for (Sheet& sheet : blame_sheets(results.run.value(), analysis, folder))
+        sheets.push_back(std::move(sheet));
+    for (Sheet& sheet : search_sheets(results.run.value(), analysis, folder))
         sheets.push_back(std::move(sheet));
     std::string page = page_before_sheets;
     append_json(page, sheets);

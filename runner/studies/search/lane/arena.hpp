@@ -29,6 +29,11 @@ struct Brief {
     u64 first_batch;
     u64 batch_stride;
     u64 points;
+    /// A later pass deals the points to other lanes, with other neighbours. The step shares no factor with
+    /// their count.
+    u64 pass;
+    u64 step_between_lanes;
+    bool keeps_checksum;
 };
 
 /// Starts an episode as zeros.
@@ -38,6 +43,7 @@ struct LaneState {
     u64 guide;        // what a climb has reached
     u64 here_output;  // at the ends of a bisection, as ordinals
     u64 there_output;
+    u64 checksum;  // of the points and their results, in any order
     Score best[record_count];
 };
 
@@ -52,6 +58,8 @@ enum Plane : u32 {
 
 /// Threads count in different copies of the histogram, so that they seldom wait for each other.
 constexpr u32 histogram_copies = 64;
+/// The sum of the lanes' checksums follows the last copy.
+constexpr u32 checksum_at = histogram_copies * score_bins;
 constexpr u32 map_cells = 4096;
 constexpr u32 curve_cells = 512;
 constexpr u32 map_side = 64;
@@ -112,20 +120,20 @@ HOST_OR_DEVICE Gap read_gap(const Arena& arena, u32 slot, u32 lane) {
     const Port& port = arena.ports[arena.slots[slot]];
     const Format& format = arena.domains[arena.slots[slot]].format;
     const u64 offset = arena.offset(slot, lane);
-    const Sum value = sum_of(format, load_bits(port.own + offset, format.bytes));
+    const u64 bits = load_bits(port.own + offset, format.bytes);
     if (!port.other_is_f64)
-        return gap_between(format, value, sum_of(format, load_bits(port.other + offset, format.bytes)));
+        return gap_between_bits(format, bits, load_bits(port.other + offset, format.bytes));
     const u64 wide = widened(offset, format);
-    return gap_between(format, value,
+    return gap_between(format, sum_of(format, bits),
                        {load_as<double>(port.other + wide),
                         port.other_low != nullptr ? load_as<double>(port.other_low + wide) : 0});
 }
 
-HOST_OR_DEVICE void count_one(u32* count) {
+HOST_OR_DEVICE void add_to(u32* count, u32 more) {
 #ifdef __CUDACC__
-    atomicAdd(count, 1U);
+    atomicAdd(count, more);
 #else
-    __atomic_fetch_add(count, 1U, __ATOMIC_RELAXED);
+    __atomic_fetch_add(count, more, __ATOMIC_RELAXED);
 #endif
 }
 

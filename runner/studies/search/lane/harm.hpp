@@ -28,7 +28,8 @@ struct Gap {
     Harm harm;
     double absolute;
     double ulps;
-    double size;  // of what it should be
+    double size;      // of what it should be
+    bool flips_zero;  // they are 0 and -0
 };
 
 HOST_OR_DEVICE Gap gap_between(const Format& format, Sum value, Sum wanted) {
@@ -52,6 +53,15 @@ HOST_OR_DEVICE Gap gap_between(const Format& format, Sum value, Sum wanted) {
     return {is_flushed ? Harm::zero : Harm::rounding, absolute, ulps, size};
 }
 
+/// Between two programs, where the sign of a zero counts as `diff_count` counts it.
+HOST_OR_DEVICE Gap gap_between_bits(const Format& format, u64 bits, u64 wanted) {
+    if (bits == wanted)
+        return {Harm::rounding, 0, 0, is_finite(format.value_of(bits)) ? fabs(format.value_of(bits)) : 0};
+    Gap gap = gap_between(format, sum_of(format, bits), sum_of(format, wanted));
+    gap.flips_zero = format.is_float() && (bits | wanted) == format.sign();
+    return gap;
+}
+
 /// A harm and a size in one integer that orders them. No score is 0, which stands for "not tried".
 using Score = u64;
 
@@ -60,6 +70,9 @@ HOST_OR_DEVICE Score score_of(Harm harm, double size) {
 }
 HOST_OR_DEVICE Harm harm_in(Score score) { return static_cast<Harm>((score - 1) >> 62); }
 HOST_OR_DEVICE double size_in(Score score) { return bits_as<double>((score - 1) << 2 >> 1); }
+
+/// The least score above that of no gap.
+constexpr Score flipped_zero = 2;
 
 /// What a search keeps the best try for.
 enum Record : u32 { worst, largest_finite, largest_absolute, record_count };
@@ -73,6 +86,7 @@ public:
         // Who asks for the absolute change does not mean a subnormal that was lost.
         const Harm harm = gap.harm == Harm::zero && measure_ == Measure::absolute ? Harm::rounding : gap.harm;
         absolute_ = greater(absolute_, gap.absolute);
+        if (gap.flips_zero) worst_ = greater(worst_, flipped_zero);
         if (measure_ == Measure::mean_ulps || measure_ == Measure::relative_l2) {
             harm_ = greater(harm_, harm);
             above_ = measure_ == Measure::mean_ulps ? above_ + gap.ulps : hypot(above_, gap.absolute);

@@ -51,16 +51,22 @@ HOST_OR_DEVICE const u64* elite_of(const Arena& arena, u32 lane) {
            Dice(arena.brief->seed + 1, lane).below(arena.brief->elites) * (arena.inputs + 1ULL);
 }
 
-HOST_OR_DEVICE u64 enumerated_point(const Arena& arena, u32 lane) {
+HOST_OR_DEVICE u64 enumerated_place(const Arena& arena, u32 lane) {
     const Brief& brief = *arena.brief;
     return (brief.first_batch + arena.states[lane].generation * brief.batch_stride) * arena.lanes + lane;
+}
+
+HOST_OR_DEVICE u64 enumerated_point(const Arena& arena, u32 lane) {
+    const Brief& brief = *arena.brief;
+    const u64 place = lesser(enumerated_place(arena, lane), brief.points - 1);
+    return brief.pass == 0 ? place : (place * brief.step_between_lanes + brief.pass) % brief.points;
 }
 
 HOST_OR_DEVICE void choose_try(const Arena& arena, u32 lane, const Point& next) {
     const Approach approach = approach_of(arena, lane / arena.lanes_in_stripe);
     LaneState& state = arena.states[lane];
     if (approach.tactic == Tactic::enumerate) {
-        u64 rest = lesser(enumerated_point(arena, lane), arena.brief->points - 1);
+        u64 rest = enumerated_point(arena, lane);
         for (u32 index = 0; index + 1 < next.size; ++index) {
             const Domain& domain = next.domain(index);
             next[index] = domain.low + rest % (domain.high - domain.low + 1);
@@ -142,12 +148,25 @@ HOST_OR_DEVICE void mark_on_map(const Arena& arena, const Point& point, Score sc
     raise_to(arena.map + cell, score);
 }
 
+/// True values count only by their score's bin, since their last digits are not certain.
+HOST_OR_DEVICE u64 checksum_of(const Arena& arena, u32 lane, Score score) {
+    u64 sum = Dice(enumerated_point(arena, lane), bin_of(score)).word();
+    for (u32 slot = arena.inputs; slot < arena.inputs + arena.outputs; ++slot) {
+        const Port& port = arena.ports[arena.slots[slot]];
+        const u32 bytes = arena.domains[arena.slots[slot]].format.bytes;
+        const u64 offset = arena.offset(slot, lane);
+        sum = Dice(sum, load_bits(port.own + offset, bytes)).word();
+        if (!port.other_is_f64) sum = Dice(sum, load_bits(port.other + offset, bytes)).word();
+    }
+    return sum;
+}
+
 /// After the launches.
 HOST_OR_DEVICE void judge(const Arena& arena, u32 lane) {
     LaneState& state = arena.states[lane];
     const u32 stripe = lane / arena.lanes_in_stripe;
     const Approach approach = approach_of(arena, stripe);
-    if (approach.tactic != Tactic::enumerate || enumerated_point(arena, lane) < arena.brief->points) {
+    if (approach.tactic != Tactic::enumerate || enumerated_place(arena, lane) < arena.brief->points) {
         Tally tally(arena.measure);
         for (u32 slot = arena.inputs, end = slot + arena.outputs; slot < end; ++slot) {
             tally.add(read_gap(arena, slot, lane));
@@ -160,8 +179,9 @@ HOST_OR_DEVICE void judge(const Arena& arena, u32 lane) {
             arena.point(first_best + record, lane).copy(tried);
         }
         if (tried.size == 1 || tried.size == 2) mark_on_map(arena, tried, tally.score(worst));
+        if (arena.brief->keeps_checksum) state.checksum += checksum_of(arena, lane, tally.score(worst));
         if (approach.tactic == Tactic::enumerate || approach.tactic == Tactic::sample)
-            count_one(arena.counts + stripe % histogram_copies * score_bins + bin_of(tally.score(worst)));
+            add_to(arena.counts + stripe % histogram_copies * score_bins + bin_of(tally.score(worst)), 1);
         else
             follow_tactic(arena, lane, approach, tally);
     }
@@ -173,11 +193,14 @@ HOST_OR_DEVICE void hand_in(const Arena& arena, u32 stripe, u32 record) {
     const u32 first = stripe * arena.lanes_in_stripe;
     u32 winner = first;
     Score best = 0;
+    u64 checksum = 0;
     for (u32 lane = first; lane < lesser(first + arena.lanes_in_stripe, arena.lanes); ++lane) {
+        checksum += arena.states[lane].checksum;
         if (arena.states[lane].best[record] <= best) continue;
         best = arena.states[lane].best[record];
         winner = lane;
     }
+    if (record == worst) add_to(arena.counts + checksum_at, static_cast<u32>(checksum));
     u64* handed = arena.winners + arena.winner_at(stripe, record);
     handed[0] = best;
     handed[1] = winner;

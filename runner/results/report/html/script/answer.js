@@ -3,15 +3,16 @@
 function answerSection() {
   const run = sheets.run.record(0);
   const notices = sheets.notices.records();
+  const hasOnlySearches = results.rows === 0 && sheets.search.rows > 0;
   return el(
     "section",
     { id: "answer" },
     el("p.run", el("strong", run.name), el("span", run.setting)),
     el("h1", run.headline),
-    statusCounts(),
+    !hasOnlySearches && statusCounts(),
     notices.length > 0 && el("div.notice", notices.map(({ title, text }) => el("p", el("strong", title), " ", text))),
     statementsCard(),
-    el("div.columns.wide-first", findingsCard(), limitsCard()),
+    !hasOnlySearches && el("div.columns.wide-first", findingsCard(), limitsCard()),
   );
 }
 
@@ -29,7 +30,7 @@ function statusCounts() {
 }
 
 function statementsCard() {
-  const tones = { bug: "bad", doubt: "bad", fails: "bad", "same as yours": "good", "within tolerance": "good", "same bits": "good" };
+  const tones = { bug: "bad", doubt: "bad", fails: "bad", "hurt elsewhere": "bad", "same as yours": "good", "within tolerance": "good", "same bits": "good" };
   const kernels = new Map();
   for (const statement of sheets.statements.records()) {
     if (!kernels.has(statement.kernel)) kernels.set(statement.kernel, []);
@@ -40,7 +41,9 @@ function statementsCard() {
   const list = paged(el("ul", { id: "statements" }), [...kernels], 6, "kernel", block);
   const command = sheets.run.at(0, "compile_with");
   const purpose = command && el("p.purpose", `To build the variant ${sheets.run.at(0, "variant_to_set")}:`);
-  return kernels.size > 0 && card("May I ship it?", null, list, purpose, command && copyable(command));
+  const search = sheets.search_state.at(0, "command");
+  const toSearch = search && [el("p.purpose", "To look for worse inputs:"), copyable(search)];
+  return kernels.size > 0 && card("May I ship it?", null, list, purpose, command && copyable(command), toSearch);
 }
 
 function speedPill({ speed, speedup }) {

@@ -44,6 +44,17 @@ function scroller(label, ...children) {
   return el("div.scroller", { tabindex: 0, role: "region", "aria-label": label }, children);
 }
 
+/** Fills `container` with `draw(width)` whenever its width changes. */
+function fittedToWidth(container, draw) {
+  let width = 0;
+  new ResizeObserver(() => {
+    if (container.clientWidth === 0 || container.clientWidth === width) return;
+    width = container.clientWidth;
+    requestAnimationFrame(() => fill(container, draw(width)));
+  }).observe(container);
+  return container;
+}
+
 /** For options and commands, where a line that breaks at a hyphen would mislead. */
 function wholeWords(text) {
   return text.split(/( )/).map((piece) => (piece === " " ? piece : el("span.word", piece)));

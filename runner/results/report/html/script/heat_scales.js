@@ -31,20 +31,27 @@ function errorRatioScale() {
   };
 }
 
-/** Whole powers of ten over the run's range, so that a colour means the same on every page of the map. */
-function metricScale(metric) {
-  const column = results.column(metric);
-  const [least, most] = extent(column.values.filter((value) => value > 0 && Number.isFinite(value)), [1, 1]);
+/** Zero, and whole powers of ten over the finite values. The last shade is left for what is worse. */
+function decadeSteps(values) {
+  const [least, most] = extent(values.filter((value) => value > 0 && Number.isFinite(value)), [1, 1]);
   const [first, last] = [least, most].map((value) => Math.ceil(Math.log10(value)));
   const stride = Math.ceil((last - first + 1) / (worseShades.length - 1));
   const powers = range(Math.ceil((last - first + 1) / stride)).map((step) => first + (step + 1) * stride - 1);
-  const steps = [
+  return [
     { shade: "same", upTo: 0, meaning: "0" },
     ...powers.map((power, step) => ({
       shade: worseShades[step],
       upTo: step === powers.length - 1 ? most : powerOfTen(power),
       meaning: `≤ ${formatTick(powerOfTen(power))}`,
     })),
+  ];
+}
+
+/** Over the run's range, so that a colour means the same on every page of the map. */
+function metricScale(metric) {
+  const column = results.column(metric);
+  const steps = [
+    ...decadeSteps(column.values),
     { shade: worseShades.at(-1), upTo: Infinity, meaning: "∞: NaN or infinity disagree", isRare: true },
   ];
   const text = (row) => formatNumber(shownError(row, metric));

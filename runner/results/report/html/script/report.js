@@ -19,7 +19,12 @@ function showReport() {
   offerThemes();
   document.title = `${sheets.run.at(0, "name")} · flagsweep`;
   const ofRows = { "Heat maps": mapsSection, "In detail": outputSection, Causes: causesSection, Table: tableSection };
-  const makers = { Answer: answerSection, ...(results.rows > 0 ? ofRows : {}), Environment: environmentSection };
+  const makers = {
+    Answer: answerSection,
+    ...(sheets.search.rows > 0 ? { "Worst inputs": searchSection } : {}),
+    ...(results.rows > 0 ? ofRows : {}),
+    Environment: environmentSection,
+  };
   const sections = Object.entries(makers).map(([name, make]) => ({ name, node: make() }));
   fill(document.querySelector("main"), sections.map(({ node }) => node));
   fill(document.getElementById("links"), sections.map(({ name, node }) => el("a", { href: `#${node.id}` }, name)));

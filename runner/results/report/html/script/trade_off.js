@@ -129,31 +129,24 @@ function tradeOffCard(output) {
   const rows = output.rows.filter(hasPlace);
   if (rows.length === 0) return card(title, null, absence("None of this output's results was timed."));
 
-  const chart = el("div", { id: "trade-off" });
   // A CPU is often so much slower that it would squeeze every variant into one spot.
   const onDevice = rows.filter((row) => results.at(row, "backend") !== "host");
   let shown = onDevice.length > 0 ? onDevice : rows;
-  let width = 0;
-  const draw = () => {
+  const draw = (width) => {
     const all = tradeOffPoints(shown, metric);
     const points = all.slice(0, mostPoints);
-    fill(
-      chart,
+    return [
       tradeOffPlot(points, metric, width),
       tradeOffLegend(points),
       all.length > mostPoints &&
         el("p.caption", `Only ${formatNumber(mostPoints)} of ${countOf(all.length, "point")} are drawn.`),
       bestTradeOffs(all),
-    );
+    ];
   };
-  new ResizeObserver(() => {
-    if (chart.clientWidth === 0 || chart.clientWidth === width) return;
-    width = chart.clientWidth;
-    requestAnimationFrame(draw);
-  }).observe(chart);
+  const chart = fittedToWidth(el("div", { id: "trade-off" }), draw);
   const showHost = (isOn) => {
     shown = isOn ? rows : onDevice;
-    draw();
+    fill(chart, draw(chart.clientWidth));
   };
   return card(
     title,
