@@ -8,6 +8,7 @@
 
 #include "backend/emulator/emulator.hpp"
 #include "base/parallel.hpp"
+#include "model/small_floats.hpp"
 #include "toolchain/compiler.hpp"
 
 namespace flagsweep {
@@ -18,6 +19,8 @@ constexpr int repeats = 5;
 
 constexpr const char* source = R"(
 #include <cuda_fp16.h>
+#include <mma.h>
+using namespace nvcuda::wmma;
 #define KERNEL(name) extern "C" __global__ void name(int n, const float* A, const float* B, float* C)
 #define INDEX (blockIdx.x * blockDim.x + threadIdx.x)
 
@@ -33,6 +36,18 @@ KERNEL(tiled_gemm) {
         __syncthreads();
     }
     C[row * n + col] = sum;
+}
+KERNEL(wmma_gemm) {
+    fragment<matrix_a, 16, 16, 16, __half, row_major> a;
+    fragment<matrix_b, 16, 16, 16, __half, row_major> b;
+    fragment<accumulator, 16, 16, 16, float> sum;
+    fill_fragment(sum, 0);
+    for (int k = 0; k < n; k += 16) {
+        load_matrix_sync(a, (const __half*)A + blockIdx.y * 16 * n + k, n);
+        load_matrix_sync(b, (const __half*)B + k * n + blockIdx.x * 16, n);
+        mma_sync(sum, a, b, sum);
+    }
+    store_matrix_sync(C + (blockIdx.y * n + blockIdx.x) * 16, sum, n, mem_row_major);
 }
 KERNEL(axpy) { C[INDEX] = 2 * A[INDEX] + B[INDEX]; }
 KERNEL(math_library) { C[INDEX] = expf(A[INDEX]) * sinf(B[INDEX]) + (float)log((double)A[INDEX]); }
@@ -58,10 +73,12 @@ struct Subject {
     int n;
     Dim3 grid;
     Dim3 block;
+    bool reads_halves = false;
 };
 
 constexpr Subject subjects[] = {
     {"tiled_gemm", 512, {32, 32}, {16, 16}},
+    {"wmma_gemm", 512, {32, 32}, {32}, true},
     {"axpy", 0, {elements / 256}, {256}},
     {"math_library", 0, {elements / 256}, {256}},
     {"half_polynomial", 0, {elements / 256}, {256}},
@@ -88,37 +105,46 @@ double wall_seconds() {
     return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-/// In millions of thread-instructions a second.
-double median_rate(Backend& backend, ProgramId program, double (*now)()) {
-    std::vector<double> rates;
+struct Speed {
+    double seconds;
+    double rate;  // in millions of thread-instructions a second
+};
+
+Speed median_speed(Backend& backend, ProgramId program, double (*now)()) {
+    std::vector<double> times;
+    double instructions = 0;
     for (int repeat = 0; repeat < repeats; ++repeat) {
         const double start = now();
-        const auto instructions = static_cast<double>(backend.run(program, {}).instructions.value_or(0));
-        rates.push_back(instructions / (now() - start) / 1e6);
+        instructions = static_cast<double>(backend.run(program, {}).instructions.value_or(0));
+        times.push_back(now() - start);
     }
-    std::sort(rates.begin(), rates.end());
-    return rates[repeats / 2];
+    std::sort(times.begin(), times.end());
+    return {times[repeats / 2], instructions / times[repeats / 2] / 1e6};
 }
 
 void run_benchmark(std::string_view only) {
     const Program program{{compile({.source = snapshot_text("benchmark.cu", source), .line_info = true})}};
     std::vector<float> input(elements);
-    for (std::size_t index = 0; index < elements; ++index)
+    std::vector<std::uint16_t> halves(2 * input.size());
+    for (std::size_t index = 0; index < elements; ++index) {
         input[index] = static_cast<float>(index % 997 + 1) / 998;
+        halves[index] = round_to_f16(input[index] - 0.5);
+    }
 
     fmt::print("Million thread-instructions a second, median of {} runs\n", repeats);
-    fmt::print("{:<20}{:>20}{:>16}\n", "kernel", "1 core (CPU time)",
+    fmt::print("{:<20}{:>20}{:>10}{:>16}\n", "kernel", "1 core (CPU time)", "seconds",
                fmt::format("{} cores", thread_count()));
     const auto backend = make_emulator();
     for (const Subject& subject : subjects) {
         if (!only.empty() && only != subject.entry) continue;
-        backend->load_workload(workload_of(subject, std::as_bytes(std::span(input))));
+        backend->load_workload(workload_of(subject, subject.reads_halves ? std::as_bytes(std::span(halves))
+                                                                         : std::as_bytes(std::span(input))));
         const ProgramId id = backend->load_program(program);
         limit_threads(1);
-        const double one_core = median_rate(*backend, id, processor_seconds);
+        const Speed one_core = median_speed(*backend, id, processor_seconds);
         limit_threads(0);
-        fmt::print("{:<20}{:>20.0f}{:>16.0f}\n", subject.entry, one_core,
-                   median_rate(*backend, id, wall_seconds));
+        fmt::print("{:<20}{:>20.0f}{:>10.3f}{:>16.0f}\n", subject.entry, one_core.rate, one_core.seconds,
+                   median_speed(*backend, id, wall_seconds).rate);
     }
 }
 

@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t input_words = std::size_t{32} * 24;
 constexpr std::size_t output_words = std::size_t{32} * 16;
 
+/// The number after a sparse form is its selector.
 constexpr std::string_view matrix_forms[] = {
     "mma.sync.aligned.m8n8k4.(row|col).(row|col).(f16.f16.f16.f16|f32.f16.f16.f16|f32.f16.f16.f32)",
     "mma.sync.aligned.m16n8k(8|16).row.col.(f16.f16.f16.f16|f32.f16.f16.f32|f32.bf16.bf16.f32)",
@@ -22,10 +23,21 @@ constexpr std::string_view matrix_forms[] = {
     "mma.sync.aligned.m16n8k(16|32).row.col.f16.(e4m3|e5m2).(e4m3|e5m2).f16",
     "mma.sync.aligned.(m8n8k4|m16n8k4|m16n8k8|m16n8k16).row.col(|.rz|.rm|.rp).f64.f64.f64.f64",
     "mma.sync.aligned.(m8n8k16|m16n8k16|m16n8k32).row.col(|.satfinite).s32.(s8|u8).(s8|u8).s32",
-    "mma.sync.aligned.(m8n8k32|m16n8k32|m16n8k64).row.col(|.satfinite).s32.(s4.u4|u4.s4).s32",
+    "mma.sync.aligned.(m8n8k32|m16n8k32|m16n8k64).row.col(|.satfinite).s32.(s4|u4).(s4|u4).s32",
     "mma.sync.aligned.(m8n8k128|m16n8k128|m16n8k256).row.col.s32.b1.b1.s32.(xor|and).popc",
-    "wmma.mma.sync.aligned.(row.col|col.row).(m16n16k16|m32n8k16|m8n32k16).(f16|f32).(f16|f32)",
-    "wmma.mma.sync.aligned.(row.row|col.col).(m16n16k16|m32n8k16|m8n32k16).(f32.bf16.bf16.f32|s32.s8.s8.s32|"
+    "mma.sp.sync.aligned.m16n8k16.row.col.(f16.f16.f16.f16 0|f32.f16.f16.f32 1|f32.bf16.bf16.f32 "
+    "2|f32.f16.f16.f32 3)",
+    "mma.sp(|::ordered_metadata).sync.aligned.m16n8k32.row.col.(f16.f16.f16.f16|f32.f16.f16.f32|f32.bf16."
+    "bf16.f32) (0|1)",
+    "mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 (0|1|2|3)",
+    "mma.sp.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32 (0|1)",
+    "mma.sp.sync.aligned.m16n8k64.row.col.f32.(e4m3|e5m2).(e4m3|e5m2).f32 0",
+    "mma.sp.sync.aligned.m16n8k32.row.col(|.satfinite).s32.(s8.u8.s32 0|u8.s8.s32 1)",
+    "mma.sp.sync.aligned.m16n8k64.row.col(|.satfinite).s32.(s8.s8.s32 0|u8.u8.s32 0|s4.u4.s32 0|u4.s4.s32 1)",
+    "mma.sp.sync.aligned.m16n8k128.row.col(|.satfinite).s32.(s4.s4|u4.u4).s32 0",
+    "wmma.mma.sync.aligned.(row|col).(row|col).(m16n16k16|m32n8k16|m8n32k16).(f16|f32).(f16|f32)",
+    "wmma.mma.sync.aligned.(row|col).(row|col).(m16n16k16|m32n8k16|m8n32k16).(f32.bf16.bf16.f32|s32.s8.s8."
+    "s32|"
     "s32.u8.u8.s32.satfinite)",
     "wmma.mma.sync.aligned.(row|col).(row|col).(m16n16k8.f32.tf32.tf32.f32|m8n8k4.rz.f64.f64.f64.f64)",
     "wmma.mma.sync.aligned.row.col.m8n8k32.s32.(s4.s4.s32|u4.u4.s32.satfinite)",
@@ -44,7 +56,7 @@ constexpr std::string_view matrix_forms[] = {
 class Trial {
 public:
     explicit Trial(const std::string& name) {
-        const std::vector<std::string> words = split_at(name, ".");
+        const std::vector<std::string> words = split_at(name.substr(0, name.find(' ')), ".");
         const ptx::Instruction instruction{.opcode = words[0], .modifiers = {words.begin() + 1, words.end()}};
         if (instruction.has("f64")) type_ = "f64";
         if (words[0] == "mma" || instruction.has("mma"))
@@ -79,9 +91,14 @@ private:
 
     void multiply(const std::string& name, const ptx::Instruction& instruction) {
         const MatrixProduct& product = product_.emplace(matrix_product_of(instruction).value());
-        const std::vector<std::string> sources{load(product.a.registers()), load(product.b.registers()),
-                                               load(product.c.registers())};
-        text_ += fmt::format("{} {}, {}; ", name, fresh(product.d.registers()), fmt::join(sources, ", "));
+        std::vector<std::string> sources{load(product.a.registers()), load(product.b.registers()),
+                                         load(product.c.registers())};
+        const std::vector<std::string> words = split_at(name, " ");
+        if (product.is_sparse) {
+            load(1);
+            sources.push_back(fmt::format("r{}, {}", registers_ - 1, words.at(1)));
+        }
+        text_ += fmt::format("{} {}, {}; ", words[0], fresh(product.d.registers()), fmt::join(sources, ", "));
         store(product.d.registers());
     }
 

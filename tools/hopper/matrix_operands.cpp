@@ -96,6 +96,16 @@ Bits draw_integer(Draws& draws, MatrixElement element, const Style& style) {
     return (draws.among({0, 1, 1}) * (Bits{1} << 31) + draws.between(-reach, reach)) & 0xffffffff;
 }
 
+/// The codes that PTX allows for `ordered_metadata`.
+Bits draw_metadata(Draws& draws, MatrixElement element) {
+    Bits word = 0;
+    for (int shift = 0; shift < 32; shift += 4)
+        word |= static_cast<Bits>(element == MatrixElement::tf32 ? draws.among({4, 14})
+                                                                 : draws.among({4, 8, 9, 12, 13, 14}))
+                << shift;
+    return word;
+}
+
 }  // namespace
 
 std::uint64_t scrambled(std::uint64_t seed) { return digest_of(std::as_bytes(std::span(&seed, 1))).low; }
@@ -138,6 +148,10 @@ void draw_matrix_operands(const MatrixProduct& product, std::uint64_t seed,
                 *word |= draw_cell(element, style) << item * 8 * cell_bytes(element);
         }
     }
+    if (!product.is_sparse) return;
+    const bool is_arbitrary = draws.one_in(4);
+    std::generate_n(word, 32,
+                    [&] { return is_arbitrary ? draws.bits() : draw_metadata(draws, product.a.element); });
 }
 
 }  // namespace flagsweep::hopper

@@ -8,7 +8,7 @@ namespace {
 
 bool is_fp8_product(const ptx::Instruction& instruction) {
     return instruction.opcode == "mma" && (instruction.has("e4m3") || instruction.has("e5m2")) &&
-           instruction.operands.size() == 4 &&
+           instruction.operands.size() >= 4 &&
            instruction.operands[0].elements.size() == instruction.operands[3].elements.size();
 }
 

@@ -174,6 +174,7 @@ std::optional<MatrixProduct> matrix_product_of(const ptx::Instruction& instructi
     if (elements.size() == 2) elements.insert(elements.begin() + 1, 2, MatrixElement::f16);
     if (elements.size() != 4 || column_major.size() != 2) return std::nullopt;
     MatrixProduct product{.is_wmma = instruction.opcode == "wmma",
+                          .is_sparse = instruction.has("sp") || instruction.has("sp::ordered_metadata"),
                           .saturates = instruction.has("satfinite"),
                           .counts_differences = instruction.has("xor"),
                           .rounding = rounding_of(instruction)};
@@ -185,16 +186,45 @@ std::optional<MatrixProduct> matrix_product_of(const ptx::Instruction& instructi
         product.d = quad_accumulator(elements[0]);
     } else {
         const auto make_factor = product.is_wmma ? wmma_factor : factor;
-        product.a = make_factor(elements[1], shape, true);
+        product.a = make_factor(elements[1], {shape.m, shape.n, shape.k / (product.is_sparse ? 2 : 1)}, true);
         product.b = transpose(make_factor(elements[2], shape, false));
         product.c = accumulator(elements[3], shape);
         product.d = accumulator(elements[0], shape);
     }
     for (const Fragment* fragment : {&product.a, &product.b, &product.c, &product.d})
         if (fragment->cells.empty()) return std::nullopt;
-    if (product.a.columns != product.b.rows || (product.saturates && is_float(elements[0])))
+    if (product.a.columns * (product.is_sparse ? 2 : 1) != product.b.rows ||
+        (product.saturates && is_float(elements[0])))
         return std::nullopt;
     return product;
+}
+
+Partners dense_partners(const MatrixProduct& product) {
+    Partners partners{};
+    for (unsigned cell = 0; cell < product.a.size(); ++cell)
+        partners[cell] = static_cast<std::uint8_t>(cell % product.a.columns);
+    return partners;
+}
+
+Partners sparse_partners(const MatrixProduct& product, std::span<const std::uint32_t, 32> metadata,
+                         unsigned selector) {
+    // Four bits place two cells among four. A tf32 counts as two cells of 16 bits.
+    const unsigned bytes = cell_bytes(product.a.element);
+    const unsigned cells_per_code = bytes == 4 ? 1 : 2;
+    const unsigned lanes_per_row = product.a.columns / cells_per_code / 4;
+    Partners partners{};
+    for (unsigned cell = 0; cell < product.a.size(); ++cell) {
+        const unsigned row = cell / product.a.columns;
+        const unsigned column = cell % product.a.columns;
+        const unsigned code = column / cells_per_code;
+        // Rows 8 apart share a word, or for bytes they take turns by words.
+        const unsigned position =
+            bytes == 1 ? code / 8 * 16 + row / 8 * 8 + code % 8 : code / 4 * 8 + row / 8 * 4 + code % 4;
+        const unsigned lane = row % 8 * 4 + (selector * lanes_per_row + position / 8) % 4;
+        const unsigned place = metadata[lane] >> (position % 8 * 4 + column % cells_per_code * 2) & 3U;
+        partners[cell] = static_cast<std::uint8_t>((code * 4 + place) * cells_per_code / 2);
+    }
+    return partners;
 }
 
 std::optional<MatrixTransfer> matrix_transfer_of(const ptx::Instruction& instruction) {

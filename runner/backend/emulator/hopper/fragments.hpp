@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "ptx/module.hpp"
@@ -36,6 +38,9 @@ struct Fragment {
     unsigned registers() const { return items() / items_per_register(); }
 };
 
+/// For each cell of a, the row of b that it multiplies.
+using Partners = std::array<std::uint8_t, most_cells>;
+
 /// d = a * b + c
 struct MatrixProduct {
     enum class Rounding : std::uint8_t { nearest, inward, down, up };
@@ -44,6 +49,8 @@ struct MatrixProduct {
     /// Independent products, with a, c and d one above the other and b side by side.
     unsigned count = 1;
     bool is_wmma = false;
+    /// Then a holds only half of its columns, and a further operand says which.
+    bool is_sparse = false;
     bool saturates = false;
     bool counts_differences = false;        // of bits, in place of the ones that both have
     Rounding rounding = Rounding::nearest;  // of f64
@@ -65,6 +72,13 @@ struct MatrixTransfer {
 
 /// Of `mma` or `wmma.mma`. Like the next, it gives nothing for a form that does not exist.
 std::optional<MatrixProduct> matrix_product_of(const ptx::Instruction& instruction);
+
+/// Each cell's partner is its own column.
+Partners dense_partners(const MatrixProduct& product);
+
+/// From each lane's metadata. `selector` chooses among every four lanes, which wraps if it is too large.
+Partners sparse_partners(const MatrixProduct& product, std::span<const std::uint32_t, 32> metadata,
+                         unsigned selector);
 
 /// Of `wmma.load` or `wmma.store`.
 std::optional<MatrixTransfer> matrix_transfer_of(const ptx::Instruction& instruction);

@@ -8,6 +8,9 @@
 /// The steps of apply_ptxas, in their order. docs/emulator.md states the rules that they follow.
 namespace flagsweep::hopper {
 
+/// A cache policy, which is an access's last operand, changes no result.
+void drop_cache_hints(ptx::Function& function);
+
 /// An `mma` of fp8 starts from zero, and an ordinary add then brings in the accumulator.
 void split_fp8_products(ptx::Function& function);
 

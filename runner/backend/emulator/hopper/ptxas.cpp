@@ -5,6 +5,7 @@
 namespace flagsweep::hopper {
 
 std::vector<Uncertainty> apply_ptxas(ptx::Function& function, PtxasMode mode) {
+    drop_cache_hints(function);
     split_fp8_products(function);
     if (!mode.optimises) return {};
     if (!mode.fuses) forbid_fusion(function);

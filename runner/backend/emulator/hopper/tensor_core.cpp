@@ -1,6 +1,8 @@
 #include "backend/emulator/hopper/tensor_core.hpp"
 
+#include <algorithm>
 #include <cfenv>
+#include <cstring>
 
 #include "backend/emulator/instructions/small_float.hpp"
 
@@ -50,7 +52,7 @@ void with_widening(MatrixElement element, Use use) {
     switch (element) {
         case MatrixElement::f16: return use([](u64 bits) { return Half::widen(static_cast<u32>(bits)); });
         case MatrixElement::bf16: return use([](u64 bits) { return as_float(bits << 16); });
-        case MatrixElement::tf32: return use([](u64 bits) { return as_float(bits & 0xffffe000); });
+        case MatrixElement::tf32: return use([](u64 bits) { return cut_to_tf32(as_float(bits)); });
         case MatrixElement::e4m3:
             return use([](u64 bits) { return emulator::E4M3::widen(static_cast<u32>(bits)); });
         case MatrixElement::e5m2:
@@ -106,6 +108,7 @@ float cut_to_float(double sum) {
 
 struct Factors {
     Unpacked<most_cells> a, b;
+    const Partners* partners;
     unsigned depth, width;
 };
 
@@ -113,9 +116,12 @@ struct Factors {
 template <bool in_half>
 void add_products(const Factors& factors, unsigned row, unsigned column, std::span<const unsigned> steps,
                   float* sums) {
+    const auto in_b = [&](unsigned k) {
+        return (*factors.partners)[row * factors.depth + k] * factors.width + column;
+    };
     const auto exponents_at = [&](unsigned k, Integers& into) {
         into = factors.a.exponents[row * factors.depth + k] +
-               *reinterpret_cast<const Integers*>(&factors.b.exponents[k * factors.width + column]);
+               *reinterpret_cast<const Integers*>(&factors.b.exponents[in_b(k)]);
     };
     Unpacked<group> start;
     for (unsigned lane = 0; lane < group; ++lane) start.set(lane, sums[lane], in_half ? -14 : -126);
@@ -144,7 +150,7 @@ void add_products(const Factors& factors, unsigned row, unsigned column, std::sp
     for (const unsigned k : steps) {
         exponents_at(k, exponents);
         add(factors.a.significands[row * factors.depth + k] *
-            *reinterpret_cast<const Floats*>(&factors.b.significands[k * factors.width + column]));
+            *reinterpret_cast<const Floats*>(&factors.b.significands[in_b(k)]));
     }
 
     for (unsigned lane = 0; lane < group; ++lane) {
@@ -157,8 +163,9 @@ void add_products(const Factors& factors, unsigned row, unsigned column, std::sp
 }
 
 FLAGSWEEP_LANE_LOOP void multiply_in_tensor_core(const MatrixProduct& product, const Cells& a, const Cells& b,
-                                                 Cells& cells) {
+                                                 const Partners& partners, Cells& cells) {
     Factors factors;
+    factors.partners = &partners;
     factors.depth = product.a.columns;
     factors.width = product.b.columns;
     unpack(product.a, a, factors.a);
@@ -196,9 +203,10 @@ struct Dot {
     const MatrixProduct& product;
     const u64* row;
     const u64* column;
+    const std::uint8_t* partners;
 
     u64 left(unsigned k) const { return row[k]; }
-    u64 right(unsigned k) const { return column[std::size_t{k} * product.b.columns]; }
+    u64 right(unsigned k) const { return column[std::size_t{partners[k]} * product.b.columns]; }
 };
 
 /// Hopper has no `m8n8k4` for f16, so ptxas calls a routine in f32, where these products are exact.
@@ -247,31 +255,37 @@ u64 add_integer_products(const Dot& dot, u64 start) {
     return static_cast<u32>(product.saturates ? std::clamp<s64>(sum, INT32_MIN, INT32_MAX) : sum);
 }
 
-void multiply_by_elements(const MatrixProduct& product, const Cells& a, const Cells& b, Cells& sums,
-                          u64 (*add)(const Dot&, u64)) {
+void multiply_by_elements(const MatrixProduct& product, const Cells& a, const Cells& b,
+                          const Partners& partners, Cells& sums, u64 (*add)(const Dot&, u64)) {
     for (unsigned row = 0; row < product.d.rows; ++row) {
         for (unsigned column = 0; column < product.d.columns; ++column) {
             u64& sum = sums[row * product.d.columns + column];
-            sum =
-                add({product, &a[std::size_t{row} * product.a.columns], &b[product.column_of_b(row, column)]},
-                    sum);
+            const std::size_t first = std::size_t{row} * product.a.columns;
+            sum = add({product, &a[first], &b[product.column_of_b(row, column)], &partners[first]}, sum);
         }
     }
 }
 
 }  // namespace
 
-double value_of(MatrixElement element, std::uint64_t bits) {
-    return element == MatrixElement::f64 ? std::bit_cast<double>(bits) : float_of(element, bits);
+FLAGSWEEP_LANE_LOOP void values_of(MatrixElement element, std::span<const std::uint64_t> bits,
+                                   double* values) {
+    if (element == MatrixElement::f64)
+        std::memcpy(values, bits.data(), bits.size_bytes());
+    else
+        with_widening(element, [&](auto widen) { std::ranges::transform(bits, values, widen); });
 }
 
-void multiply_add(const MatrixProduct& product, const Cells& a, const Cells& b, Cells& sums) {
-    if (!is_float(product.a.element)) return multiply_by_elements(product, a, b, sums, add_integer_products);
-    if (product.count > 1) return multiply_by_elements(product, a, b, sums, add_quad_products);
-    if (product.a.element != MatrixElement::f64) return multiply_in_tensor_core(product, a, b, sums);
+void multiply_add(const MatrixProduct& product, const Cells& a, const Cells& b, const Partners& partners,
+                  Cells& sums) {
+    if (!is_float(product.a.element))
+        return multiply_by_elements(product, a, b, partners, sums, add_integer_products);
+    if (product.count > 1) return multiply_by_elements(product, a, b, partners, sums, add_quad_products);
+    if (product.a.element != MatrixElement::f64)
+        return multiply_in_tensor_core(product, a, b, partners, sums);
     constexpr std::array modes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
     std::fesetround(modes[static_cast<std::size_t>(product.rounding)]);
-    multiply_by_elements(product, a, b, sums, add_double_products);
+    multiply_by_elements(product, a, b, partners, sums, add_double_products);
     std::fesetround(FE_TONEAREST);
 }
 

@@ -68,7 +68,7 @@ void require_whole_warp(const Context& context, const Op& op, Mask lanes) {
 }
 
 void locate_rows(Context& context, const Op& op, const hopper::Fragment& fragment, Lanes<std::byte*>& rows) {
-    const Mask lanes = all_lanes >> (warp_size - fragment.rows);
+    const Mask lanes = row_lanes(fragment);
     op.locate(context, op, lanes, rows);
     Op last = op;
     last.immediate += fragment.columns * hopper::cell_bytes(fragment.element) - op.access_bytes;

@@ -16,6 +16,14 @@ struct HeldMatrix {
 struct HeldProduct {
     hopper::MatrixProduct product;
     HeldMatrix a, b, c, d;
+    hopper::Partners partners{};  // unless it is sparse
+    Slot metadata;
+    unsigned selector = 0;
+
+    hopper::Partners partners_in(const Context& context) const {
+        if (!product.is_sparse) return partners;
+        return hopper::sparse_partners(product, *context.at<Lanes<u32>>(metadata), selector);
+    }
 };
 using MatrixMove = std::array<HeldMatrix, 2>;
 
@@ -30,6 +38,9 @@ void emit_meeting(Emitter& out);
 
 /// Crashes the run if some lanes are missing even after the meeting.
 void require_whole_warp(const Context& context, const Op& op, Mask lanes);
+
+/// Lane n gives the address of row n.
+inline Mask row_lanes(const hopper::Fragment& fragment) { return all_lanes >> (warp_size - fragment.rows); }
 
 /// Of a load or store. It checks both ends of each row.
 void locate_rows(Context& context, const Op& op, const hopper::Fragment& fragment, Lanes<std::byte*>& rows);

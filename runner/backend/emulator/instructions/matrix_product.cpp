@@ -12,7 +12,7 @@ void run_product(Context& context, const Op& op, Mask lanes) {
     gather_cells(context, held.a, a);
     gather_cells(context, held.b, b);
     gather_cells(context, held.c, sums);
-    hopper::multiply_add(held.product, a, b, sums);
+    hopper::multiply_add(held.product, a, b, held.partners_in(context), sums);
     scatter_cells(context, held.d, sums);
 }
 
@@ -20,11 +20,18 @@ void decode_product(Emitter& out, const Operation& /*unused*/) {
     const auto product = hopper::matrix_product_of(out.instruction());
     if (!product) throw Refusal();
     emit_meeting(out);
-    const HeldProduct* held = out.keep(HeldProduct{
-        *product, read_matrix(out, out.operand(1), product->a), read_matrix(out, out.operand(2), product->b),
-        read_matrix(out, out.operand(3), product->c), result_matrix(out, out.operand(0), product->d)});
-    out.emit({.run = run_product, .detail = held});
-    write_matrix(out, out.operand(0), held->d);
+    HeldProduct held{*product,
+                     read_matrix(out, out.operand(1), product->a),
+                     read_matrix(out, out.operand(2), product->b),
+                     read_matrix(out, out.operand(3), product->c),
+                     result_matrix(out, out.operand(0), product->d),
+                     hopper::dense_partners(*product)};
+    if (product->is_sparse) {
+        held.metadata = out.source(4, Type::b32);
+        held.selector = static_cast<unsigned>(out.operand(5).bits);
+    }
+    out.emit({.run = run_product, .detail = out.keep(held)});
+    write_matrix(out, out.operand(0), held.d);
 }
 
 #define LAYOUTS " sync aligned row|col row|col"
@@ -36,6 +43,9 @@ constexpr Row rows[] = {
     {"mma "
      "m8n8k4|m8n8k16|m8n8k32|m8n8k128|m16n8k4|m16n8k8|m16n8k16|m16n8k32|m16n8k64|m16n8k128|m16n8k256" LAYOUTS
          TYPES,
+     {},
+     decode_product},
+    {"mma sp|sp::ordered_metadata m16n8k8|m16n8k16|m16n8k32|m16n8k64|m16n8k128" LAYOUTS TYPES,
      {},
      decode_product},
     {"wmma mma" PTX_WMMA_SHAPE LAYOUTS " f16|f32 f16|f32", {}, decode_product},

@@ -8,17 +8,22 @@ namespace flagsweep::emulator {
 namespace {
 namespace transfers {
 
+/// A row counts as accessed by the lane that gives its address, and the whole warp then sees the result.
 template <typename T>
-void watch_cells(Context& context, const Op& op, const hopper::Fragment& fragment,
-                 const Lanes<std::byte*>& rows, const hopper::Cells& stored) {
-    for (unsigned index = 0; index < fragment.size(); ++index) {
-        const unsigned cell = fragment.cells[index];
-        const std::byte* place = rows[cell / fragment.columns] + cell % fragment.columns * sizeof(T);
-        if (op.writes)
-            context.watch->on_write(context, op, index % warp_size, place, sizeof(T),
-                                    std::memcmp(place, &stored[cell], sizeof(T)) != 0);
-        else
-            context.watch->on_read(context, op, index % warp_size, place, sizeof(T));
+void watch_rows(Context& context, const Op& op, const hopper::Fragment& fragment, Lanes<std::byte*> places,
+                const hopper::Cells& stored) {
+    const unsigned step = op.access_bytes / sizeof(T);
+    for (unsigned column = 0; column < fragment.columns; column += step) {
+        for (unsigned row = 0; !op.writes && row < fragment.rows; ++row)
+            context.watch->on_read(context, op, row, places[row], op.access_bytes);
+        for (unsigned row = 0; row < fragment.rows; places[row++] += op.access_bytes) {
+            if (!op.writes) continue;
+            bool changes = false;
+            for (unsigned next = 0; next < step; ++next)
+                changes |= std::memcmp(places[row] + next * sizeof(T),
+                                       &stored[row * fragment.columns + column + next], sizeof(T)) != 0;
+            context.watch->on_write(context, op, row, places[row], op.access_bytes, changes);
+        }
     }
     context.watch->on_warp_meeting(context);
 }
@@ -32,7 +37,7 @@ void run_transfer(Context& context, const Op& op, Mask lanes) {
     locate_rows(context, op, matrix.fragment, rows);
     hopper::Cells cells;
     if (op.writes) gather_cells(context, matrix, cells);
-    if (context.watch != nullptr) watch_cells<T>(context, op, matrix.fragment, rows, cells);
+    if (context.watch != nullptr) watch_rows<T>(context, op, matrix.fragment, rows, cells);
     for (unsigned row = 0; row < matrix.fragment.rows; ++row) {
         u64* const held = &cells[std::size_t{row} * columns];
         for (unsigned column = 0; column < columns; ++column) {
@@ -62,6 +67,7 @@ void emit_transfer(Emitter& out, Op op, const hopper::Fragment& fragment) {
     const HeldMatrix* matrix = out.keep(op.writes ? read_matrix(out, out.operand(1), fragment)
                                                   : result_matrix(out, out.operand(0), fragment));
     op.run = handler_for(fragment);
+    op.elements = static_cast<u8>(fragment.items());
     op.detail = matrix;
     out.emit(op);
     if (!op.writes) write_matrix(out, out.operand(0), *matrix);

@@ -203,8 +203,6 @@ void decode_bulk_copy(Emitter& out, const Operation& /*unused*/) {
     out.emit(report);
 }
 
-void decode_nothing(Emitter& /*out*/, const Operation& /*unused*/) {}
-
 #define BARRIER " relaxed|acquire|release? cta|cluster? shared|shared::cta|shared::cluster? b64"
 
 constexpr Row rows[] = {
@@ -220,9 +218,6 @@ constexpr Row rows[] = {
 
     {"cp async bulk shared::cta|shared::cluster global mbarrier::complete_tx::bytes", {}, decode_bulk_copy},
     {"cp async bulk global shared::cta bulk_group", {}, decode_bulk_copy},
-    {"cp async bulk commit_group|wait_group read?", {}, decode_nothing},
-    {"fence proxy async global|shared::cta|shared::cluster?", {}, decode_nothing},
-    {"fence mbarrier_init release cluster", {}, decode_nothing},
 };
 
 #undef BARRIER

@@ -38,9 +38,10 @@ void add_pattern(PatternsByOpcode& patterns, const Row& row) {
 
 PatternsByOpcode all_patterns() {
     PatternsByOpcode patterns;
-    for (const auto family : {atomic_rows, bit_rows, collective_rows, comparison_rows, control_rows,
-                              conversion_rows, float_rows, half_rows, integer_rows, matrix_product_rows,
-                              matrix_transfer_rows, mbarrier_rows, memory_rows, move_rows, video_rows})
+    for (const auto family :
+         {atomic_rows, bit_rows, collective_rows, comparison_rows, control_rows, conversion_rows, float_rows,
+          half_rows, hint_rows, integer_rows, matrix_product_rows, matrix_transfer_rows, mbarrier_rows,
+          memory_rows, move_rows, video_rows})
         for (const Row& row : family()) add_pattern(patterns, row);
     return patterns;
 }

@@ -30,6 +30,7 @@ std::span<const Row> control_rows();
 std::span<const Row> conversion_rows();
 std::span<const Row> float_rows();
 std::span<const Row> half_rows();
+std::span<const Row> hint_rows();
 std::span<const Row> integer_rows();
 std::span<const Row> matrix_product_rows();
 std::span<const Row> matrix_transfer_rows();
