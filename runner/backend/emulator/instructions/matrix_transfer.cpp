@@ -14,8 +14,7 @@ void watch_rows(Context& context, const Op& op, const hopper::Fragment& fragment
                 const hopper::Cells& stored) {
     const unsigned step = op.access_bytes / sizeof(T);
     for (unsigned column = 0; column < fragment.columns; column += step) {
-        for (unsigned row = 0; !op.writes && row < fragment.rows; ++row)
-            context.watch->on_read(context, op, row, places[row], op.access_bytes);
+        if (!op.writes) context.watch->on_load(context, op, row_lanes(fragment), places);
         for (unsigned row = 0; row < fragment.rows; places[row++] += op.access_bytes) {
             if (!op.writes) continue;
             bool changes = false;
@@ -67,7 +66,6 @@ void emit_transfer(Emitter& out, Op op, const hopper::Fragment& fragment) {
     const HeldMatrix* matrix = out.keep(op.writes ? read_matrix(out, out.operand(1), fragment)
                                                   : result_matrix(out, out.operand(0), fragment));
     op.run = handler_for(fragment);
-    op.elements = static_cast<u8>(fragment.items());
     op.detail = matrix;
     out.emit(op);
     if (!op.writes) write_matrix(out, out.operand(0), *matrix);

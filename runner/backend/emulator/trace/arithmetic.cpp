@@ -294,8 +294,8 @@ void trace_conversion(Instrumenter& in) {
     Emitter& out = in.out();
     const Type from = out.type();
     const Type to = out.result_type();
-    if ((!ptx::is_float(from) && !ptx::is_float(to)) || from >= Type::e4m3x2 || to >= Type::e4m3x2)
-        return trace_bits(in);
+    if (to >= Type::e4m3x2) return trace_quantisation(in);
+    if ((!ptx::is_float(from) && !ptx::is_float(to)) || from >= Type::e4m3x2) return trace_bits(in);
     using Round = double (*)(double);
     const std::pair<std::string_view, Round> roundings[] = {
         {"rni", [](double x) { return std::nearbyint(x); }},

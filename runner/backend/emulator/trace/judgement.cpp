@@ -9,9 +9,6 @@ namespace {
 
 using Kind = Formula::Kind;
 
-/// A sum that is this much smaller than its terms has cancelled.
-constexpr double cancelling_ratio = 8;
-
 std::string step_text(const Step& step, const Number& result) {
     const int precision = precision_of(step.type);
     std::array<std::string, 3> terms;

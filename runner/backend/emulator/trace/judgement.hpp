@@ -8,6 +8,9 @@
 
 namespace flagsweep::emulator::trace {
 
+/// A sum that is this much smaller than its terms has cancelled.
+inline constexpr double cancelling_ratio = 8;
+
 /// One lane's execution of an operation on floats.
 struct Step {
     const Formula& formula;

@@ -21,19 +21,12 @@ struct Transfer {
 
 bool has_locator(const Op& op) { return op.locate != nullptr; }
 
-/// An index that is wrong makes what it finds, or places, wrong too.
-Taint taint_of_address(const Context& context, const Transfer& transfer, unsigned lane) {
-    const auto cells = transfer.address.cells(context, lane);
-    const Taint taint = std::max(cells[0].taint(), cells[1].taint());
-    return mishap_of(taint) >= Mishap::nonfinite ? taint : 0;
-}
-
 /// Gives the lanes whose addresses have a taint.
 Mask locate_traced(Context& context, const Transfer& transfer, Mask lanes, Lanes<std::byte*>& places) {
     Mask misled = 0;
     Taint worst = 0;
     for (const unsigned lane : LanesIn(lanes & transfer.address.marked(context))) {
-        const Taint taint = taint_of_address(context, transfer, lane);
+        const Taint taint = taint_of_address(context, transfer.address, lane);
         misled |= static_cast<Mask>(taint != 0) << lane;
         worst = std::max(worst, taint);
     }
@@ -86,7 +79,8 @@ void run_traced_load(Context& context, const Transfer& transfer, Mask lanes) {
     }
     for (const unsigned lane : LanesIn(lanes)) {
         if (!area.holds(places[lane])) area = context.shadow->area_of(context, lane, places[lane]);
-        const Taint from_address = has_lane(misled, lane) ? taint_of_address(context, transfer, lane) : 0;
+        const Taint from_address =
+            has_lane(misled, lane) ? taint_of_address(context, transfer.address, lane) : 0;
         for (std::size_t element = 0; element < transfer.values.size(); ++element) {
             auto cells = area.read(places[lane] + element * size, size);
             if (size == 1 && cells[0].is_float())
@@ -151,7 +145,8 @@ void run_traced_store(Context& context, const Transfer& transfer, Mask lanes) {
     for (unsigned lane = warp_size; lane-- > 0;) {
         if (!has_lane(lanes, lane)) continue;
         if (!area.holds(places[lane])) area = context.shadow->area_of(context, lane, places[lane]);
-        const Taint from_address = has_lane(misled, lane) ? taint_of_address(context, transfer, lane) : 0;
+        const Taint from_address =
+            has_lane(misled, lane) ? taint_of_address(context, transfer.address, lane) : 0;
         for (std::size_t element = 0; element < transfer.values.size(); ++element) {
             auto cells = transfer.values[element].cells(context, lane);
             if (size < sizeof(u32) && cells[0].piece(0).shape() == Shape::integer)
@@ -273,7 +268,8 @@ void run_traced_atomic(Context& context, const Transfer& transfer, Mask lanes) {
     Area area;
     for (const unsigned lane : LanesIn(lanes)) {
         if (!area.holds(places[lane])) area = context.shadow->area_of(context, lane, places[lane]);
-        const Taint from_address = has_lane(misled, lane) ? taint_of_address(context, transfer, lane) : 0;
+        const Taint from_address =
+            has_lane(misled, lane) ? taint_of_address(context, transfer.address, lane) : 0;
         std::array<AtomicStep, 4> updates;
         for (std::size_t element = 0; element < transfer.values.size(); ++element) {
             const u64 operand = read_lane(context, transfer.values[element].real, lane);
@@ -297,13 +293,10 @@ void run_traced_atomic(Context& context, const Transfer& transfer, Mask lanes) {
 
 Transfer begin_transfer(Instrumenter& in, const ptx::Operand& address) {
     Emitter& out = in.out();
-    Transfer transfer{.site = in.site(),
-                      .type = out.instruction().type().value_or(Type::b32),
-                      .is_shared = space_of(out) == ptx::Space::shared};
-    if (in.diagnoses() && address.elements.size() == 1 && address.elements[0].is_register())
-        transfer.address =
-            in.source(address.elements[0], out.source_function().registers[address.elements[0].reg].type);
-    return transfer;
+    return {.site = in.site(),
+            .address = base_of(in, address),
+            .type = out.instruction().type().value_or(Type::b32),
+            .is_shared = space_of(out) == ptx::Space::shared};
 }
 
 /// Ahead of the real access, which may overwrite its own address.
@@ -315,6 +308,17 @@ void insert_before_access(Instrumenter& in, Transfer transfer) {
 }
 
 }  // namespace
+
+Traced base_of(Instrumenter& in, const ptx::Operand& address) {
+    if (!in.diagnoses() || address.elements.size() != 1 || !address.elements[0].is_register()) return {};
+    return in.source(address.elements[0], in.out().source_function().registers[address.elements[0].reg].type);
+}
+
+Taint taint_of_address(const Context& context, const Traced& base, unsigned lane) {
+    const auto cells = base.cells(context, lane);
+    const Taint taint = std::max(cells[0].taint(), cells[1].taint());
+    return mishap_of(taint) >= Mishap::nonfinite ? taint : 0;
+}
 
 void trace_load(Instrumenter& in) {
     Emitter& out = in.out();
@@ -338,6 +342,7 @@ void trace_store(Instrumenter& in) {
 }
 
 void trace_copy(Instrumenter& in) {
+    if (in.out().has("bulk")) return trace_bulk_copy(in);
     if (!in.out().has("ca") && !in.out().has("cg")) return trace_bits(in);
     in.execute();
     insert_before_access<run_traced_copy>(in, {});

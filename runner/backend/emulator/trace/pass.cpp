@@ -1,6 +1,7 @@
 #include "backend/emulator/trace/pass.hpp"
 
 #include "base/parallel.hpp"
+#include "model/small_floats.hpp"
 
 namespace flagsweep::emulator::trace {
 namespace {
@@ -119,7 +120,10 @@ Number Pass::element_in(const Area& area, const StoredOutput& output, std::size_
             .value_or(Number{real, {real}, std::max(taint, least_taint(Mishap::lost))});
     }
     const unsigned unused = 64 - 8 * size;
-    const DoubleDouble value = traits(output.type).is_signed
+    const auto byte = static_cast<u8>(bits);
+    const DoubleDouble value = output.type == ElementType::e4m3   ? DoubleDouble{e4m3_to_float(byte)}
+                               : output.type == ElementType::e5m2 ? DoubleDouble{e5m2_to_float(byte)}
+                               : traits(output.type).is_signed
                                    ? split_long(static_cast<s64>(bits << unused) >> unused)
                                    : split_long(bits);
     // An integer that holds a rounded float's bits has no true value.

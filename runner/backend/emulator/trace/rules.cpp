@@ -14,12 +14,26 @@ constexpr std::string_view library_file = "__nv_flagsweep_library";
 
 Rule rule_for(const ptx::Instruction& instruction) {
     static const std::unordered_map<std::string_view, Rule> by_opcode{
-        {"atom", trace_atomic},    {"cp", trace_copy},         {"cvt", trace_conversion},
-        {"cvta", trace_move},      {"ld", trace_load},         {"ldu", trace_load},
-        {"mov", trace_move},       {"red", trace_atomic},      {"selp", trace_selection},
-        {"set", trace_comparison}, {"setp", trace_comparison}, {"shfl", trace_shuffle},
+        {"atom", trace_atomic},
+        {"cp", trace_copy},
+        {"cvt", trace_conversion},
+        {"cvta", trace_move},
+        {"ld", trace_load},
+        {"ldu", trace_load},
+        {"mov", trace_move},
+        {"red", trace_atomic},
+        {"selp", trace_selection},
+        {"set", trace_comparison},
+        {"setp", trace_comparison},
+        {"shfl", trace_shuffle},
         {"st", trace_store},
+        {"ldmatrix", trace_matrix_access},
+        {"stmatrix", trace_matrix_access},
+        {"mma", trace_matrix_product},
+        {"movmatrix", trace_transposition},
     };
+    if (instruction.opcode == "wmma")
+        return instruction.has("mma") ? trace_matrix_product : trace_matrix_access;
     if (const auto found = by_opcode.find(instruction.opcode); found != by_opcode.end()) return found->second;
     const auto type = instruction.type();
     return type && ptx::is_float(*type) ? trace_arithmetic : trace_integer;

@@ -115,10 +115,26 @@ void trace_shuffle(Instrumenter& in);
 void trace_load(Instrumenter& in);
 void trace_store(Instrumenter& in);
 void trace_copy(Instrumenter& in);
+void trace_bulk_copy(Instrumenter& in);
 void trace_atomic(Instrumenter& in);
+void trace_quantisation(Instrumenter& in);  // to fp8
+void trace_matrix_access(Instrumenter& in);
+void trace_matrix_product(Instrumenter& in);
+void trace_transposition(Instrumenter& in);
 /// For any other instruction: bits that pass through keep their shadow, and what else is made of rounded
 /// floats is lost.
 void trace_bits(Instrumenter& in);
+
+/// Like `in.execute()`, and gives the index of the op that does the work.
+std::size_t execute_matrix_instruction(Instrumenter& in);
+
+/// The register of an address. Only a diagnosis follows it.
+Traced base_of(Instrumenter& in, const ptx::Operand& address);
+/// An index that is wrong makes what it finds, or places, wrong too.
+Taint taint_of_address(const Context& context, const Traced& base, unsigned lane);
+
+/// Of either byte of the piece.
+Taint taint_of_byte(const Context& context, const Site& site, unsigned lane, Piece piece);
 
 /// The taint of a value whose shadow cannot be followed here.
 Taint lose_track(const Context& context, const Site& site, unsigned lane);

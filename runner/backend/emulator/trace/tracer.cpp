@@ -13,6 +13,8 @@ constexpr u64 cell_bytes = 4;
 
 u64 cells_for(u64 bytes) { return bytes / cell_bytes + 2; }
 
+}  // namespace
+
 void copy_cells(const Area& from, const std::byte* source, const Area& to, const std::byte* target,
                 u64 bytes) {
     if (!from.is_marked() && !to.is_marked()) return;
@@ -21,8 +23,6 @@ void copy_cells(const Area& from, const std::byte* source, const Area& to, const
     for (u64 done = 0; done < bytes; done += step)
         to.write(target + done, step, from.read(source + done, step));
 }
-
-}  // namespace
 
 double harmful_error(int precision) {
     if (precision > 24) return 1e-10;

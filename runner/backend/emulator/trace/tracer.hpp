@@ -90,6 +90,9 @@ struct Area {
     void write(const std::byte* place, u32 size, const std::array<Cell, 2>& written) const;
 };
 
+void copy_cells(const Area& from, const std::byte* source, const Area& to, const std::byte* target,
+                u64 bytes);
+
 /// The shadow of a Region.
 struct RegionShadow {
     MappedMemory planes;
