@@ -6,6 +6,7 @@
 
 #include "base/status.hpp"
 #include "base/text.hpp"
+#include "model/small_floats.hpp"
 #include "toolchain/words.hpp"
 
 namespace flagsweep {
@@ -22,6 +23,12 @@ bool may_be_given_as_bits(const CppType& wanted) {
     return starts_with_one_of(wanted.element_name, "c10:: __nv_fp8");
 }
 
+/// Kernels move several 16-bit floats at a time in a word of integers, such as `int4`.
+bool carries_small_floats(ValueType word, ElementType given) {
+    return is_small_float(given) && !traits(word.element).is_float &&
+           traits(word.element).bytes * word.lanes > traits(given).bytes;
+}
+
 bool fits(const Parameter& given, const CppType& wanted) {
     if (given.is_untyped && wanted.is_pointer) return true;
     if (given.kind == Parameter::Kind::pointer && wanted.may_be_pointer) return true;
@@ -32,6 +39,7 @@ bool fits(const Parameter& given, const CppType& wanted) {
     if (may_be_given_as_bits(wanted) &&
         (given.kind == Parameter::Kind::structure || !traits(given.type).is_float))
         return true;
+    if (element && wanted.is_pointer && carries_small_floats(*element, given.type)) return true;
     if (given.kind == Parameter::Kind::structure) return !element || element->lanes > 1;
     return !element || is_interchangeable(given.type, element->element);
 }

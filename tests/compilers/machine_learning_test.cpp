@@ -85,6 +85,23 @@ TEST_P(MachineLearning, AProjectMayHaveAFolderNamedCuda) {
     expect_all_ok(run_body("#include \"cuda/helpers.cuh\"", "*y = answer;", "42", "include_dirs = ['src']"));
 }
 
+TEST_P(MachineLearning, HalvesMayTravelInWordsOfIntegers) {
+    const auto run_with = [&](const std::string& word) {
+        return sweep("__global__ void k(const " + word + "* x, " + word + "* y) { *y = *x; }",
+                     R"toml(variants = [""]
+            [[kernel]]
+            name = "k"
+            source = "k.cu"
+            grid = 1
+            block = 1
+            args = [{ name = "x", type = "f16", shape = 8, init = "i" }, { name = "y", type = "f16", shape = 8, role = "out" }]
+            tolerance = { max_ulp = 0 }
+            reference = { output = "y", expr = "x" })toml");
+    };
+    expect_all_ok(run_with("int4"));
+    EXPECT_THAT(run_with("float").rows.at(0).at("message"), HasSubstr("is a buffer of f16"));
+}
+
 TEST_P(MachineLearning, Fp8ComesFromAnArchiveAndIsSavedAsBits) {
     files.write("data.npz", read_file(project_path("tests/cases/ml/stored.npz")));
     const auto config = [](const std::string& reference) {

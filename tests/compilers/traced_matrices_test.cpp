@@ -86,11 +86,15 @@ TEST_F(TracedMatrices, TheShadowFindsTheTrueProduct) {
     const SweepRun run(config(kernels), "emulator");
     expect_all_ok(run);
     EXPECT_THAT(run.table("diagnoses.csv"), ::testing::IsEmpty());
+    EXPECT_THAT(run.finished.out, HasSubstr("C is only as accurate as"));
+    EXPECT_THAT(run.finished.out, ::testing::Not(HasSubstr("is off already")));
     ASSERT_EQ(run.rows.size(), 14);
     for (const std::string type : {"f32", "f64"}) {
-        for (const Record& shadow : select(run.rows, {{"kernel", "shadow_" + type}})) {
-            const double exact = number(
-                run.row({{"kernel", "exact_" + type}, {"result_id", shadow.at("result_id")}}), "rel_l2_err");
+        const auto shadows = select(run.rows, {{"kernel", "shadow_" + type}});
+        const auto exacts = select(run.rows, {{"kernel", "exact_" + type}});
+        for (std::size_t form = 0; form < shadows.size(); ++form) {
+            const Record& shadow = shadows[form];
+            const double exact = number(exacts.at(form), "rel_l2_err");
             EXPECT_LT(exact, 0.01) << shadow.at("case");
             EXPECT_NEAR(number(shadow, "rel_l2_err") / exact, 1, 0.001) << shadow.at("case");
         }
@@ -124,7 +128,7 @@ TEST_F(TracedMatrices, TheShadowAdmitsThatFp8EndsIt) {
     const SweepRun run = run_warp("((__nv_fp8_e4m3*)y)[threadIdx.x] = __nv_fp8_e4m3(x[threadIdx.x]);",
                                   "type = 'e4m3', shape = 32", "reference = { op = 'shadow' }");
     EXPECT_EQ(number(run.rows.at(0), "max_abs_err"), 0);
-    EXPECT_THAT(run.finished.out + run.finished.err, HasSubstr("rounded to fp8, which has no shadow"));
+    EXPECT_THAT(run.rows.at(0).at("message"), HasSubstr("rounded to fp8, which has no shadow"));
 }
 
 }  // namespace

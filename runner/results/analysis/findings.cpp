@@ -9,6 +9,7 @@
 #include "base/first_seen.hpp"
 #include "base/text.hpp"
 #include "results/analysis/finding_words.hpp"
+#include "results/analysis/narrow_products.hpp"
 #include "results/analysis/wording.hpp"
 
 namespace flagsweep {
@@ -111,7 +112,11 @@ private:
         const bool has_own_nans = row.nonfinite && nonfinite_mismatches_in(row, default_metric) == 0;
         const bool nans_tell_all = has_own_nans && row.nonfinite->nans > 0 && row.is_self_judged();
         if (has_own_nans) add(nonfinite_finding(row), nans_tell_all ? alike : Rows{});
-        if (is_wrong(row) && !nans_tell_all) add(wrong_result_finding(row, is_baseline), alike);
+        if (!is_wrong(row) || nans_tell_all) return;
+        Finding finding = wrong_result_finding(row, is_baseline);
+        if (const auto program = programs_.find(row.code_id); program != programs_.end())
+            weigh_narrow_products(program->second, finding);
+        add(std::move(finding), alike);
     }
 
     /// One for each kernel and cause: the worst stands for the others.
