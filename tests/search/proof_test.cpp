@@ -57,7 +57,7 @@ void expect_proofs(const std::vector<Shape>& shapes) {
 TEST(Proof, NeedsCodeThatReadsOnlyAnElementsOwnInputs) {
     expect_proofs({
         {"strided", 32, "for (int i = I; i < n; i += blockDim.x * gridDim.x) y[i] = logf(x[i]);"},
-        {"neighbour", 256, "y[I] = logf(x[I] == RARE ? x[I ^ 1] : x[I]);", "may read more of 'x'"},
+        {"neighbour", 256, "y[I] = logf(x[I] + (x[I] == RARE) * x[I ^ 1]);", "may read more of 'x'"},
         {"position", 256, "y[I] = logf(x[I] == RARE && I == 77 ? 3 : x[I]);", "its own position"},
     });
 }

@@ -193,6 +193,22 @@ TEST_P(Search, CountsANewInfinityAsWorstAndNeverCallsNothingSafe) {
     expect_repeated_by_run(flushed, flushed.line());
 }
 
+TEST_P(Search, TakesTrueValuesFromTheShadowWherePromoteHasNone) {
+    const std::string source = "__global__ void k(const double* x, double* y) { y[I] = x[I] * x[I] - 2; }";
+    const std::string args =
+        "args = [{ name = 'x', type = 'f64', shape = 64, init = 'uniform(1, 2)' },"
+        "{ name = 'y', type = 'f64', shape = 64, role = 'out' }]";
+    // The fused baseline rounds the true value once.
+    const Record differing = search(source, "-fmad=false", args, {"--tries", "1"}).line();
+    EXPECT_EQ(differing.at("true_value"), differing.at("baseline_value"));
+    const SearchRun found = search(source, "-fmad=false", "reference = { op = 'shadow' }\n" + args,
+                                   {"--tries", "800000", "--metric", "max_ulp", "--variant", "fmad=false"});
+    const Record line = found.line({{"status", "found"}});
+    EXPECT_GT(number(line, "worst"), 1e6);
+    EXPECT_THAT(line.at("inputs"), HasSubstr("= 1.41421"));
+    expect_repeated_by_run(found, line);
+}
+
 TEST(SearchCommand, TriesEachDistinctProgramOnceAndKeepsEarlierLines) {
     const ScratchFolder files;
     const auto config =

@@ -254,8 +254,12 @@ Answer answer_of(const Analysis& analysis) {
         answer.headline += fmt::format(" A search found inputs that {} hurt{}.", listed(hurt.names(), 3),
                                        hurt.names().size() == 1 ? "s" : "");
     if (std::ranges::any_of(kernels, has_bug)) return answer;
-    if (const auto fastest = choice != analysis.choices.end() ? fastest_of(*choice) : std::nullopt)
+    if (auto fastest = choice != analysis.choices.end() ? fastest_of(*choice) : std::nullopt) {
+        if (std::ranges::count(hurt.names(), choice->variant->variant) > 0)
+            fastest->text +=
+                fmt::format(" But a search found inputs that {} hurts.", choice->variant->variant);
         answer.kernels.push_back({"", {*fastest}});
+    }
     for (auto faster = analysis.choices.rbegin();
          faster != analysis.choices.rend() && answer.to_set == nullptr; ++faster) {
         if (faster->speed == Speed::faster && std::ranges::count(hurt.names(), faster->variant->variant) == 0)

@@ -41,7 +41,7 @@ const std::vector<SearchColumn>& search_columns() {
         {{"value", digits, "That element under the variant."}, &SearchLine::value},
         {{"baseline_value", digits, "That element under the baseline."}, &SearchLine::baseline_value},
         {{"true_value", digits,
-          "That element by the reference, or else by `promote`, if either can give it."},
+          "That element by the reference, or else by `promote` or `shadow`, if one can give it."},
          &SearchLine::true_value},
         {{"inputs", prose,
           "The inputs that it depends on, in decimal. Of many, only where they lie and their span."},

@@ -92,14 +92,25 @@ void Bench::fill(const Case& planned, const Tiling& tiling, const Image& image, 
     }
 }
 
-RunReport Bench::run(Device::Loaded& program) {
+void Bench::upload() {
     DeviceSetup setup{workload_};
     for (Input& input : inputs_) {
         if (std::exchange(input.is_edited, false)) std::swap(input.mappings[0], input.mappings[1]);
         if (input.mappings[0]) setup.inputs.push_back(input.mappings[0]);
     }
     device_.use(std::move(setup));
+}
+
+RunReport Bench::run(Device::Loaded& program) {
+    upload();
     RunReport report = program.run({});
+    device_.take_output();
+    return report;
+}
+
+TraceReport Bench::trace(Device::Loaded& program, const TraceRequest& request) {
+    upload();
+    TraceReport report = program.trace(request);
     device_.take_output();
     return report;
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "model/trace.hpp"
 #include "studies/search/space.hpp"
 
 namespace flagsweep::search {
@@ -40,11 +41,14 @@ public:
 
     /// These throw VariantFailure.
     RunReport run(Device::Loaded& program);
+    TraceReport trace(Device::Loaded& program, const TraceRequest& request);
     MappedMemory read(std::size_t buffer) { return device_.read(buffer); }
     /// By buffer; empty for all but outputs.
     std::vector<MappedMemory> read_outputs();
 
 private:
+    void upload();
+
     /// A device uploads what has another mapping than last time, so the same memory has two.
     struct Input {
         std::array<std::shared_ptr<MappedMemory>, 2> mappings;

@@ -18,9 +18,7 @@ constexpr std::uint64_t emulated_instructions_in_a_batch = std::uint64_t{1} << 2
 
 }  // namespace
 
-bool can_be_judged(const Output& output) {
-    return output.has(Reference::Kind::formula) || output.has(Reference::Kind::blas) || output.is_promoted();
-}
+bool can_be_judged(const Output& output) { return output.reference && !output.has(Reference::Kind::file); }
 
 CaseSearch::CaseSearch(Session& session, const Space& space, const SearchOptions& options, Measure measure)
     : session_(session),
@@ -45,7 +43,9 @@ std::size_t CaseSearch::parts() {
             outputs.push_back(view);
     }
     if (outputs.empty())
-        throw VariantFailure(Status::unsupported, "promote can judge only f32 and integer outputs");
+        throw VariantFailure(
+            Status::unsupported,
+            "promote can judge only f32 and integer outputs, but op = \"shadow\" can judge all");
     lanes_ = learn_lanes(space_, *prober_, outputs);
     return lanes_.size();
 }

@@ -225,8 +225,9 @@ Exhibit exhibit_of(const Contest& contest, const Program& baseline, const std::s
                    const Found& found, Record record) {
     const Space& space = contest.space;
     Exhibit exhibit{image_of(contest, found), space.scalar_values(found.surroundings)};
-    const Case planned =
-        with_inputs(space.open.with_true_values(exhibit.scalars), changes_to(space, exhibit.image));
+    const Case planned = with_inputs(record == worst ? space.open.with_true_values(exhibit.scalars)
+                                                     : space.open.with_scalars(exhibit.scalars),
+                                     changes_to(space, exhibit.image));
     std::pair<Spot, bool> element;
     {
         const Rerun rerun(contest, baseline, planned);

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "base/parallel.hpp"
+#include "engine/tracing.hpp"
 #include "studies/search/formula_code.hpp"
 #include "studies/search/lane/tactics.hpp"
 #include "studies/search/tries.hpp"
@@ -25,7 +26,7 @@ public:
           truths_(space_.views.size()),
           planes_(std::size_t{plane_count} * arena_.inputs * arena_.lanes + 1) {
         if (contest.baseline != nullptr) baseline_.emplace(contest.device(), *contest.baseline);
-        if (contest.needs_promotion()) promoted_.emplace(contest, planned_, tiling);
+        if (contest.needs_promotion() || contest.needs_shadow()) precise_.emplace(contest, planned_, tiling);
         for (u32 view = 0; view < ports_.size(); ++view)
             ports_[view].tile_bytes = tiling.stride(planned_.workload.buffers[space_.views[view].buffer]);
         for (u32 slot = 0; slot < arena_.inputs; ++slot)
@@ -62,13 +63,20 @@ public:
     }
 
 private:
-    /// Its buffers have other sizes, and a device that changed between the two would load all anew each time.
-    struct Promoted {
-        Promoted(const Contest& contest, const Case& planned, const Tiling& tiling)
-            : device(contest.session.device_info().backend, contest.session.settings().timeout_s),
-              bench(device, tiling.applied_to(planned, true)),
-              program(device, contest.session.builds().take({&planned, &planned.baseline(), true})) {}
+    /// The kernel's own code as its reference. It has a device of its own: promoted buffers have other sizes,
+    /// and only the emulator has a shadow.
+    struct Precise {
+        Precise(const Contest& contest, const Case& planned, const Tiling& tiling)
+            : is_promoted(contest.needs_promotion()),
+              device(is_promoted ? contest.session.device_info().backend : "emulator",
+                     contest.session.settings().reference_timeout_s),
+              bench(device, tiling.applied_to(planned, is_promoted)),
+              program(device, is_promoted
+                                  ? contest.session.builds().take({&planned, &planned.baseline(), true})
+                                  : contest.session.builds().take_for_tracing(
+                                        planned, without_approximations(planned, planned.baseline()))) {}
 
+        bool is_promoted;
         Device device;
         Bench bench;
         Device::Loaded program;
@@ -91,7 +99,7 @@ private:
 
     void fill() {
         bench_.fill(planned_, tiling_, image_);
-        if (promoted_) promoted_->bench.fill(planned_, tiling_, image_, true);
+        if (precise_) precise_->bench.fill(planned_, tiling_, image_, precise_->is_promoted);
     }
 
     void surround(const Ordinals& surroundings) {
@@ -99,7 +107,7 @@ private:
                         surroundings_.begin())) {
             planned_ = space_.open.with_scalars(space_.scalar_values(surroundings));
             bench_.set_workload(tiling_.applied_to(planned_, false));
-            if (promoted_) promoted_->bench.set_workload(tiling_.applied_to(planned_, true));
+            if (precise_) precise_->bench.set_workload(tiling_.applied_to(planned_, precise_->is_promoted));
         }
         surroundings_ = surroundings;
         contest_.surround(image_, surroundings);
@@ -110,18 +118,20 @@ private:
         for (const u32 view : input_views_) {
             const std::size_t buffer = space_.views[view].buffer;
             ports_[view].own = start_of(bench_.edit(buffer));
-            if (!promoted_) continue;
-            ports_[view].other = start_of(promoted_->bench.edit(buffer));
-            ports_[view].other_is_f64 = space_.views[view].type == ElementType::f32;
+            if (!precise_) continue;
+            ports_[view].other = start_of(precise_->bench.edit(buffer));
+            ports_[view].other_is_f64 = precise_->is_promoted && space_.views[view].type == ElementType::f32;
         }
     }
 
     void run_programs() {
         bench_.run(program_);
         own_ = bench_.read_outputs();
-        if (baseline_ || promoted_) {
-            Bench& bench = promoted_ ? promoted_->bench : bench_;
-            bench.run(promoted_ ? promoted_->program : *baseline_);
+        if (precise_ && !precise_->is_promoted) {
+            run_shadow();
+        } else if (baseline_ || precise_) {
+            Bench& bench = precise_ ? precise_->bench : bench_;
+            bench.run(precise_ ? precise_->program : *baseline_);
             others_ = bench.read_outputs();
         }
         for (const u32 view : contest_.lanes.outputs()) {
@@ -132,12 +142,29 @@ private:
                 port.other_is_f64 = !baseline_ && space_.views[view].type == ElementType::f32;
                 continue;
             }
-            compute_truth(view);
+            if (!contest_.is_shadowed(view)) compute_truth(view);
             port.other = reinterpret_cast<char*>(truths_[view].high.data());
             port.other_low =
                 truths_[view].low.empty() ? nullptr : reinterpret_cast<char*>(truths_[view].low.data());
             port.other_is_f64 = true;
         }
+    }
+
+    /// Each output is asked for as its whole buffer, which is how a Port wants it.
+    void run_shadow() {
+        TraceRequest request{.goal = TraceGoal::truth,
+                             .budget_s = contest_.session.settings().reference_timeout_s};
+        std::vector<u32> views = contest_.lanes.outputs();
+        std::erase_if(views, [&](u32 view) { return !contest_.is_shadowed(view); });
+        for (const u32 view : views) {
+            const View& output = space_.views[view];
+            const std::size_t bytes = traits(output.type).bytes;
+            request.outputs.push_back({output.name, output.buffer, output.type,
+                                       bench_.workload().buffers[output.buffer].bytes / bytes, 0, bytes});
+        }
+        TraceReport report = precise_->bench.trace(precise_->program, request);
+        for (std::size_t at = 0; at < views.size(); ++at)
+            truths_[views[at]] = {std::move(report.outputs[at].high), std::move(report.outputs[at].low)};
     }
 
     Array tile_of(std::size_t buffer, std::size_t tile) const {
@@ -217,7 +244,7 @@ private:
     Bench bench_;
     Device::Loaded program_;
     std::optional<Device::Loaded> baseline_;
-    std::optional<Promoted> promoted_;
+    std::optional<Precise> precise_;
     std::vector<u32> input_views_;
     std::vector<Port> ports_;
     std::vector<Truth> truths_;  // by view
@@ -230,6 +257,10 @@ private:
 
 bool Contest::needs_promotion() const {
     return std::ranges::any_of(lanes.outputs(), [&](u32 view) { return is_promoted(view); });
+}
+
+bool Contest::needs_shadow() const {
+    return std::ranges::any_of(lanes.outputs(), [&](u32 view) { return is_shadowed(view); });
 }
 
 Ordinals Contest::surroundings() const {

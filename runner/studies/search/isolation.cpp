@@ -134,7 +134,7 @@ private:
     }
 
     void check_reference(const Output& output) {
-        if (output.is_promoted()) return;
+        if (!output.is_judged_independently()) return;
         const Formula* formula = space_.open.formula(output.name);
         found_.is_plain &= formula != nullptr && is_element_wise(*formula, output, space_.planned);
         if (formula != nullptr && formula->expression.reads("i"))

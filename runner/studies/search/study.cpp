@@ -39,7 +39,7 @@ std::string obstacle_in(const OpenCase& open, const SearchOptions& options) {
                "max_ulp";
     if (!options.is_of_difference() && std::ranges::none_of(planned.outputs, can_be_judged))
         return fmt::format(
-            "{} needs a reference that follows the inputs: a formula, a BLAS operation or promote",
+            "{} needs a reference that follows the inputs: a formula, a BLAS operation, promote or shadow",
             options.metric);
     return "";
 }

@@ -18,7 +18,9 @@ struct Contest {
     Device& device() const { return session.devices().front(); }
     const Output& output(u32 view) const { return space.planned.outputs[view - space.inputs]; }
     bool is_promoted(u32 view) const { return baseline == nullptr && output(view).is_promoted(); }
+    bool is_shadowed(u32 view) const { return baseline == nullptr && output(view).is_shadowed(); }
     bool needs_promotion() const;
+    bool needs_shadow() const;
     /// The scalars and then the shared inputs, which stay the same through an episode, as the config has
     /// them.
     Ordinals surroundings() const;

@@ -16,6 +16,9 @@
 namespace flagsweep {
 namespace {
 
+/// The shadow runs on the emulator, where a larger case could take minutes to give one true value.
+constexpr std::size_t most_bytes_to_shadow = std::size_t{1} << 20;
+
 /// The least value of the type that is not below `low`, as if its exponent had no upper limit.
 long double first_value_from(long double low, ElementType type) {
     const ElementTraits& format = traits(type);
@@ -260,9 +263,18 @@ Case OpenCase::with_scalars(std::span<const long double> values) const {
 Case OpenCase::with_true_values(std::span<const long double> scalars) const {
     std::vector<ReferenceConfig> references = kernel_->lasting_references;
     const auto names_no_output = [](const ReferenceConfig& each) { return each.output.value.empty(); };
-    if (kernel_->table.compiler == Compiler::ptx || std::ranges::any_of(references, names_no_output))
+    const auto is_beyond_promote = [](const Output& output) {
+        return traits(output.type).is_float && output.type != ElementType::f32;
+    };
+    std::size_t bytes = 0;
+    for (const DeviceBuffer& buffer : planned_->workload.buffers) bytes += buffer.bytes;
+    const bool is_given = kernel_->table.compiler == Compiler::ptx;
+    const bool takes_shadow = bytes <= most_bytes_to_shadow &&
+                              (is_given || std::ranges::any_of(planned_->outputs, is_beyond_promote));
+    if ((is_given && !takes_shadow) || std::ranges::any_of(references, names_no_output))
         return with_scalars(scalars);
-    references.push_back({.form = ReferenceConfig::Form::promote});
+    references.push_back(
+        {.form = takes_shadow ? ReferenceConfig::Form::shadow : ReferenceConfig::Form::promote});
     try {
         return plan_again(scalars, std::move(references));
     } catch (const InputError&) {

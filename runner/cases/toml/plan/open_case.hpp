@@ -45,7 +45,7 @@ public:
 
     /// With these values for all lanes of the free scalars, and with the references that follow from them.
     Case with_scalars(std::span<const long double> values) const;
-    /// The same, with `promote` for the outputs that would have no true value, if it can be planned.
+    /// The same, with `promote` or `shadow` for the outputs that would have no true value, where one serves.
     Case with_true_values(std::span<const long double> scalars) const;
 
     /// For case_text: this case with these scalars, under these variants.
