@@ -124,6 +124,30 @@ TEST_F(TracedMatrices, AnAccumulatorThatFailsIsNamed) {
     expect_cause(run_sum("unsigned char", "int", "i32", "255", 2100), "integer_overflow");
 }
 
+TEST_F(TracedMatrices, ARacingLoadCountsOnlyIfItsValueIsUsed) {
+    files.write("k.cu", R"(__global__ void k(int used, int* y) {
+        __shared__ __align__(16) int tile[64];
+        const int t = threadIdx.x;
+        tile[t] = t;
+        __syncthreads();
+        int early;
+        asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(early)
+                     : "r"((unsigned)__cvta_generic_to_shared(tile + (t / 32 ^ 1) * 32 + t % 8 * 4)) : "memory");
+        tile[t] = -1 - t;
+        __syncthreads();
+        y[t] = tile[63 - t] + (used ? early : 0);
+    })");
+    const SweepRun run(config(R"([[kernel]]
+        name = "k"
+        source = "k.cu"
+        params = { uses = [0, 1] }
+        grid = 1
+        block = 64
+        args = [{ name = "used", type = "i32", value = "uses" }, { name = "y", type = "i32", shape = 64, role = "out" }])"),
+                       "emulator");
+    EXPECT_THAT(only(run.table("diagnoses.csv"), {{"cause", "race"}}).at("case"), HasSubstr("uses=1"));
+}
+
 TEST_F(TracedMatrices, TheShadowAdmitsThatFp8EndsIt) {
     const SweepRun run = run_warp("((__nv_fp8_e4m3*)y)[threadIdx.x] = __nv_fp8_e4m3(x[threadIdx.x]);",
                                   "type = 'e4m3', shape = 32", "reference = { op = 'shadow' }");

@@ -28,6 +28,8 @@ KERNEL never_initialised(int* out) { BARRIER; ARRIVE; }
 KERNEL too_few(int* out) { BARRIER; if (t == 0) INIT(33); __syncthreads(); ARRIVE; WAIT; }
 KERNEL awaited(int* out) { TILE; BARRIER; if (t == 0) INIT(64); __syncthreads(); tile[t] = t; ARRIVE; WAIT; out[t] = tile[63 - t]; }
 KERNEL not_awaited(int* out) { TILE; BARRIER; if (t == 0) INIT(64); __syncthreads(); tile[t] = t; ARRIVE; out[t] = tile[63 - t]; }
+KERNEL reset_lock(int* out) { if (blockIdx.x == 0) { __threadfence(); atomicAdd(out, 1); } else { while (*(volatile int*)out == 0) {} *out = 0; } }
+KERNEL reset_early(int* out) { if (blockIdx.x == 0) { __threadfence(); atomicAdd(out, 1); } else *out = 7; }
 )");
 }
 
@@ -46,6 +48,12 @@ TEST(Matrices, TheRaceSearchSeesTheirAccesses) {
     EXPECT_THAT(hazards_with_ints(matrix_kernels(), "synchronised", 1, 64), IsEmpty());
     EXPECT_EQ(run_with_ints(matrix_kernels(), "synchronised", 1, 64),
               tabulate(64, [](int t) { return t ^ 32; }));
+}
+
+TEST(Matrices, TheLockOfASplitProductMayBeResetByItsLastHolder) {
+    EXPECT_THAT(hazards_with_ints(matrix_kernels(), "reset_lock", 2, 1), IsEmpty());
+    EXPECT_THAT(hazards_with_ints(matrix_kernels(), "reset_early", 2, 1),
+                Contains(StartsWith("race_between_blocks: ")));
 }
 
 TEST(Mbarrier, OrdersOnlyThoseThatWait) {

@@ -1,4 +1,4 @@
-// Each kernel reverses every tile of 128 numbers, in a block of 128 threads.
+// Each function reverses every tile of 128 numbers, in a block of 128 threads.
 #include <cooperative_groups.h>
 #include <cuda_awbarrier_primitives.h>
 
@@ -14,7 +14,7 @@ constexpr int tile = 128, tiles = 8;
 
 // Aligned copies are bulk copies on Hopper, and the others are cp.async.
 template <int alignment>
-__global__ void copied(const float* x, float* y) {
+__device__ void copied(const float* x, float* y) {
     __shared__ __align__(16) float held[tile];
     __shared__ Barrier barrier;
     if (threadIdx.x == 0) init(&barrier, tile);
@@ -28,7 +28,7 @@ __global__ void copied(const float* x, float* y) {
 }
 
 // Half of each warp produces, and the other half consumes.
-__global__ void pipelined(const float* x, float* y) {
+__device__ void pipelined(const float* x, float* y) {
     __shared__ float held[2][tile];
     __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
     const bool produces = threadIdx.x % 2 == 0;
@@ -49,7 +49,7 @@ __global__ void pipelined(const float* x, float* y) {
 }
 
 // The upper warps leave at once.
-__global__ void dropped(const float* x, float* y) {
+__device__ void dropped(const float* x, float* y) {
     __shared__ float held[tile];
     __shared__ __mbarrier_t barrier;
     if (threadIdx.x == 0) __mbarrier_init(&barrier, tile);
@@ -68,7 +68,7 @@ __global__ void dropped(const float* x, float* y) {
 }
 
 // Bulk copies both ways, in PTX.
-__global__ void in_and_out(const float* x, float* y) {
+__device__ void in_and_out(const float* x, float* y) {
     __shared__ __align__(16) float held[2][tile];
     __shared__ long long barrier;
     const auto at = [](const void* place) { return unsigned(__cvta_generic_to_shared(place)); };
@@ -89,4 +89,28 @@ __global__ void in_and_out(const float* x, float* y) {
                          "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;"
                          ::"l"(y + step * tile), "r"(at(held[1])) : "memory");
     }
+}
+
+// Cache policies change nothing.
+__device__ void hinted(const float* x, float* y) {
+    __shared__ float held[tile];
+    unsigned long long policy;
+    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+    for (int at = 0; at < tiles * tile; at += tile) {
+        asm volatile("cp.async.ca.shared.global.L2::cache_hint [%0], [%1], 4, %2; cp.async.wait_all;"
+                     ::"r"(unsigned(__cvta_generic_to_shared(held + threadIdx.x))), "l"(x + at + threadIdx.x), "l"(policy) : "memory");
+        __syncthreads();
+        asm volatile("st.global.L2::cache_hint.f32 [%0], %1, %2;"
+                     ::"l"(y + at + threadIdx.x), "f"(held[tile - 1 - threadIdx.x]), "l"(policy) : "memory");
+        __syncthreads();
+    }
+}
+
+__global__ void reverse(int way, const float* x, float* y) {
+    if (way == 0) copied<16>(x, y);
+    if (way == 1) copied<4>(x, y);
+    if (way == 2) pipelined(x, y);
+    if (way == 3) dropped(x, y);
+    if (way == 4) in_and_out(x, y);
+    if (way == 5) hinted(x, y);
 }

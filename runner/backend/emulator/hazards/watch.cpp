@@ -110,6 +110,10 @@ void BlockWatch::on_read(Context& context, const Op& op, unsigned lane, const st
             if (!in_shared && history.write.happened)
                 search_.findings.add_use(context, op, place, BufferUse::read_back);
             read_granule(site, op, history, now);
+            if (in_shared)
+                search_.early_reads.before_read(now, context.shared,
+                                                distance_from(context.shared, site.place),
+                                                std::min(bytes, 1U << search_.granule_bits));
         }
     }
     // Calls write their arguments unseen, but leave no poison.
@@ -200,7 +204,12 @@ void BlockWatch::read_granule(const Site& site, const Op& op, History& history, 
 
 void BlockWatch::write_granule(const Site& site, History& history, const Touch& now) {
     const Touch& earlier = history.write;
-    if (races(earlier, now)) report_race(site, earlier, now, true);
+    // A block that has waited for a flag may reset it.
+    const auto has_polled = [&](const HazardSearch::Signal& received) {
+        return received.place == site.place && !received.is_atomic && received.time > earlier.time;
+    };
+    if (races(earlier, now) && (earlier.kind == Access::plain || std::ranges::none_of(received_, has_polled)))
+        report_race(site, earlier, now, true);
     for (const Touch& read : history.reads)
         if (!tolerates_stale_reads(now.kind) && races(read, now)) report_race(site, now, read, false);
     if (is_atomic(earlier.kind) && is_atomic(now.kind) &&
@@ -251,11 +260,17 @@ void BlockWatch::report_race(const Site& site, const Touch& write, const Touch& 
     if (write.block != block_ && report_missing_fence(site, write, other)) return;
     const Hazard::Kind kind =
         write.block == other.block ? Hazard::Kind::race : Hazard::Kind::race_between_blocks;
-    search_.findings.add(kind, *launch_.kernel, write.location, other.location, [&] {
-        return fmt::format("{} writes {}, and {} {} it, with no synchronisation between them",
-                           describe(write), describe_place(site.context, site.lane, site.place),
-                           describe(other), other_writes ? "writes" : "reads");
-    });
+    const bool may_be_dropped =
+        !other_writes && is_shared(site.context, site.place) &&
+        search_.early_reads.suspect(other, distance_from(site.context.shared, site.place));
+    search_.findings.add(
+        kind, *launch_.kernel, write.location, other.location,
+        [&] {
+            return fmt::format("{} writes {}, and {} {} it, with no synchronisation between them",
+                               describe(write), describe_place(site.context, site.lane, site.place),
+                               describe(other), other_writes ? "writes" : "reads");
+        },
+        !may_be_dropped);
 }
 
 }  // namespace flagsweep::emulator

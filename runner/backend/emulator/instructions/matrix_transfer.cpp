@@ -13,16 +13,17 @@ template <typename T>
 void watch_rows(Context& context, const Op& op, const hopper::Fragment& fragment, Lanes<std::byte*> places,
                 const hopper::Cells& stored) {
     const unsigned step = op.access_bytes / sizeof(T);
+    if (!op.writes) context.watch->on_matrix_load();
     for (unsigned column = 0; column < fragment.columns; column += step) {
         if (!op.writes) context.watch->on_load(context, op, row_lanes(fragment), places);
-        for (unsigned row = 0; row < fragment.rows; places[row++] += op.access_bytes) {
-            if (!op.writes) continue;
+        for (unsigned row = 0; op.writes && row < fragment.rows; ++row) {
             bool changes = false;
             for (unsigned next = 0; next < step; ++next)
                 changes |= std::memcmp(places[row] + next * sizeof(T),
                                        &stored[row * fragment.columns + column + next], sizeof(T)) != 0;
             context.watch->on_write(context, op, row, places[row], op.access_bytes, changes);
         }
+        for (unsigned row = 0; row < fragment.rows; ++row) places[row] += op.access_bytes;
     }
     context.watch->on_warp_meeting(context);
 }
@@ -51,6 +52,7 @@ void run_transfer(Context& context, const Op& op, Mask lanes) {
         }
     }
     if (!op.writes) scatter_cells(context, matrix, cells);
+    if (context.watch != nullptr) context.watch->after_reading();
 }
 
 Handler handler_for(const hopper::Fragment& fragment) {

@@ -182,6 +182,7 @@ void run_bulk_copy(Context& context, const Op& op, Mask lanes) {
                                     std::memcmp(to + offset, from + offset, bulk_alignment) != 0);
         }
         std::memcpy(to, from, bytes);
+        if (context.watch != nullptr) context.watch->after_reading();
     }
 }
 

@@ -34,6 +34,7 @@ void run_load(Context& context, const Op& op, Mask lanes) {
                 values[lane] = word_at<T>(places[lane] + element * sizeof(T));
         }
     }
+    if (context.watch != nullptr) context.watch->after_reading();
 }
 
 /// For a kernel's parameter, which is the same for every lane.

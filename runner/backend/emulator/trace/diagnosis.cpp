@@ -34,10 +34,9 @@ bool reads_leftovers(const Hazard& hazard) {
     return hazard.kind == Hazard::Kind::unset_read || hazard.kind == Hazard::Kind::unset_variable;
 }
 
-bool depends_on_leftovers(TracedProgram& traced, Allowance allowance, Digest usual) {
-    Pass pass(traced, other_leftovers);
+bool ends_otherwise(Pass&& pass, Allowance allowance, Digest usual, HazardSearch* search = nullptr) {
     try {
-        pass.run(&allowance);
+        pass.run(&allowance, search);
     } catch (const VariantFailure&) {
         return true;
     }
@@ -74,7 +73,8 @@ TraceReport diagnose(TracedProgram& traced) {
         const bool is_complete = pass.run(&allowance, &search);
         for (const StoredOutput& output : traced.request.outputs)
             if (auto harm = find_harm(pass, output, is_complete)) harms.push_back(std::move(*harm));
-        if (std::ranges::any_of(search.findings.hazards(), reads_leftovers)) usual = pass.fingerprint();
+        if (std::ranges::any_of(search.findings.hazards(), reads_leftovers) || !search.early_reads.empty())
+            usual = pass.fingerprint();
         search.trusts_data = false;
         const auto later = is_complete ? std::vector<std::size_t>()
                                        : launches_not_reached(traced, traced.program.position());
@@ -90,9 +90,18 @@ TraceReport diagnose(TracedProgram& traced) {
     }
     report.blocks_covered = allowance.finished_blocks();
     report.uses = search.findings.uses();
-    const bool unset_matters = usual && depends_on_leftovers(traced, allowance.repeated(), *usual);
-    for (Hazard& hazard : search.findings.hazards()) {
-        hazard.is_proven |= reads_leftovers(hazard) && unset_matters;
+    std::vector<Hazard> hazards = search.findings.hazards();
+    const bool unset_matters = usual && std::ranges::any_of(hazards, reads_leftovers) &&
+                               ends_otherwise(Pass(traced, other_leftovers), allowance.repeated(), *usual);
+    // The NaNs of a read that finds nothing written could hide what other values do.
+    HazardSearch spoiling{.early_reads = search.early_reads.spoiling()};
+    const bool early_reads_matter = !search.early_reads.empty() &&
+                                    (!usual || unset_matters || traced.request.outputs.empty() ||
+                                     ends_otherwise(Pass(traced), allowance.repeated(), *usual, &spoiling));
+    for (Hazard& hazard : hazards) {
+        hazard.is_proven |=
+            reads_leftovers(hazard) ? unset_matters : hazard.kind == Hazard::Kind::race && early_reads_matter;
+        if (hazard.kind == Hazard::Kind::race && !hazard.is_proven && report.is_complete()) continue;
         report.hazards.push_back(std::move(hazard));
     }
     add_confirmed(traced, allowance, std::move(harms), report.hazards);
