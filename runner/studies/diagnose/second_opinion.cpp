@@ -103,8 +103,8 @@ std::vector<Diagnosis> SecondOpinion::faults_of_order(bool has_symptom) {
         if (hazard.kind > Kind::unset_variable || hazard.kind == Kind::atomic_order ||
             !(hazard.is_proven || has_symptom))
             continue;
-        // A read that comes too early finds nothing written, and may go through a cache.
-        const bool is_echo = hazard.kind >= Kind::stale_read && !faults.empty();
+        // Without a fence blocks race, and a read that comes too early finds nothing written.
+        const bool is_echo = hazard.kind >= Kind::race_between_blocks && !faults.empty();
         if (!is_echo && std::ranges::count(faults, cause_of(hazard.kind), &Diagnosis::cause) == 0)
             faults.push_back(diagnosis_for(hazard));
     }

@@ -206,7 +206,14 @@ private:
         if (request_.promote) wanted.left_out = overloads_for_other_types(unit_, selection_);
         if (!wanted.left_out.empty()) {
             selection_ = select_device_code(unit_, outline_, wanted);
-            refuse_if_f64_twin_is_used(unit_, selection_, expressions, wanted.left_out);
+            // A symbol that the config sets, and only a twin reads, gives the kernel no f64 value.
+            const std::vector<Tokens> entries(expressions.begin(),
+                                              expressions.begin() + std::ssize(request_.entries));
+            wanted.roots.clear();
+            for (const auto& entry : entries)
+                for (const auto& token : entry) wanted.roots.insert(token.text);
+            refuse_if_f64_twin_is_used(unit_, select_device_code(unit_, outline_, wanted), entries,
+                                       wanted.left_out);
         }
 
         Prelude prelude = supply_standard_library(unit_, selection_);

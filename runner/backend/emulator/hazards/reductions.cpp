@@ -29,14 +29,21 @@ ReductionWatch::ReductionWatch(const Environment& launch) : launch_(launch), lin
     lines_.resize(numbers.size() + 1);
 }
 
-void ReductionWatch::start() { std::ranges::fill(lines_, Line()); }
+void ReductionWatch::start() {
+    std::ranges::fill(lines_, Line());
+    threads_.assign(launch_.block.volume(), {});
+}
 
 void ReductionWatch::on_write(History& history, const Touch& now, const Op& op, u64 byte, u32 barrier_at) {
     Line& line = line_at(now.location);
-    history.accumulated = history.read_since_write && now.kind < Access::commuting && now.location >= 0 &&
-                          history.reads[0].thread == now.thread &&
-                          &line_at(history.reads[0].location) == &line;
+    Thread& thread = threads_[now.thread];
+    const bool is_own = (history.write.happened && history.write.thread == now.thread) ||
+                        (history.read_since_write && history.reads[0].thread == now.thread);
+    history.accumulated = is_own && thread.fed_by != nullptr && thread.fed_at >= barrier_at &&
+                          now.kind < Access::commuting && now.location >= 0;
     if (!history.accumulated) return;
+    thread.updated_at = now.time;
+    if (line.fed_by == nullptr || !line.fed_by->fans_out) line.fed_by = thread.fed_by;
     line.update = &op;
     line.byte = byte;
     line.barrier_at = barrier_at;
@@ -66,11 +73,11 @@ void ReductionWatch::report(Context& context, std::span<const History> histories
         const auto updates_array = [&](const Line& line) {
             return line.update != nullptr && line.byte - array.offset < array.bytes;
         };
-        if (std::ranges::any_of(lines_,
-                                [&](const Line& line) { return updates_array(line) && line.fans_out; }))
+        if (std::ranges::any_of(
+                lines_, [&](const Line& line) { return updates_array(line) && line.fed_by->fans_out; }))
             continue;
         for (const Line& step : lines_) {
-            if (!updates_array(step) || !step.combines || step.update->elements > 1) continue;
+            if (!updates_array(step) || step.update->elements > 1) continue;
             const u32 size = step.update->access_bytes;
             for (u32 byte = array.offset; size > 1 && byte + size <= array.offset + array.bytes;
                  byte += size) {
@@ -82,7 +89,12 @@ void ReductionWatch::report(Context& context, std::span<const History> histories
                 if (!write.happened || history.read_since_write || !is_early ||
                     is_padding(context.shared + byte, size))
                     continue;
-                if (history.accumulated && &line_at(write.location) != &step) continue;
+                // An index beside a maximum is read only if the maximum wins.
+                if (write.time < threads_[write.thread].unheard_from) continue;
+                // A thread that goes on may carry the value in a register.
+                if (history.accumulated &&
+                    (&line_at(write.location) != &step || threads_[write.thread].updated_at > write.time))
+                    continue;
                 findings.add(
                     Hazard::Kind::lost_value, *launch_.kernel, loop_around(*step.update), write.location,
                     [&] {

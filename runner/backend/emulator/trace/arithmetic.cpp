@@ -24,6 +24,7 @@ struct FloatOperation {
     unsigned result_half = 0;  // for a conversion into half of a pair
     bool is_wide = false;
     bool narrows = false;
+    bool rounds_a_sum = false;
     u32 foreign = 0;  // as in gauge_step
     /// The range that the instruction keeps its result in.
     std::optional<std::pair<double, double>> clamp;
@@ -120,8 +121,9 @@ void run_float_operation(Context& context, const FloatOperation& operation, Mask
             std::array<Number, 3> operands;
             for (std::size_t index = 0; index < arity; ++index)
                 operands[index] = number_at(in[index], lane, operation.is_wide);
-            const Step step{*operation.formula, operation.site, operation.result.type,
-                            std::span(operands).first(arity), operation.narrows};
+            const Step step{*operation.formula,    operation.site,
+                            operation.result.type, std::span(operands).first(arity),
+                            operation.narrows,     operation.rounds_a_sum};
             Number result = number_at(out, lane, has_low);
             if (has_lane(judged, lane)) judge_step(context, lane, step, result);
             if (has_lane(gauged, lane))
@@ -258,6 +260,7 @@ FloatOperation begin_operation(Instrumenter& in, const Formula& formula, std::si
     for (std::size_t index = 0; index < formula.arity; ++index) {
         const ptx::Operand& operand = out.operand(first + index);
         operation.operands[index] = in.source(operand, from);
+        operation.rounds_a_sum = formula.kind == Formula::Kind::conversion && !is_exact && in.is_sum(operand);
         if (in.code().goal == TraceGoal::attribute && !in.is_made_on_this_line(operand))
             operation.foreign |= 1U << index;
         const auto bits = in.literal(operand, from);

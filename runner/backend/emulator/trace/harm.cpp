@@ -10,6 +10,10 @@ namespace {
 
 using Kind = Hazard::Kind;
 
+/// A relative error beyond this means that the true value is zero but for the shadow's own rounding. The
+/// kernel then computes a rounding error, which is no harm.
+constexpr double only_noise = 0x1p24;
+
 std::optional<Kind> kind_of(Mishap mishap) {
     switch (mishap) {
         case Mishap::shuffle:
@@ -120,8 +124,6 @@ private:
         };
         double sum = 0;
         for (const Element& element : elements_) sum += share(element) * share(element);
-        // Noise is all that can stand for a true value of zero.
-        constexpr double only_noise = 1e6;
         const Group group = heaviest([&](const Element& element) { return share(element) * share(element); });
         if (!(std::sqrt(sum) > limit) ||
             (std::sqrt(sum) > only_noise && mishap_of(group.taint) != Mishap::nonfinite))
@@ -145,7 +147,8 @@ private:
         const auto is_harmed = [&, least = negligible](const Element& element) {
             const double size = std::fabs(element.number.truth.high);
             return mishap_of(element.number.taint) == Mishap::cancellation && size > least &&
-                   excess_error(element.number) > 10 * limit * size;
+                   excess_error(element.number) > 10 * limit * size &&
+                   excess_error(element.number) < only_noise * size;
         };
         const Group group = heaviest([&](const Element& element) { return is_harmed(element) ? 1.0 : 0.0; });
         if (traits_.precision < 24 || group.count < least_count ||

@@ -17,6 +17,7 @@ struct BitOperation {
     bool is_sum = false;
     bool clamps = false;
     bool resizes = false;
+    bool takes_sign_bit = false;  // as a division by 2 does first
 };
 
 /// The 32 bits of one operand in one lane.
@@ -66,6 +67,7 @@ Cell follow_bits(const Context& context, const BitOperation& operation, unsigned
 
 Taint passed_on(const Context& context, const BitOperation& operation, Taint taint) {
     const Mishap mishap = mishap_of(taint);
+    if (mishap == Mishap::wrapped && operation.takes_sign_bit) return 0;
     if (mishap == Mishap::wrapped && operation.is_bitwise && !operation.reads_sign && !operation.resizes)
         return least_taint(Mishap::hashed);
     if ((mishap == Mishap::conversion && operation.clamps) ||
@@ -193,7 +195,9 @@ BitOperation begin_bits(Instrumenter& in) {
                                   out.has("hi") || (opcode == "cvt" && ptx::size_of(out.result_type()) == 8)),
         .is_sum = is_one_of({"add", "sub", "or", "xor"}),
         .clamps = is_one_of({"min", "max"}),
-        .resizes = opcode == "cvt" && !ptx::is_float(out.type()) && !out.has("sat")};
+        .resizes = opcode == "cvt" && !ptx::is_float(out.type()) && !out.has("sat"),
+        .takes_sign_bit =
+            opcode == "shr" && type == Type::u32 && in.literal(out.operand(2), Type::u32) == 31};
     const auto& registers = out.source_function().registers;
     for (const ptx::RegisterId read : ptx::registers_read(out.instruction()))
         if (registers[read].type != Type::pred)

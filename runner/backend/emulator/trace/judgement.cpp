@@ -100,6 +100,8 @@ Taint degraded_taint(const Context& context, unsigned lane, const Step& step, co
         mishap = Mishap::cancellation;
     else if (size < smallest_normal && (kind == Kind::product || kind == Kind::conversion))
         mishap = Mishap::underflow;
+    else if (step.rounds_a_sum)
+        mishap = Mishap::absorption;
     return note_step(mishap, context, lane, step, result);
 }
 

@@ -19,6 +19,7 @@ struct Step {
     std::span<const Number> operands;
     /// For a conversion: whether it goes from f64 to less.
     bool narrows = false;
+    bool rounds_a_sum = false;
 };
 
 /// Gives the result its taint: what it inherits from the operands, or what went wrong in this step.

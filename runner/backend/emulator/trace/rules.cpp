@@ -193,6 +193,13 @@ std::optional<u64> Instrumenter::literal(const ptx::Operand& operand, Type type)
     return ptx::literal_bits(writer.operands[1], type);
 }
 
+bool Instrumenter::is_sum(const ptx::Operand& operand) const {
+    return operand.is_register() &&
+           std::ranges::any_of(writers_[operand.reg], [](const ptx::Instruction* writer) {
+               return writer->opcode == "add" || writer->opcode == "sub" || writer->opcode == "fma";
+           });
+}
+
 bool Instrumenter::is_made_on_this_line(const ptx::Operand& operand) {
     if (!operand.is_register()) return false;
     std::vector<ptx::RegisterId> copies{operand.reg};

@@ -65,6 +65,7 @@ public:
 
     /// The operand's bits, if it is a literal or a register that only ever holds one.
     std::optional<u64> literal(const ptx::Operand& operand, Type type) const;
+    bool is_sum(const ptx::Operand& operand) const;
     /// Whether arithmetic on the instruction's own line makes the operand.
     bool is_made_on_this_line(const ptx::Operand& operand);
 
