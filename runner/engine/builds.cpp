@@ -48,15 +48,6 @@ Build Builds::for_tracing(const Case& planned, const Variant& variant) {
     return {&planned, &variant, false, true, std::ranges::any_of(planned.modules, has_calls)};
 }
 
-Program Builds::take_for_tracing(const Case& planned, const Variant& variant) {
-    try {
-        return take(for_tracing(planned, variant));
-    } catch (const VariantFailure&) {
-        // A wrapper cannot stand wherever a function can. The trace then says where it lost track.
-        return take({&planned, &variant, false, true});
-    }
-}
-
 std::shared_future<Module> Builds::once(Digest key,
                                         const std::function<std::shared_future<Module>()>& start) {
     const std::lock_guard lock(mutex_);

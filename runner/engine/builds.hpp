@@ -36,7 +36,6 @@ public:
     Program take(const Build& build);
 
     Build for_tracing(const Case& planned, const Variant& variant);
-    Program take_for_tracing(const Case& planned, const Variant& variant);
 
     /// For callers that derive compilations of their own from a case's.
     CompileRequest request_for(const Build& build, std::size_t module) const;

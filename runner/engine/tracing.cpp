@@ -26,24 +26,50 @@ StoredOutput stored_output(const Case& planned, const Output& output) {
             has_gaps ? output.run : 1};
 }
 
+struct TracedBuild {
+    Program program;
+    std::string why_unmarked;  // empty if the math library's calls are marked
+};
+
+TracedBuild build_for_tracing(Builds& builds, const Case& planned, const Variant& variant) {
+    try {
+        return {builds.take(builds.for_tracing(planned, variant))};
+    } catch (const VariantFailure& failure) {
+        // A wrapper cannot stand wherever a function can.
+        return {builds.take({.planned = &planned, .variant = &variant, .for_emulator = true}),
+                failure.what()};
+    }
+}
+
+void note_unmarked_calls(const Case& planned, const TracedBuild& build, TraceReport& report) {
+    constexpr std::string_view gap = "the shadow may miss the errors of functions such as exp";
+    if (planned.kernel->files.front().compiler == Compiler::ptx && !report.outputs.empty())
+        report.notes.push_back(fmt::format("{}, since PTX does not name them", gap));
+    for (OutputTrace& output : report.outputs)
+        if (!build.why_unmarked.empty())
+            output.notes.push_back(
+                fmt::format("{}, whose calls could not be marked: {}", gap, build.why_unmarked));
+}
+
 }  // namespace
 
 TraceReport trace_case(Session& session, Device* device, const Case& planned, const Variant& variant,
                        TraceGoal goal, double budget_s) {
     TraceRequest request{.goal = goal, .budget_s = budget_s};
     for (const Output& output : planned.outputs) request.outputs.push_back(stored_output(planned, output));
-    const auto trace_on = [&](Device& emulator, const Program& program) {
+    const auto trace_on = [&](Device& emulator) {
+        const TracedBuild build = build_for_tracing(session.builds(), planned, variant);
         const std::shared_lock busy(session.store().processor);
-        TraceReport report = Device::Loaded(emulator, program).trace(request);
+        TraceReport report = Device::Loaded(emulator, build.program).trace(request);
         emulator.take_output();
+        note_unmarked_calls(planned, build, report);
         return report;
     };
-    if (device != nullptr && device->info().abilities.sees_accesses)
-        return trace_on(*device, session.builds().take_for_tracing(planned, variant));
+    if (device != nullptr && device->info().abilities.sees_accesses) return trace_on(*device);
     try {
         Device emulator("emulator", budget_s);
         emulator.use(CaseData(session.store(), planned).setup(planned, false));
-        return trace_on(emulator, session.builds().take_for_tracing(planned, variant));
+        return trace_on(emulator);
     } catch (const MachineError& error) {
         // It says nothing about the device that the sweep runs on.
         throw VariantFailure(Status::unsupported, error.what(), Fault::machine);

@@ -1,4 +1,5 @@
 #include "toolchain/compiler.hpp"
+#include "toolchain/marked_calls.hpp"
 
 #include <fmt/core.h>
 
@@ -64,6 +65,7 @@ Module compile(const CompileRequest& request) { return compile(request, {}); }
 Module compile(const CompileRequest& request, const BuildHooks& hooks) {
     if (request.promote) refuse_f64_outputs(request, hooks);
     CompilerOutput output = able_toolchain_for(request).build(request, hooks, {});
+    if (request.marks_calls) output.ptx = with_marks_uncovered(output.ptx);
     if (request.ptx_only) return unassembled(request, std::move(output));
     if (output.cubin.empty() || output.ptx.empty())
         throw VariantFailure(

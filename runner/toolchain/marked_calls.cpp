@@ -75,7 +75,7 @@ std::string markers_of(const std::string& function) {
                             : fmt::format(", \"{}\"(*({}*)&__a{})", format.constraint, held, index);
         }
         text += fmt::format(
-            "template <{0}> {1} void __flagsweep_mark_{2}({3}* __r{4}) {{ asm(\"flagsweep.{2}.{5} %0, "
+            "template <{0}> {1} void __flagsweep_mark_{2}({3}* __r{4}) {{ asm(\"// flagsweep.{2}.{5} %0, "
             "%1{6};\" "
             ": \"={7}\"(*({8}*)__r) : \"{7}\"(*({8}*)__r){9}); }}\n",
             fmt::join(types, ", "), inlined, function, format.type, parameters, format.in_ptx, slots,
@@ -138,6 +138,10 @@ std::string mark_calls(Tokens& tokens) {
     }
     tokens = std::move(rewritten);
     return names.empty() ? "" : wrappers_of(names);
+}
+
+std::string with_marks_uncovered(const std::string& ptx) {
+    return replace_all(ptx, "// flagsweep.", "flagsweep.");
 }
 
 bool may_call_math_library(const SourceSnapshot& source) {

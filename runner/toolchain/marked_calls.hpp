@@ -10,6 +10,9 @@ namespace flagsweep {
 /// Sends the calls through wrappers, and returns those. They begin with a line marker of their own.
 std::string mark_calls(Tokens& tokens);
 
+/// The marks are compiled as comments, since nvcc has ptxas check the PTX.
+std::string with_marks_uncovered(const std::string& ptx);
+
 /// False if `mark_calls` would surely change nothing in these files.
 bool may_call_math_library(const SourceSnapshot& source);
 

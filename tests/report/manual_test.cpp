@@ -7,6 +7,7 @@
 #include "results/report/compare/comparison_report.hpp"
 #include "results/report/result_sheets.hpp"
 #include "results/report/search_table.hpp"
+#include "studies/trace/table.hpp"
 #include "support/support.hpp"
 
 namespace flagsweep::test {
@@ -46,6 +47,7 @@ TEST(Manual, GivesEachColumnItsMeaning) {
           distinct_results_sheet(analysis), diagnoses_sheet(analysis)})
         page.expect_table_of(sheet);
     ColumnTables("docs/long-runs.md").expect_table_of(comparison_sheet({}));
+    ColumnTables("docs/tracing.md").expect_table_of({.name = "trace", .columns = trace_headings()});
     ColumnTables("docs/search.md").expect_table_of(search_sheet({}));
 }
 

@@ -96,6 +96,15 @@ TEST(Promote, CountsOnlyTheOverloadsThatAnF32KernelCalls) {
                     plain);
 }
 
+TEST(Promote, ASymbolThatOnlyTheF64TwinReadsIsNoObstacle) {
+    auto request = promoting(R"(__constant__ double eps64;
+        template <class T> __device__ T soften(T x) { return x; }
+        template <> __device__ double soften<double>(double x) { return x + eps64; }
+        __global__ void k(float* x) { *x = soften(*x); })");
+    request.symbols = {"eps64"};
+    EXPECT_NO_THROW(compile(request));
+}
+
 TEST(Promote, RefusesWithTheLine) {
     for (const char* statement :
          {"*x = __int_as_float(n);", "*x = *(int*)x;", "*x = reinterpret_cast<int&>(x[1]);",

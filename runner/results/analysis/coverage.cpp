@@ -34,7 +34,7 @@ std::vector<std::string> coverage_of(const Rows& rows) {
     if (cases > skipped || !cut_short.names().empty()) {
         std::string text =
             covered == blocks && skipped == 0
-                ? fmt::format("the search for bugs covered every block ({:.0f}), for these inputs", blocks)
+                ? std::string("the search for bugs covered every block")
                 : fmt::format("the search for bugs covered {:.0f} of {:.0f} blocks", covered, blocks);
         if (skipped > 0) text += fmt::format(" in {} of the {}", cases - skipped, count_of(cases, "case"));
         if (!cut_short.names().empty())

@@ -107,9 +107,7 @@ Sheet diagnoses_sheet(const Analysis& analysis) {
     using enum ColumnKind;
     using D = RowDiagnosis;
     std::vector<Column<D>> columns{
-        {{"cause", word,
-          "`atomic_order`, `race`, `layout`, `summation_order`, `unwritten_output`, `reads_uninitialised`, "
-          "`out_of_bounds` or `unexplained_variation`."},
+        {{"cause", word, "What was found, such as `race`, `cancellation` or `layout`."},
          &D::diagnosis,
          &Diagnosis::cause},
         {{"evidence", prose, "What the experiment showed."}, &D::diagnosis, &Diagnosis::evidence},

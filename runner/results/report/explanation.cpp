@@ -8,6 +8,7 @@
 #include <span>
 
 #include "base/text.hpp"
+#include "results/analysis/coverage.hpp"
 #include "results/report/terminal.hpp"
 
 namespace flagsweep {
@@ -96,15 +97,24 @@ std::string inputs_text(const Rows& rows, bool everything) {
            wrapped(fmt::to_string(fmt::join(inputs, "; ")), "  ");
 }
 
-}  // namespace
-
-std::string answer_text(const Analysis& analysis, bool everything) {
+std::string results_text(const Analysis& analysis, bool everything) {
     return statements_text(analysis.answer, everything ? SIZE_MAX : kernels_on_a_screen) +
            findings_text(analysis.findings, everything);
 }
 
+}  // namespace
+
+std::string answer_text(const Analysis& analysis, bool everything) {
+    std::string text = results_text(analysis, everything);
+    for (std::string sentence : coverage_of(analysis.rows)) {
+        sentence.front() = static_cast<char>(std::toupper(sentence.front()));
+        text += wrapped(sentence + '.', "", "    ");
+    }
+    return text;
+}
+
 std::string explain(const Analysis& analysis, bool everything) {
-    std::string text = answer_text(analysis, everything) +
+    std::string text = results_text(analysis, everything) +
                        (analysis.answer.limits.empty() ? "\n" : "\nNot shown by this sweep\n");
     for (const std::string& limit : analysis.answer.limits) text += wrapped(limit, "  ", "    ");
     return text + inputs_text(analysis.rows, everything) + setting_text(analysis.answer.to_set, everything);

@@ -34,7 +34,8 @@ std::filesystem::path page_path(const std::filesystem::path& folder);
 /// Like rewrite_reports, for the page alone.
 void rewrite_page(const std::filesystem::path& folder);
 
-/// The page of a folder's searches, unless it has a journal. `about` names the config and the machine.
+/// The page of a folder's searches and traces, unless it has a journal. `about` names the config and the
+/// machine.
 bool write_page_without_run(const std::filesystem::path& folder, RunRecord about);
 
 }  // namespace flagsweep

@@ -30,7 +30,8 @@ Diagnosis diagnosis_of(const std::string& name, std::string evidence, SourcePosi
          "exponential, clamp before a root, and square or sum in a wider type."},
         {cause::cancellation,
          "Nearly equal numbers are subtracted, and their rounding errors are what is left. Rearrange the "
-         "formula: subtract a mean first, use expm1 or log1p, or compute the terms in a wider type."},
+         "formula: subtract a mean first, use expm1 or log1p, or compute the terms in a wider type. "
+         "flagsweep trace shows where those errors come from."},
         {cause::absorption,
          "The sum has grown too large to take in its terms. Add in a wider type or in an integer, add in "
          "pieces or as a tree, or use a compensated sum."},

@@ -1,6 +1,9 @@
 #include "studies/trace/study.hpp"
 
+#include <fmt/chrono.h>
+
 #include "cases/toml/plan/choice.hpp"
+#include "results/report/files.hpp"
 #include "studies/trace/heat_listing.hpp"
 #include "studies/trace/table.hpp"
 
@@ -23,6 +26,11 @@ bool TraceStudy::run(const std::filesystem::path& table, CsvDialect dialect,
     store_trace({.failure = "not yet traced"}, table, config_.text, dialect);
     Session session({"emulator", config_.run});
     for (const auto& [planned, variant] : cases_) session.require_room_for(*planned);
+    const RunRecord about{.started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+                          .config_path = config_.path,
+                          .config_text = config_.text,
+                          .settings = config_.settings,
+                          .environment = {{"device", session.device_info().name}}};
     bool all_traced = true;
     for (const auto& [planned, variant] : cases_) {
         const TracedCase traced = trace_lines(session, *planned, variant);
@@ -30,6 +38,8 @@ bool TraceStudy::run(const std::filesystem::path& table, CsvDialect dialect,
         store_trace(traced, table, config_.text, dialect);
         all_traced &= traced.failure.empty();
     }
+    if (write_page_without_run(table.parent_path(), about))
+        show("The report is " + page_path(table.parent_path()).string() + '\n');
     return all_traced;
 }
 

@@ -133,6 +133,22 @@ class EmulatorRun(PageCase):
         (diagnosis,) = self.csv("diagnoses")
         self.assertEqual(self.page.each("#causes dd")[:2], [diagnosis["evidence"], diagnosis["advice"]])
 
+    def test_traced_lines_have_heat_bars_with_or_without_a_run(self):
+        self.copy_wave()
+        source = self.folder / "wave.cu"
+        source.write_bytes(source.read_bytes().replace(b"to blame: t is large", b"</script><b>"))
+        flagsweep("trace", "wave.toml", "--variant", "use_fast_math", "--out", ".", folder=self.folder)
+        self.open()
+        widths = self.page.each("#trace .heat span", "parseFloat(node.style.width)")
+        self.assertAlmostEqual(sum(widths), 100, places=2)
+        hottest = self.page.each("#trace tr:has(.heat span) code")[widths.index(max(widths))]
+        self.assertEqual(hottest.strip(), "float phase = sinf(t[i]);  // </script><b>")
+        self.assertEqual(self.page.each("#trace .notice"), [])
+
+        source.write_bytes(b"// One more line.\n" + source.read_bytes())
+        self.emulate("run", "wave.toml")
+        self.assertIn("edited since", self.page.text("#trace .notice"))
+
     def test_blamed_lines_are_current_until_the_source_or_the_run_changes(self):
         self.copy_wave()
         source = self.folder / "wave.cu"

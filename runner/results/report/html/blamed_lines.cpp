@@ -1,14 +1,12 @@
 #include "results/report/html/blamed_lines.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <map>
 
-#include "base/files.hpp"
 #include "base/shell.hpp"
-#include "base/text.hpp"
+#include "results/report/html/file_ids.hpp"
 #include "results/report/html/small_sheet.hpp"
 #include "results/report/saved_table.hpp"
 
@@ -30,8 +28,6 @@ std::vector<Heading> blame_headings() {
     return headings;
 }
 
-std::string text_id(std::string_view text) { return short_id('t', digest_of(text)); }
-
 /// Tells whether a blamed line still holds for a run.
 class Freshness {
 public:
@@ -49,7 +45,7 @@ public:
         };
         if (cell("config_id").empty())
             return "This blame.csv does not say what it was made from. Run blame again.";
-        if (const std::string& now = file_id(cell("full_path")); !now.empty() && now != cell("file_id"))
+        if (files_.is_edited(cell("full_path"), cell("file_id")))
             return "The file has been edited since this line was blamed.";
         if (cell("config_id") != config_id_)
             return "This run has another config than the one it was blamed with.";
@@ -65,18 +61,9 @@ public:
     }
 
 private:
-    /// Empty for a file that is not here, as in a folder copied from another machine: only the run can tell.
-    const std::string& file_id(const std::string& path) {
-        const auto [entry, is_new] = file_ids_.try_emplace(path);
-        std::error_code ignored;
-        if (is_new && std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), R_OK) == 0)
-            entry->second = text_id(decode_text(read_file(path)));
-        return entry->second;
-    }
-
     std::string config_id_;
     std::map<std::pair<std::string_view, std::string_view>, const Rows*> outputs_;
-    std::map<std::string, std::string> file_ids_;
+    FileIds files_;
 };
 
 std::string blame_command(const RunRecord& run, const Analysis& analysis,

@@ -7,6 +7,7 @@
 #include "results/report/html/page_frame.hpp"
 #include "results/report/html/page_json.hpp"
 #include "results/report/html/searched_inputs.hpp"
+#include "results/report/html/traced_lines.hpp"
 #include "results/report/result_sheets.hpp"
 
 namespace flagsweep::html {
@@ -22,6 +23,7 @@ std::string render_page(const Results& results, const Analysis& analysis,
         sheets.push_back(std::move(sheet));
     for (Sheet& sheet : search_sheets(results.run.value(), analysis, folder))
         sheets.push_back(std::move(sheet));
+    for (Sheet& sheet : trace_sheets(results.run.value(), folder)) sheets.push_back(std::move(sheet));
     std::string page = page_before_sheets;
     append_json(page, sheets);
     page += page_after_sheets;

@@ -19,9 +19,11 @@ function showReport() {
   offerThemes();
   document.title = `${sheets.run.at(0, "name")} · flagsweep`;
   const ofRows = { "Heat maps": mapsSection, "In detail": outputSection, Causes: causesSection, Table: tableSection };
+  const hasTrace = sheets.trace.rows > 0 || sheets.trace_state.at(0, "problem") !== null;
   const makers = {
-    Answer: answerSection,
+    ...(hasTrace && results.rows + sheets.search.rows === 0 ? {} : { Answer: answerSection }),
     ...(sheets.search.rows > 0 ? { "Worst inputs": searchSection } : {}),
+    ...(hasTrace ? { "By line": traceSection } : {}),
     ...(results.rows > 0 ? ofRows : {}),
     Environment: environmentSection,
   };
