@@ -33,20 +33,27 @@ protected:
 };
 ON_BOTH_BACKENDS(MachineLearning);
 
-TEST_P(MachineLearning, ProductsAmongOtherArithmeticGiveHoppersBits) { expect_recorded_bits("products"); }
+/// These spend seconds in the compiler.
+using MachineLearningCases = MachineLearning;
+INSTANTIATE_TEST_SUITE_P(Slow, MachineLearningCases, ::testing::Values(std::string("emulator")));
+INSTANTIATE_TEST_SUITE_P(Gpu, MachineLearningCases, ::testing::Values(std::string("gpu")));
 
-TEST_P(MachineLearning, BarriersAndPipelinesOrderTheirCopies) {
+TEST_P(MachineLearningCases, ProductsAmongOtherArithmeticGiveHoppersBits) {
+    expect_recorded_bits("products");
+}
+
+TEST_P(MachineLearningCases, BarriersAndPipelinesOrderTheirCopies) {
     const SweepRun run = run_case("barriers");
     expect_all_ok(run);
     EXPECT_THAT(run.table("diagnoses.csv"), ::testing::IsEmpty());
 }
 
-TEST_P(MachineLearning, StandInsGiveTheBitsOfPytorchsHeaders) {
+TEST_P(MachineLearningCases, StandInsGiveTheBitsOfPytorchsHeaders) {
     const ScopedVariable unseen("FLAGSWEEP_FIND_PYTORCH", "0");
     expect_recorded_bits("extension");
 }
 
-TEST_P(MachineLearning, AnInstalledPytorchGivesThemToo) {
+TEST_P(MachineLearningCases, AnInstalledPytorchGivesThemToo) {
     if (installed_pytorch_folders().empty()) GTEST_SKIP() << "python3 has no PyTorch";
     expect_recorded_bits("extension");
 }

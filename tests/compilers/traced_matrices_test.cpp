@@ -114,7 +114,9 @@ TEST_F(TracedMatrices, Tf32InputsAreToldFromTheAccumulator) {
     EXPECT_EQ(share(already_short, "accumulator"), 1);
 }
 
-TEST_F(TracedMatrices, AnAccumulatorThatFailsIsNamed) {
+using SlowTracedMatrices = TracedMatrices;
+
+TEST_F(SlowTracedMatrices, AnAccumulatorThatFailsIsNamed) {
     const auto expect_cause = [](const SweepRun& run, const std::string& cause) {
         const Record found = only(run.table("diagnoses.csv"), {{"cause", cause}});
         EXPECT_THAT(found.at("evidence"), HasSubstr("k.cu:6"));

@@ -242,7 +242,8 @@ struct Inputs {
             if (std::isnan(x.real * y.real)) return {find_formula("fma"), {x, y, start}};
             const Taint worse =
                 std::fabs(x.error() * y.real) > std::fabs(y.error() * x.real) ? x.taint : y.taint;
-            const Number term{x.real * y.real, is_wide ? times(x.truth, y.truth) : DoubleDouble{x.truth.high * y.truth.high},
+            const Number term{x.real * y.real,
+                              is_wide ? times(x.truth, y.truth) : DoubleDouble{x.truth.high * y.truth.high},
                               std::max({worse, unless_healed(x.taint), unless_healed(y.taint)})};
             products.add(term);
             by_sign[term.real < 0 ? 1 : 0].add(term);
