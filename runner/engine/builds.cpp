@@ -35,11 +35,11 @@ Build Builds::for_tracing(const Case& planned, const Variant& variant) {
     const auto has_calls = [&](const ModuleSpec& module) {
         const SourceSnapshot& file = planned.kernel->files[module.file];
         if (file.compiler == Compiler::ptx) return false;
-        // On a GPU it takes a compilation of its own anyway. A define may name a function.
-        const auto has_word = [](const auto& define) {
-            return std::ranges::any_of(define.second, ::isalpha);
-        };
-        if (!device_.abilities.sees_accesses || std::ranges::any_of(module.defines, has_word)) return true;
+        // On a GPU it takes a compilation of its own anyway.
+        if (!device_.abilities.sees_accesses) return true;
+        if (std::ranges::any_of(variant.options, may_name_math_function) ||
+            std::ranges::any_of(module.defines, may_name_math_function, &Defines::value_type::second))
+            return true;
         const std::lock_guard lock(mutex_);
         const auto [known, is_new] = calls_math_.try_emplace(file.digest);
         if (is_new) known->second = may_call_math_library(file);

@@ -144,12 +144,15 @@ std::string with_marks_uncovered(const std::string& ptx) {
     return replace_all(ptx, "// flagsweep.", "flagsweep.");
 }
 
-bool may_call_math_library(const SourceSnapshot& source) {
-    return std::ranges::any_of(SourceFiles::unpack(source, {}).texts, [](const auto& file) {
-        return std::ranges::any_of(tokenize(file.second), [](const Token& token) {
-            return token.is_identifier() && is_marked(token.text);
-        });
+bool may_name_math_function(const std::string& text) {
+    return std::ranges::any_of(tokenize(text), [](const Token& token) {
+        return token == "##" || (token.is_identifier() && is_marked(token.text));
     });
+}
+
+bool may_call_math_library(const SourceSnapshot& source) {
+    return std::ranges::any_of(SourceFiles::unpack(source, {}).texts,
+                               [](const auto& file) { return may_name_math_function(file.second); });
 }
 
 }  // namespace flagsweep

@@ -13,7 +13,8 @@ std::string mark_calls(Tokens& tokens);
 /// The marks are compiled as comments, since nvcc has ptxas check the PTX.
 std::string with_marks_uncovered(const std::string& ptx);
 
-/// False if `mark_calls` would surely change nothing in these files.
+/// False if `mark_calls` would surely change nothing that comes from this option, or from these files.
+bool may_name_math_function(const std::string& text);
 bool may_call_math_library(const SourceSnapshot& source);
 
 }  // namespace flagsweep

@@ -4,12 +4,13 @@
 
 namespace flagsweep::test {
 
-/// A run that must meet its config's tolerances.
+/// A run that must meet its config's tolerances, with no bug found.
 struct PassingRun : SweepRun {
     PassingRun(const std::filesystem::path& config, const std::string& backend,
                const std::vector<std::string>& options = {})
         : SweepRun(config, backend, options) {
         EXPECT_EQ(finished.status, 0) << finished.out << finished.err;
+        EXPECT_THAT(finished.out, ::testing::Not(::testing::ContainsRegex("bugs? found")));
     }
 };
 

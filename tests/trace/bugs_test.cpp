@@ -79,6 +79,16 @@ __global__ void k(const float* x, float* y) { y[threadIdx.x] = (x[threadIdx.x] +
     EXPECT_THAT(verdicts_in(sweep(source, config + "tolerance = { rel_l2_err = 1e-2 }")), IsEmpty());
 }
 
+TEST_P(Bugs, ASmallLossCountsOnlyIfItBreaksTheTolerance) {
+    const std::string source = R"(
+__global__ void k(const float* x, float* y) { y[threadIdx.x] = (x[threadIdx.x] + 16384) - 16384; })";
+    const std::string config =
+        "variants = ['']\n" + kernel_table("k", "reference = { output = 'y', expr = 'x' }");
+    EXPECT_THAT(verdicts_in(sweep(source, config)), IsEmpty());
+    EXPECT_THAT(verdicts_in(sweep(source, config + "tolerance = { rel_l2_err = 1e-5 }")),
+                ElementsAre("k: cancellation at 2"));
+}
+
 TEST_P(Bugs, ARaceIsFoundInALargeLaunchThatMeetsItsReference) {
     const SweepRun run = sweep(R"(__global__ void k(const float* x, float* y) {
     __shared__ float slot;

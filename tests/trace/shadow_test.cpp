@@ -108,6 +108,17 @@ TEST_P(Shadow, TheLibrarysFunctionsAreTrueAndNotTheirPolynomials) {
                        {{"hexp(a)", "exp(a)"}, {"hlog(a)", "log(a)"}, {"hsqrt(a)", "sqrt(a)"}});
 }
 
+TEST_P(Shadow, SoTheyAreWhereOnlyAnOptionNamesThem) {
+    const std::string table = "entry = 'k'\noptions = ['-DFUNCTION=erff']\n";
+    const SweepRun run = sweep(
+        "__global__ void k(const float* x, float* y) { y[threadIdx.x] = FUNCTION(x[threadIdx.x]); }",
+        "variants = ['']\n" + kernel_table("exact", table + "reference = { output = 'y', expr = 'erf(x)' }") +
+            kernel_table("shadow", table + "reference = { op = 'shadow' }"));
+    EXPECT_NEAR(number(run.row({{"kernel", "shadow"}}), "rel_l2_err") /
+                    number(run.row({{"kernel", "exact"}}), "rel_l2_err"),
+                1, 0.01);
+}
+
 TEST_P(Shadow, SoTheyAreUnderNvcc) {
     expect_as_formulas("double", "f64", {{"exp(a * b)", "exp(a * b)"}, {"pow(a, b)", "pow(a, b)"}},
                        "compiler = 'nvcc'\n");

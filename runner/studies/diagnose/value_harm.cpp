@@ -51,10 +51,11 @@ Findings harm_to_values(const DiagnosisContext& context, SecondOpinion& opinion,
     Findings findings;
     OtherFusing other_fusing(context, opinion);
     for (const Hazard& hazard : opinion.hazards()) {
-        if (hazard.kind <= Kind::unset_variable || !(hazard.is_proven || has_symptom)) continue;
+        if (hazard.kind <= Kind::unset_variable) continue;
         const Diagnosis diagnosis = opinion.diagnosis_for(hazard);
         const auto row = std::ranges::find_if(context.rows, [&](const Row& each) {
-            return (hazard.output.empty() || hazard.output == each.output) && !each.has_bug() &&
+            return (hazard.is_proven || has_symptom || each.status == Status::out_of_tolerance) &&
+                   (hazard.output.empty() || hazard.output == each.output) && !each.has_bug() &&
                    !is_accepted(diagnosis, each);
         });
         if (row != context.rows.end() && !findings.contains(row->output) && !other_fusing.mends(hazard))

@@ -73,8 +73,8 @@ private:
               bench(device, tiling.applied_to(planned, is_promoted)),
               program(device, is_promoted
                                   ? contest.session.builds().take({&planned, &planned.baseline(), true})
-                                  : contest.session.builds().take_for_tracing(
-                                        planned, without_approximations(planned, planned.baseline()))) {}
+                                  : contest.session.builds().take(contest.session.builds().for_tracing(
+                                        planned, without_approximations(planned, planned.baseline())))) {}
 
         bool is_promoted;
         Device device;

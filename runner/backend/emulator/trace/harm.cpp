@@ -14,6 +14,9 @@ using Kind = Hazard::Kind;
 /// kernel then computes a rounding error, which is no harm.
 constexpr double only_noise = 0x1p24;
 
+/// Many an f32 kernel is shipped with a smaller error, knowingly.
+constexpr double surely_harmful = 1e-3;
+
 std::optional<Kind> kind_of(Mishap mishap) {
     switch (mishap) {
         case Mishap::shuffle:
@@ -132,6 +135,7 @@ private:
             std::sqrt(sum) * (is_complete_ ? static_cast<double>(marked_norm / true_norm(true).first) : 1);
         if (!(error > limit)) return std::nullopt;
         Harm harm = harm_from(group, fmt::format(", with a relative error of {:.2g} overall", error));
+        harm.hazard.is_proven = error > surely_harmful || limit < harmful_error(24);
         if (is_degraded(mishap_of(group.taint)))
             add_witnesses(harm, group,
                           [&](const Element& element) { return share(element) > 0 ? 1 / marked_norm : 0; });
