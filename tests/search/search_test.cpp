@@ -246,7 +246,7 @@ TEST(SearchCommand, ChangesTheAnswerOfARunWhileItIsCurrent) {
     run.again();
     for (const std::string& answer : {run.finished.out, flagsweep({"explain", run.folder()}).out}) {
         EXPECT_THAT(answer, AllOf(HasSubstr("on which use_fast_math is not safe"),
-                                  HasSubstr("Search of use_fast_math: y["),
+                                  Not(HasSubstr("Safe flags:")), HasSubstr("Search of use_fast_math: y["),
                                   Not(HasSubstr("flagsweep search looks"))));
     }
     write_kernel(files, "__global__ void k(const float* x, float* y) { y[I] = logf(x[I] + 2); }",
@@ -258,6 +258,18 @@ TEST(SearchCommand, ChangesTheAnswerOfARunWhileItIsCurrent) {
     const Finished explained = flagsweep({"explain", run.folder()});
     EXPECT_EQ(explained.status, 0);
     EXPECT_THAT(explained.out, HasSubstr("search.csv is left out"));
+}
+
+TEST(SearchCommand, SaysWhereTheLargestChangeMissesALimitThatTheMostUlpsMeet) {
+    const ScratchFolder files;
+    const SearchRun found(
+        write_kernel(files, logarithm, "-use_fast_math",
+                     "tolerance = { diff_max_abs_err = 5e-7 }\n" + x_and_y("init = 'log_uniform(0.5, 1e6)'")),
+        "emulator", {"--tries", "200000"});
+    const Record line = found.line();
+    EXPECT_LT(std::fabs(number(line, "value") - number(line, "baseline_value")), 5e-7);
+    EXPECT_THAT(line.at("summary"),
+                HasSubstr("At " + line.at("largest_abs_inputs") + " it misses the tolerance"));
 }
 
 TEST(SearchCommand, KeepsTheBestSoFarWhenInterrupted) {

@@ -92,8 +92,9 @@ std::vector<Statement> statements_on(const KernelView& kernel, const Choice* cho
     const bool any_ran = std::ranges::any_of(
         kernel.variants, [](const Summary* summary) { return summary->verdict != Fitness::failed; });
     if (has_bug(kernel) || !any_ran) return statements;
-    for (const auto& statement : {yardstick_of(kernel), safe_flags_of(kernel),
-                                  kernel.variants.size() > 1 ? fastest_of(*choice) : std::nullopt}) {
+    for (const auto& statement :
+         {yardstick_of(kernel), safe_flags_of(kernel),
+          kernel.variants.size() > 1 ? fastest_of(*choice, hurt_elsewhere(kernel)) : std::nullopt}) {
         if (statement) statements.push_back(*statement);
     }
     if (statements.empty())
@@ -254,12 +255,9 @@ Answer answer_of(const Analysis& analysis) {
         answer.headline += fmt::format(" A search found inputs that {} hurt{}.", listed(hurt.names(), 3),
                                        hurt.names().size() == 1 ? "s" : "");
     if (std::ranges::any_of(kernels, has_bug)) return answer;
-    if (auto fastest = choice != analysis.choices.end() ? fastest_of(*choice) : std::nullopt) {
-        if (std::ranges::count(hurt.names(), choice->variant->variant) > 0)
-            fastest->text +=
-                fmt::format(" But a search found inputs that {} hurts.", choice->variant->variant);
+    if (const auto fastest =
+            choice != analysis.choices.end() ? fastest_of(*choice, hurt.names()) : std::nullopt)
         answer.kernels.push_back({"", {*fastest}});
-    }
     for (auto faster = analysis.choices.rbegin();
          faster != analysis.choices.rend() && answer.to_set == nullptr; ++faster) {
         if (faster->speed == Speed::faster && std::ranges::count(hurt.names(), faster->variant->variant) == 0)

@@ -158,7 +158,9 @@ std::optional<Statement> safe_flags_of(const KernelView& kernel) {
         if (is_combination && unsafe == nullptr && !kernel.variants[variant]->is_safe())
             unsafe = kernel.variants[variant];
     }
-    std::string text = "Safe flags: " + listed(labels, most_verdicts);
+    std::string text =
+        (hurt_elsewhere(kernel).empty() ? "Safe flags: " : "Safe flags, on the config's own inputs: ") +
+        listed(labels, most_verdicts);
     if (labels.empty())
         text += safe == 0 ? "none"
                           : fmt::format("none alone; summary.csv has {}", count_of(safe, "safe combination"));
@@ -174,7 +176,7 @@ std::optional<Statement> safe_flags_of(const KernelView& kernel) {
     return Statement{Topic::safe_flags, text + '.'};
 }
 
-std::optional<Statement> fastest_of(const Choice& choice) {
+std::optional<Statement> fastest_of(const Choice& choice, const std::vector<std::string>& hurt) {
     if (choice.variant == nullptr || !choice.speedup) return std::nullopt;
     if (choice.speed == Speed::unknown || choice.speed == Speed::suspect)
         return Statement{Topic::fastest, choice.speed == Speed::suspect
@@ -187,6 +189,8 @@ std::optional<Statement> fastest_of(const Choice& choice) {
         text += fmt::format(", at {} the baseline's speed{}", speedup_text(*choice.speedup),
                             choice.tied > 0 ? ", tied with " + count_of(choice.tied, "other") : "");
     if (choice.suspect > 0) text += "; suspect timings left out " + count_of(choice.suspect, "variant");
+    if (std::ranges::count(hurt, choice.variant->variant) > 0)
+        text += "; but a search found inputs that it hurts";
     return Statement{Topic::fastest, text + '.'};
 }
 

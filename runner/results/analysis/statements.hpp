@@ -22,8 +22,8 @@ std::optional<Statement> safe_flags_of(const KernelView& kernel);
 /// What the `perturbed` row says of the variants. Nothing without that row.
 std::optional<Statement> yardstick_of(const KernelView& kernel);
 
-/// Nothing without times.
-std::optional<Statement> fastest_of(const Choice& choice);
+/// Nothing without times. `hurt` are the variants that a search has refuted.
+std::optional<Statement> fastest_of(const Choice& choice, const std::vector<std::string>& hurt);
 
 /// The variants that are safe on the config's inputs, and not on those that a search found.
 std::vector<std::string> hurt_elsewhere(const KernelView& kernel);

@@ -110,7 +110,7 @@ private:
         line_.worst = worst_.figure;
         line_.harm =
             worst_.gap.flips_zero && worst_.figure == 0 ? "sign_of_zero" : harm_name(harm_, worst_.figure);
-        if (!worst_.missed_limits.empty()) line_.misses = worst_.missed_limits.front();
+        if (const Exhibit* missing = first_to_miss()) line_.misses = missing->missed_limits.front();
         line_.element = worst_.output.name;
         line_.value = decimal_text(worst_.output.type, worst_.output.value);
         if (worst_.baseline) line_.baseline_value = decimal_text(worst_.output.type, *worst_.baseline);
@@ -221,10 +221,19 @@ private:
                                       with_commas(findings_.counts[bin]), harm_from(bin));
     }
 
+    /// The most ulps may be a tiny change, and the limit may be on the absolute one.
+    const Exhibit* first_to_miss() const {
+        for (const auto& exhibit : outcome_.exhibits)
+            if (exhibit && !exhibit->missed_limits.empty()) return &*exhibit;
+        return nullptr;
+    }
+
     std::string tolerance() const {
-        return worst_.missed_limits.empty()
-                   ? ""
-                   : fmt::format("This misses the tolerance: {}.", worst_.missed_limits.front());
+        const Exhibit* missing = first_to_miss();
+        if (missing == nullptr) return "";
+        return fmt::format("{} misses the tolerance: {}.",
+                           missing == &worst_ ? "This" : "At " + inputs_text(*missing, decimal_text) + " it",
+                           line_.misses);
     }
 
     /// What the search does and does not show.

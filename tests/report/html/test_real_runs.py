@@ -149,6 +149,19 @@ class EmulatorRun(PageCase):
         self.emulate("run", "wave.toml")
         self.assertIn("edited since", self.page.text("#trace .notice"))
 
+    def test_plots_a_searchs_errors_with_and_without_a_run(self):
+        needles = ROOT / "tests/cases/search/needles.toml"
+        self.emulate("search", needles, "--kernel", "log_ratio", "--tries", "500000")
+        self.page.settle()
+        found = self.csv("search")[0]
+        self.assertEqual(self.page.text("h1"), "The worst inputs found for log_ratio.")
+        self.assertIn(found["inputs_hex"], self.page.each("#searched dd"))
+        self.assertEqual(self.page.each(".search-plot svg", "node.ariaLabel"), ["diff_max_ulp over p and q"])
+        # The few cells with huge errors must leave shades for the others.
+        self.assertGreater(len(self.page.each(".search-plot .cells")), 2)
+        self.emulate("run", needles, "--kernel", "log_ratio")
+        self.assertIn(f"Search of use_fast_math: {found['summary']}", self.page.each("#statements dd"))
+
     def test_blamed_lines_are_current_until_the_source_or_the_run_changes(self):
         self.copy_wave()
         source = self.folder / "wave.cu"

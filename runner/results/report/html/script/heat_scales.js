@@ -42,6 +42,7 @@ function decadeSteps(values) {
     ...powers.map((power, step) => ({
       shade: worseShades[step],
       upTo: step === powers.length - 1 ? most : powerOfTen(power),
+      bound: powerOfTen(power),
       meaning: `≤ ${formatTick(powerOfTen(power))}`,
     })),
   ];

@@ -65,14 +65,18 @@ function errorMap(cells, metric, box) {
   const side = Math.round(Math.sqrt(cells.length));
   const x = cellAxis(cells.filter((_, index) => index % side === 0), "x", [box.left, box.right]);
   const y = cellAxis(cells.slice(0, side), "y", [box.bottom, box.top]);
-  const steps = decadeSteps(cells.filter(({ harm }) => !graveHarms[harm]).map(({ worst }) => worst));
-  const shadeOf = ({ worst, harm }) => (graveHarms[harm] || worst === Infinity ? "worse-5" : shadeAmong(steps, worst));
+  // A few cells near a zero have errors so large that they would leave one shade for all the others.
+  const errors = cells.map(({ worst }) => worst).filter((worst) => worst > 0).sort((a, b) => a - b);
+  const steps = decadeSteps(errors.slice(0, Math.ceil(0.95 * errors.length))).map((step) => ({ ...step, upTo: step.bound ?? 0 }));
+  const isBeyond = ({ worst, harm }) => !graveHarms[harm] && worst > steps.at(-1).upTo;
+  const shadeOf = (cell) => (graveHarms[cell.harm] || isBeyond(cell) ? "worse-5" : shadeAmong(steps, cell.worst));
+  const gravest = [cells.some(isBeyond) && "more", graveMeaning(cells)].filter(Boolean).join(", or ");
   const square = (index) => {
     const [column, row] = [Math.floor(index / side), index % side];
     return `M${x.place(column)},${y.place(row)}H${x.place(column + 1)}V${y.place(row + 1)}H${x.place(column)}z`;
   };
-  const shown = new Set(cells.map(shadeOf));
-  const entries = [...steps.map(({ shade, meaning }) => [shade, meaning]), ["worse-5", graveMeaning(cells) || "∞"]];
+  const shown = new Set(cells.filter(({ worst }) => worst !== null).map(shadeOf));
+  const entries = [...steps.map(({ shade, meaning }) => [shade, meaning]), ["worse-5", gravest]];
   return [
     mapFrame(`${metric} over ${x.name} and ${y.name}`, box, x, y, shadedPaths(cells, shadeOf, square)),
     shadeLegend(entries.filter(([shade]) => shown.has(shade))),
@@ -99,7 +103,7 @@ function searchItem(index) {
     ["under the baseline", line.baseline_value],
     ["true value", line.true_value ?? "unknown"],
     ["largest absolute", line.largest_abs > 0 ? `${formatNumber(line.largest_abs, 4)}, at ${line.largest_abs_inputs}` : null],
-    ["as bad", line.sampled > 0 && line.as_bad !== null
+    ["about as bad", line.sampled > 0 && line.as_bad !== null
       ? `${withSeparators.format(line.as_bad)} of ${countOf(line.sampled, line.status === "proved" ? "input" : "random input")}`
       : null],
   ].filter(([, value]) => value !== null);
