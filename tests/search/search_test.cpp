@@ -272,6 +272,23 @@ TEST(SearchCommand, SaysWhereTheLargestChangeMissesALimitThatTheMostUlpsMeet) {
                 HasSubstr("At " + line.at("largest_abs_inputs") + " it misses the tolerance"));
 }
 
+TEST(SearchCommand, SavesABufferThatARecordedPointerIsNamedAfter) {
+    const ScratchFolder files;
+    const SearchRun found(
+        write_kernel(
+            files,
+            "struct In { const float* x; };\n__global__ void k(In in, float* y) { y[I] = logf(in.x[I]); }",
+            "-use_fast_math",
+            "args = [{ name = 'in.x', type = 'f32', shape = 64, init = 'uniform(0.5, 2)' },"
+            "{ name = 'in', fields = [{ name = 'in.x', points_to = 'in.x' }] }, " +
+                y_out +
+                "]\n"
+                "launch = [{ entry = 'k', grid = 1, block = 64, args = ['in', 'y'] }]"),
+        "emulator", {"--tries", "1"});
+    EXPECT_EQ(found.run_worst().row({{"variant", "use_fast_math"}}).at("diff_max_ulp"),
+              found.line().at("worst"));
+}
+
 TEST(SearchCommand, KeepsTheBestSoFarWhenInterrupted) {
     const ScratchFolder files;
     Running running({"search", project_path("tests/cases/search/needles.toml"), "--backend", "emulator",

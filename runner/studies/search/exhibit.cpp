@@ -126,8 +126,11 @@ public:
                           element_of(*values_.at(spot.view))};
         exhibit.gap = gap_at(spot);
         if (judged.baseline) exhibit.baseline = element_of(*judged.baseline);
-        if (judged.truth) exhibit.truth = judged.truth->high.as<double>()[spot.index];
         if (judged.truth) exhibit.truth_source = judged.truth->description;
+        // Where it is only shown, a value that the shadow may have lost track of would pass for the truth.
+        if (judged.truth &&
+            (contest_.baseline == nullptr || exhibit.truth_source.find(partial_shadow) == std::string::npos))
+            exhibit.truth = judged.truth->high.as<double>()[spot.index];
 
         const std::size_t index = spot.view - contest_.space.inputs;
         const Output& output = contest_.output(spot.view);

@@ -141,6 +141,8 @@ private:
     }
 
     void edit_argument(Written& argument, const std::string& array) const {
+        // A bare pointer has no contents, and may have the name of the buffer that it points to.
+        if (argument.find("points_to") != nullptr && argument.find("shape") == nullptr) return;
         const std::string name = array + argument.find("name")->text;
         const bool is_array =
             std::ranges::any_of(std::array{"shape", "file", "points_to"},
