@@ -73,8 +73,9 @@ private:
               bench(device, tiling.applied_to(planned, is_promoted)),
               program(device, is_promoted
                                   ? contest.session.builds().take({&planned, &planned.baseline(), true})
-                                  : contest.session.builds().take(contest.session.builds().for_tracing(
-                                        planned, without_approximations(planned, planned.baseline())))) {}
+                                  : build_for_tracing(contest.session.builds(), planned,
+                                                      without_approximations(planned, planned.baseline()))
+                                        .program) {}
 
         bool is_promoted;
         Device device;
