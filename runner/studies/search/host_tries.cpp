@@ -73,9 +73,8 @@ private:
               bench(device, tiling.applied_to(planned, is_promoted)),
               program(device, is_promoted
                                   ? contest.session.builds().take({&planned, &planned.baseline(), true})
-                                  : build_for_tracing(contest.session.builds(), planned,
-                                                      without_approximations(planned, planned.baseline()))
-                                        .program) {}
+                                  : contest.session.builds().take(contest.session.builds().for_tracing(
+                                        planned, without_approximations(planned, planned.baseline())))) {}
 
         bool is_promoted;
         Device device;
