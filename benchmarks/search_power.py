@@ -1,4 +1,4 @@
-"""Compares `flagsweep search` with random inputs at the same budget, or times its proofs of math functions."""
+"""Compares `flagsweep search` with random inputs at the same budget."""
 
 import argparse
 import statistics
@@ -11,15 +11,13 @@ from harness import HERE, command_line, rows_in, timed
 NEEDLES = HERE.parent / "tests/cases/search/needles.toml"
 NEEDLE_VARIANTS = {"double_root": "fmad=false", "log_ratio": "use_fast_math"}
 HARD = HERE / "search/hard.toml"
-FUNCTIONS = HERE / "search/functions.toml"
 
 
-def search(arguments: argparse.Namespace, config: Path, kernel: str, *options: str) -> tuple[float, dict[str, str]]:
-    """Gives the whole process's seconds, and the search's line."""
+def search(arguments: argparse.Namespace, config: Path, kernel: str, *options: str) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as folder:
         command = [arguments.flagsweep, "search", config, "--kernel", kernel, "--backend", arguments.backend]
-        seconds, _ = timed([*command, "--out", folder, *options])
-        return seconds, rows_in(Path(folder), "search.csv")[0]
+        timed([*command, "--out", folder, *options])
+        return rows_in(Path(folder), "search.csv")[0]
 
 
 def kernels_in(config: Path) -> list[str]:
@@ -35,25 +33,12 @@ def compare_with_random(arguments: argparse.Namespace) -> None:
         cells = []
         for way in ([], ["--random"]):
             options = [*chosen, *way, "--budget", str(arguments.budget), "--seed"]
-            lines = [search(arguments, config, kernel, *options, str(seed + 1))[1] for seed in range(arguments.seeds)]
+            lines = [search(arguments, config, kernel, *options, str(seed + 1)) for seed in range(arguments.seeds)]
             # `worst` is the gravest harm's figure, which need not be the largest.
             ulps = [max(float(line["worst"]), float(line["largest_finite"])) for line in lines]
             tries = [int(line["tries"]) for line in lines]
             cells += [f"{statistics.median_low(ulps):.2g}", f"{statistics.median_low(tries):.1e}"]
         print(f"| `{kernel}` | `{lines[0]['variant']}` | {' | '.join(cells)} |", flush=True)
-
-
-def prove_functions(arguments: argparse.Namespace) -> None:
-    print("| Function | Largest error, ulp | At | Seconds | Seconds, fast math against default |")
-    print("|---|--:|---|--:|--:|")
-    for kernel in arguments.kernel or kernels_in(FUNCTIONS):
-        error_s, error = search(arguments, FUNCTIONS, kernel, "--variant", "default", "--metric", "max_ulp")
-        difference_s, difference = search(arguments, FUNCTIONS, kernel, "--variant", "use_fast_math")
-        if {error["status"], difference["status"]} != {"proved"}:
-            raise SystemExit(f"{kernel} was not proved:\n{error['summary']}\n{difference['summary']}")
-        place = error["inputs_hex"].split(" = ")[1]
-        figures = f"{float(error['worst']):.3f} | `{place}` | {error_s:.1f} | {difference_s:.1f}"
-        print(f"| `{kernel}` | {figures} |", flush=True)
 
 
 def main() -> None:
@@ -62,9 +47,7 @@ def main() -> None:
     parser.add_argument("--budget", type=float, default=10, help="the seconds of each search")
     parser.add_argument("--seeds", type=int, default=1, help="show the median of so many searches")
     parser.add_argument("--kernel", action="append", help="only this one; may be repeated")
-    parser.add_argument("--proofs", action="store_true", help="try every f32 in eight functions; needs a GPU")
-    arguments = parser.parse_args()
-    (prove_functions if arguments.proofs else compare_with_random)(arguments)
+    compare_with_random(parser.parse_args())
 
 
 if __name__ == "__main__":

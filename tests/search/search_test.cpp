@@ -27,6 +27,11 @@ protected:
         return {write_kernel(files, source, variant, rest), GetParam(), options};
     }
 
+    /// A GPU has more tries in a launch, and a search needs as many launches.
+    static std::string tries(int on_emulator) {
+        return std::to_string(on_emulator * (GetParam() == "gpu" ? 32 : 1));
+    }
+
     /// The search's figure must be the one that `run` gives for its config.
     static void expect_repeated_by_run(const SearchRun& found, const Record& line) {
         ASSERT_EQ(found.finished.status, 0) << found.finished.err;
@@ -148,7 +153,7 @@ TEST_P(Search, FollowsRowsThroughALayoutAndSharesTheVector) {
         "1)' },"
         "{ name = 'x', type = 'f32', shape = 3, init = 'uniform(1, 2)' }, " +
             y_out + "]",
-        {"--tries", "100000", "--metric", "max_ulp", "--variant", "default"});
+        {"--tries", tries(100000), "--metric", "max_ulp", "--variant", "default"});
     const Record line = found.line({{"status", "found"}});
     EXPECT_THAT(line.at("inputs"),
                 HasSubstr(fmt::format("A[{}, 2] = ", std::stoi(line.at("element").substr(2)))));
@@ -170,7 +175,7 @@ TEST_P(Search, VariesScalarsAndIntegersOnlyWithinARange) {
         "{ name = 'times', type = 'i16', init = '0', range = [2, 5] }, { name = 'kept', type = 'i16', init = "
         "'3' }] }, " +
             y_out + "]",
-        {"--tries", "400000", "--set", "top=8", "--metric", "max_ulp", "--variant", "use_fast_math"});
+        {"--tries", tries(400000), "--set", "top=8", "--metric", "max_ulp", "--variant", "use_fast_math"});
     const Record line = found.line({{"case", "k top=8"}, {"status", "found"}});
     EXPECT_EQ(line.at("ranges"), "s in [0.3, 8], p.x in [1, 2], p.times in [2, 5]");
     EXPECT_GT(number(line, "worst"), 1e4);
@@ -185,7 +190,7 @@ TEST_P(Search, CountsANewInfinityAsWorstAndNeverCallsNothingSafe) {
     const std::string source =
         "__global__ void k(const float* x, float* y) { y[I] = 1e-10f / (x[I] * 0.5f); }";
     const SearchRun found =
-        search(source, "-ftz=true", x_and_y("init = 'uniform(2, 3)'"), {"--tries", "20000"});
+        search(source, "-ftz=true", x_and_y("init = 'uniform(2, 3e5)'"), {"--tries", "20000"});
     EXPECT_THAT(found.line({{"harm", "none"}}).at("summary"), HasSubstr("That is no bound"));
     const SearchRun flushed = search(
         source, "-ftz=true", x_and_y("init = 'uniform(2, 3)', range = [1e-40, 3]"), {"--tries", "20000"});

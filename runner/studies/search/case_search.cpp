@@ -55,8 +55,10 @@ Contest CaseSearch::contest(std::size_t part, const Program& program) const {
             measure_};
 }
 
-std::size_t CaseSearch::tiles_wanted(const Lanes& lanes, bool on_device) const {
-    Batch batch = prober_->instructions() > 0 ? emulator_batch : on_device ? device_batch : host_batch;
+std::size_t CaseSearch::tiles_wanted(const Contest& contest, bool on_device) const {
+    const Lanes& lanes = contest.lanes;
+    const bool is_emulated = prober_->instructions() > 0 || contest.needs_shadow();
+    Batch batch = is_emulated ? emulator_batch : on_device ? device_batch : host_batch;
     // Short episodes try what the lanes share, and cannot use so many.
     if (!lanes.shared.empty() || !space_.scalars.empty()) batch = {batch.lanes / 8, batch.bytes / 2};
     std::size_t bytes = 0;
@@ -79,7 +81,7 @@ Findings CaseSearch::hunt_with(bool on_device, std::size_t part, const Contest& 
                                const std::optional<Census>& census, const Watcher& watcher) {
     if (!tilings_.contains({part, on_device}))
         tilings_.emplace(std::pair(part, on_device),
-                         prober_->tiling_for(contest.lanes, tiles_wanted(contest.lanes, on_device)));
+                         prober_->tiling_for(contest.lanes, tiles_wanted(contest, on_device)));
     const Tiling& tiling = tilings_.at({part, on_device});
     return hunt(contest, *(on_device ? tries_on_device(contest, tiling) : tries_on_host(contest, tiling)),
                 effort, census, watcher);

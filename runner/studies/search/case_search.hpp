@@ -20,7 +20,7 @@ public:
     Outcome run(std::size_t part, const Contest& contest, const Effort& effort, const Watcher& watcher);
 
 private:
-    std::size_t tiles_wanted(const Lanes& lanes, bool on_device) const;
+    std::size_t tiles_wanted(const Contest& contest, bool on_device) const;
     std::optional<Census> census_of(const Contest& contest) const;
     Findings hunt_with(bool on_device, std::size_t part, const Contest& contest, const Effort& effort,
                        const std::optional<Census>& census, const Watcher& watcher);

@@ -60,6 +60,10 @@ public:
         else
             baseline_ = runner_.measure(baseline, true);
         own_ = measured(runner_, contest.program, false);
+        // Timing takes turns with the baseline, so the device may now hold the baseline's outputs.
+        Device::Loaded again(contest.device(), contest.program);
+        again.run({});
+        contest.device().take_output();
         for (const u32 view : contest.lanes.outputs()) {
             values_[view] = runner_.read_output(view - contest.space.inputs);
             if (const auto& failure = judge(view).missing_truth; failure && contest.baseline == nullptr)

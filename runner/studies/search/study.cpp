@@ -348,6 +348,7 @@ bool SearchStudy::run(const std::string& backend, const std::filesystem::path& f
     SessionOptions options{backend, config_.run};
     // Enough to tell a kernel's own noise from a flag's effect, when the worst inputs are run again.
     options.settings.determinism_runs = 2;
+    options.settings.timing_budget_s = 0;
     Session session(options);
     std::vector<const OpenCase*> cases;
     for (const OpenCase& open : cases_) {
