@@ -149,7 +149,7 @@ void draw_matrix_operands(const MatrixProduct& product, std::uint64_t seed,
         }
     }
     if (!product.is_sparse) return;
-    const bool is_arbitrary = draws.one_in(4);
+    const bool is_arbitrary = draws.one_in(4) && product.a.element != MatrixElement::tf32;
     std::generate_n(word, 32,
                     [&] { return is_arbitrary ? draws.bits() : draw_metadata(draws, product.a.element); });
 }

@@ -30,6 +30,7 @@ KERNEL awaited(int* out) { TILE; BARRIER; if (t == 0) INIT(64); __syncthreads();
 KERNEL not_awaited(int* out) { TILE; BARRIER; if (t == 0) INIT(64); __syncthreads(); tile[t] = t; ARRIVE; out[t] = tile[63 - t]; }
 KERNEL reset_lock(int* out) { if (blockIdx.x == 0) { __threadfence(); atomicAdd(out, 1); } else { while (*(volatile int*)out == 0) {} *out = 0; } }
 KERNEL reset_early(int* out) { if (blockIdx.x == 0) { __threadfence(); atomicAdd(out, 1); } else *out = 7; }
+KERNEL spliced(int* out) { asm volatile("{ .reg .f32 d<4>; mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {d0, d1, d2, d3}, {%0, %0}, {%0, %0}, {0., 0., 0., 0.}, %0, 0; }" :: "r"(t)); }
 )");
 }
 
@@ -39,6 +40,7 @@ TEST(Matrices, BadAccessesAreFaults) {
                 MatchesRegex("crash: out of bounds: read of 16 bytes at byte 256 .*k.cu:9"));
     EXPECT_THAT(failure("askew"), StartsWith("crash: misaligned: read of 16 bytes at byte 8"));
     EXPECT_THAT(failure("half_a_warp"), HasSubstr("needs all 32 lanes of the warp, but only 16 execute it"));
+    EXPECT_THAT(failure("spliced"), HasSubstr("must be 0x4 or 0xe"));
     EXPECT_THAT(failure("short_matrix"),
                 StartsWith("crash: out of bounds: write of 8 bytes at byte 128 of 'out'"));
 }

@@ -206,8 +206,8 @@ Partners dense_partners(const MatrixProduct& product) {
     return partners;
 }
 
-Partners sparse_partners(const MatrixProduct& product, std::span<const std::uint32_t, 32> metadata,
-                         unsigned selector) {
+std::optional<Partners> sparse_partners(const MatrixProduct& product,
+                                        std::span<const std::uint32_t, 32> metadata, unsigned selector) {
     // Four bits place two cells among four. A tf32 counts as two cells of 16 bits.
     const unsigned bytes = cell_bytes(product.a.element);
     const unsigned cells_per_code = bytes == 4 ? 1 : 2;
@@ -221,7 +221,9 @@ Partners sparse_partners(const MatrixProduct& product, std::span<const std::uint
         const unsigned position =
             bytes == 1 ? code / 8 * 16 + row / 8 * 8 + code % 8 : code / 4 * 8 + row / 8 * 4 + code % 4;
         const unsigned lane = row % 8 * 4 + (selector * lanes_per_row + position / 8) % 4;
-        const unsigned place = metadata[lane] >> (position % 8 * 4 + column % cells_per_code * 2) & 3U;
+        const unsigned places = metadata[lane] >> position % 8 * 4 & 15U;
+        if (bytes == 4 && places != 0b0100 && places != 0b1110) return std::nullopt;
+        const unsigned place = places >> column % cells_per_code * 2 & 3U;
         partners[cell] = static_cast<std::uint8_t>((code * 4 + place) * cells_per_code / 2);
     }
     return partners;

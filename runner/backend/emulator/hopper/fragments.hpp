@@ -77,8 +77,9 @@ std::optional<MatrixProduct> matrix_product_of(const ptx::Instruction& instructi
 Partners dense_partners(const MatrixProduct& product);
 
 /// From each lane's metadata. `selector` chooses among every four lanes, which wraps if it is too large.
-Partners sparse_partners(const MatrixProduct& product, std::span<const std::uint32_t, 32> metadata,
-                         unsigned selector);
+/// Nothing if it parts the halves of a tf32: Hopper then splices two numbers.
+std::optional<Partners> sparse_partners(const MatrixProduct& product,
+                                        std::span<const std::uint32_t, 32> metadata, unsigned selector);
 
 /// Of `wmma.load` or `wmma.store`.
 std::optional<MatrixTransfer> matrix_transfer_of(const ptx::Instruction& instruction);

@@ -33,6 +33,14 @@ void with_cell_type(const hopper::Fragment& fragment, Visit visit) {
 
 }  // namespace
 
+hopper::Partners HeldProduct::partners_in(const Context& context, const Op& op) const {
+    if (!product.is_sparse) return partners;
+    const auto chosen = hopper::sparse_partners(product, *context.at<Lanes<u32>>(metadata), selector);
+    if (!chosen)
+        crash(context, op, 0, "each 4 bits of the metadata of a sparse tf32 product must be 0x4 or 0xe");
+    return *chosen;
+}
+
 HeldMatrix read_matrix(Emitter& out, const ptx::Operand& registers, hopper::Fragment fragment) {
     Slots slots;
     for (const ptx::Operand& one : registers_of(registers, fragment))

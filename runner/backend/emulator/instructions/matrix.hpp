@@ -20,10 +20,7 @@ struct HeldProduct {
     Slot metadata;
     unsigned selector = 0;
 
-    hopper::Partners partners_in(const Context& context) const {
-        if (!product.is_sparse) return partners;
-        return hopper::sparse_partners(product, *context.at<Lanes<u32>>(metadata), selector);
-    }
+    hopper::Partners partners_in(const Context& context, const Op& op) const;
 };
 using MatrixMove = std::array<HeldMatrix, 2>;
 

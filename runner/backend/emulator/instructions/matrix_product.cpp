@@ -12,7 +12,7 @@ void run_product(Context& context, const Op& op, Mask lanes) {
     gather_cells(context, held.a, a);
     gather_cells(context, held.b, b);
     gather_cells(context, held.c, sums);
-    hopper::multiply_add(held.product, a, b, held.partners_in(context), sums);
+    hopper::multiply_add(held.product, a, b, held.partners_in(context, op), sums);
     scatter_cells(context, held.d, sums);
 }
 

@@ -194,7 +194,7 @@ struct Inputs {
 
     Inputs(const Context& context, const TracedProduct& traced)
         : product(traced.held().product),
-          partners(traced.held().partners_in(context)),
+          partners(traced.held().partners_in(context, traced.real)),
           is_wide(product.d.element == MatrixElement::f64) {
         gather_floats(context, traced, traced.held().a, a);
         gather_floats(context, traced, traced.held().b, b);
