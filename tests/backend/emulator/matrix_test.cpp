@@ -30,7 +30,7 @@ KERNEL awaited(int* out) { TILE; BARRIER; if (t == 0) INIT(64); __syncthreads();
 KERNEL not_awaited(int* out) { TILE; BARRIER; if (t == 0) INIT(64); __syncthreads(); tile[t] = t; ARRIVE; out[t] = tile[63 - t]; }
 KERNEL reset_lock(int* out) { if (blockIdx.x == 0) { __threadfence(); atomicAdd(out, 1); } else { while (*(volatile int*)out == 0) {} *out = 0; } }
 KERNEL reset_early(int* out) { if (blockIdx.x == 0) { __threadfence(); atomicAdd(out, 1); } else *out = 7; }
-KERNEL spliced(int* out) { asm volatile("{ .reg .f32 d<4>; mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {d0, d1, d2, d3}, {%0, %0}, {%0, %0}, {0., 0., 0., 0.}, %0, 0; }" :: "r"(t)); }
+KERNEL spliced(int* out) { asm volatile("{ .reg .f32 d<4>; mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {d0, d1, d2, d3}, {%0, %0}, {%0, %0}, {d0, d1, d2, d3}, %0, 0; }" :: "r"(t)); }
 )");
 }
 
