@@ -1,5 +1,7 @@
 #include "results/report/explanation.hpp"
 
+#include <rapidcheck.h>
+
 #include <regex>
 #include <sstream>
 

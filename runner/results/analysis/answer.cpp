@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "base/first_seen.hpp"
 #include "base/text.hpp"
@@ -246,6 +247,12 @@ Answer answer_of(const Analysis& analysis) {
         };
         return rank(std::ranges::min(kernel.statements, {}, rank));
     });
+    // One pointer to `search` serves all kernels.
+    bool has_pointed = false;
+    for (KernelAnswer& kernel : answer.kernels)
+        std::erase_if(kernel.statements, [&](const Statement& statement) {
+            return statement.topic == Topic::to_search && std::exchange(has_pointed, true);
+        });
     answer.headline = headline_of(analysis, answer.to_set);
     if (std::ranges::any_of(analysis.rows, [](const Row* row) {
             return row->is_library() && row->variant == "recorded" && row->differs();
