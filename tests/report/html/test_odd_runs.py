@@ -29,7 +29,11 @@ class Verdicts(PageCase):
     def test_a_baseline_that_beats_the_rest_is_no_tie(self):
         self.open_rows([row("default"), row("fmad=false", speedup=0.5)])
         self.assertEqual(
-            self.page.each("#statements dd")[-1], "Fastest safe variant: default; no other is surely faster."
+            self.page.each("#statements dd")[-2:],
+            [
+                "Fastest safe variant: default; no other is surely faster.",
+                "Other inputs may fare worse; flagsweep search looks for them.",
+            ],
         )
 
     def test_the_command_to_paste_suits_every_case(self):
@@ -40,10 +44,13 @@ class Verdicts(PageCase):
             return [row("default", **own), faster]
 
         self.open_rows(case("8") + case("16"))
-        self.assertEqual(self.page.each("#answer .copyable code"), ["nvcc -ftz=true"])
-        self.assertEqual(self.page.each("#answer .purpose"), ["To build the variant ftz=true:"])
+        search = f"flagsweep search made_up.toml --out {self.folder}"
+        self.assertEqual(self.page.each("#answer .copyable code"), ["nvcc -ftz=true", search])
+        self.assertEqual(
+            self.page.each("#answer .purpose"), ["To build the variant ftz=true:", "To look for worse inputs:"]
+        )
         self.open_rows(case("8") + case("16", " -std=c++20"))
-        self.assertEqual(self.page.each("#answer .copyable code"), [])
+        self.assertEqual(self.page.each("#answer .copyable code"), [search])
 
     def test_nonfinite_zero_and_failed_rows_are_never_shown_as_small_errors(self):
         wrong = errors(1e-9, nonfinite_mismatches=3)
