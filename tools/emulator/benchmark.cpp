@@ -9,6 +9,7 @@
 #include "backend/emulator/emulator.hpp"
 #include "base/parallel.hpp"
 #include "model/small_floats.hpp"
+#include "model/trace.hpp"
 #include "toolchain/compiler.hpp"
 
 namespace flagsweep {
@@ -122,8 +123,24 @@ Speed median_speed(Backend& backend, ProgramId program, double (*now)()) {
     return {times[repeats / 2], instructions / times[repeats / 2] / 1e6};
 }
 
+double seconds_to_trace(Backend& backend, ProgramId program, TraceGoal goal) {
+    const TraceRequest request{.goal = goal, .outputs = {{"C", 2, ElementType::f32, elements, 0, sizeof(float)}}};
+    std::vector<double> times;
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+        TraceReport report;
+        const double start = processor_seconds();
+        backend.trace(program, request, report);
+        times.push_back(processor_seconds() - start);
+    }
+    std::sort(times.begin(), times.end());
+    return times[repeats / 2];
+}
+
 void run_benchmark(std::string_view only) {
-    const Program program{{compile({.source = snapshot_text("benchmark.cu", source), .line_info = true})}};
+    CompileRequest request{.source = snapshot_text("benchmark.cu", source), .line_info = true};
+    const Program program{{compile(request)}};
+    request.ptx_only = request.marks_calls = true;
+    const Program marked{{compile(request)}};
     std::vector<float> input(elements);
     std::vector<std::uint16_t> halves(2 * input.size());
     for (std::size_t index = 0; index < elements; ++index) {
@@ -132,8 +149,8 @@ void run_benchmark(std::string_view only) {
     }
 
     fmt::print("Million thread-instructions a second, median of {} runs\n", repeats);
-    fmt::print("{:<20}{:>20}{:>10}{:>16}\n", "kernel", "1 core (CPU time)", "seconds",
-               fmt::format("{} cores", thread_count()));
+    fmt::print("{:<20}{:>20}{:>10}{:>16}{:>16}{:>16}\n", "kernel", "1 core (CPU time)", "seconds",
+               fmt::format("{} cores", thread_count()), "x with shadows", "x for diagnosis");
     const auto backend = make_emulator();
     for (const Subject& subject : subjects) {
         if (!only.empty() && only != subject.entry) continue;
@@ -142,9 +159,12 @@ void run_benchmark(std::string_view only) {
         const ProgramId id = backend->load_program(program);
         limit_threads(1);
         const Speed one_core = median_speed(*backend, id, processor_seconds);
+        const ProgramId traced = backend->load_program(marked);
+        const double shadows = seconds_to_trace(*backend, traced, TraceGoal::truth) / one_core.seconds;
+        const double diagnosis = seconds_to_trace(*backend, traced, TraceGoal::diagnose) / one_core.seconds;
         limit_threads(0);
-        fmt::print("{:<20}{:>20.0f}{:>10.3f}{:>16.0f}\n", subject.entry, one_core.rate, one_core.seconds,
-                   median_speed(*backend, id, wall_seconds).rate);
+        fmt::print("{:<20}{:>20.0f}{:>10.3f}{:>16.0f}{:>16.1f}{:>16.1f}\n", subject.entry, one_core.rate, one_core.seconds,
+                   median_speed(*backend, id, wall_seconds).rate, shadows, diagnosis);
     }
 }
 

@@ -27,7 +27,7 @@ struct History {
     /// The value was written again, so a reader may owe it to a write of its own.
     bool confirmed = false;
     bool read_since_write = false;
-    /// Its writer had just read it, on the same line.
+    /// Its writer replaced a value of its own, just after reading another thread's.
     bool accumulated = false;
 };
 
