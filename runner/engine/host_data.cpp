@@ -113,6 +113,12 @@ std::shared_ptr<const TrueValues> CaseData::reference(std::size_t output,
     });
 }
 
+bool CaseData::has_nan_input() const {
+    for (std::size_t index = 0; index < planned_.buffers.size(); ++index)
+        if (is_input(planned_.buffers[index].role) && survey(index).has_nan) return true;
+    return false;
+}
+
 const Survey& CaseData::survey(std::size_t buffer) const {
     return *inputs_[buffer].survey->get([&] { return survey_of(*input(buffer)); });
 }

@@ -42,6 +42,7 @@ public:
     std::shared_ptr<const Array> input(std::size_t buffer, bool promote = false) const;
     BlasOperands operands(const Output& output) const;
     const Survey& survey(std::size_t buffer) const;
+    bool has_nan_input() const;
 
     /// These throw VariantFailure past `reference_timeout_s`.
     std::shared_ptr<const TrueValues> reference(std::size_t output,

@@ -136,7 +136,7 @@ TEST_P(Answers, TheCitedElementShowsThePoint) {
         map("-logf(expf(-x[i]))", "i == 5 ? 88 : i == 7 ? 120 : 3", "'', '-ftz=true'", promote);
     EXPECT_THAT(
         unwrapped(run.finished.out),
-        AllOf(HasSubstr("y[7] is inf, and should be 120."), HasSubstr("y[5] goes from 88 to inf"),
+        AllOf(HasSubstr("element 7 is inf, and should be 120."), HasSubstr("y[5] goes from 88 to inf"),
               HasSubstr("goes from 1 to 2"), HasSubstr("2 NaN/inf"), Not(HasSubstr("same operation"))));
 }
 
@@ -144,7 +144,7 @@ TEST_P(Answers, PromoteDoesNotVouchForNaNs) {
     const SweepRun run = map("sqrtf(x[i])", "i - 32", "''", promote + "tolerance = { rel_l2_err = 1e-6 }");
     EXPECT_EQ(run.finished.status, 1);
     EXPECT_THAT(run.finished.out,
-                StartsWith("k: 32 of the 64 values of y are NaN under default: y[0] is the first"));
+                StartsWith("k: A bug: an operation makes a NaN or an infinity (nonfinite at k.cu:3)"));
     EXPECT_EQ(map("i % 2 ? x[i] : -INFINITY", "i", "''", promote + "tolerance = { rel_l2_err = 1e-6 }")
                   .finished.status,
               0);

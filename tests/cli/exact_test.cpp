@@ -80,7 +80,9 @@ protected:
             EXPECT_EQ(item.at("verdict") == "changes_result",
                       hopper_blames(hopper, item.at("output"), item.at("flag")))
                 << ::testing::PrintToString(item);
-        EXPECT_THAT(run.table("diagnoses.csv"), ::testing::IsEmpty());
+        // One kernel does overflow an f16 on the way to an f32.
+        EXPECT_EQ(run.table("diagnoses.csv"),
+                  select(run.table("diagnoses.csv"), {{"output", "half_fma"}, {"cause", "nonfinite"}}));
         return rows.size();
     }
 

@@ -124,7 +124,8 @@ Speed median_speed(Backend& backend, ProgramId program, double (*now)()) {
 }
 
 double seconds_to_trace(Backend& backend, ProgramId program, TraceGoal goal) {
-    const TraceRequest request{.goal = goal, .outputs = {{"C", 2, ElementType::f32, elements, 0, sizeof(float)}}};
+    const TraceRequest request{.goal = goal,
+                               .outputs = {{"C", 2, ElementType::f32, elements, 0, sizeof(float)}}};
     std::vector<double> times;
     for (int repeat = 0; repeat < repeats; ++repeat) {
         TraceReport report;
@@ -163,8 +164,8 @@ void run_benchmark(std::string_view only) {
         const double shadows = seconds_to_trace(*backend, traced, TraceGoal::truth) / one_core.seconds;
         const double diagnosis = seconds_to_trace(*backend, traced, TraceGoal::diagnose) / one_core.seconds;
         limit_threads(0);
-        fmt::print("{:<20}{:>20.0f}{:>10.3f}{:>16.0f}{:>16.1f}{:>16.1f}\n", subject.entry, one_core.rate, one_core.seconds,
-                   median_speed(*backend, id, wall_seconds).rate, shadows, diagnosis);
+        fmt::print("{:<20}{:>20.0f}{:>10.3f}{:>16.0f}{:>16.1f}{:>16.1f}\n", subject.entry, one_core.rate,
+                   one_core.seconds, median_speed(*backend, id, wall_seconds).rate, shadows, diagnosis);
     }
 }
 

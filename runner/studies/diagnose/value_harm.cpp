@@ -52,6 +52,9 @@ Findings harm_to_values(const DiagnosisContext& context, SecondOpinion& opinion,
     OtherFusing other_fusing(context, opinion);
     for (const Hazard& hazard : opinion.hazards()) {
         if (hazard.kind <= Kind::unset_variable) continue;
+        // Whoever feeds a kernel NaNs is trying its special values.
+        const bool is_of_range = hazard.kind == Kind::nonfinite || hazard.kind == Kind::underflow;
+        if (is_of_range && context.runner.data().has_nan_input()) continue;
         const Diagnosis diagnosis = opinion.diagnosis_for(hazard);
         const auto row = std::ranges::find_if(context.rows, [&](const Row& each) {
             return (hazard.is_proven || has_symptom || each.status == Status::out_of_tolerance) &&

@@ -69,13 +69,6 @@ std::vector<Row> shared_rows(std::vector<Row> rows, const Row& own) {
 
 }  // namespace
 
-bool CaseRows::has_nan_input() const {
-    for (std::size_t index = 0; index < planned_.buffers.size(); ++index) {
-        if (is_input(planned_.buffers[index].role) && runner_->data().survey(index).has_nan) return true;
-    }
-    return false;
-}
-
 void CaseRows::add_verdict(Row& row, const MeasuredOutput& output, std::vector<std::string>& remarks) const {
     const Judge& judge = runner_->judge_of(output.output);
     row.result_id = output.judgement.result_id;
@@ -84,7 +77,8 @@ void CaseRows::add_verdict(Row& row, const MeasuredOutput& output, std::vector<s
     row.difference = output.judgement.difference;
     row.spread = output.spread;
     row.unlike_file = output.judgement.unlike_file;
-    if (output.judgement.nonfinite && !has_nan_input()) row.nonfinite = output.judgement.nonfinite;
+    if (output.judgement.nonfinite && !runner_->data().has_nan_input())
+        row.nonfinite = output.judgement.nonfinite;
     if (judge.truth) row.reference = judge.truth->description;
     // Its inputs are not those that the tolerance is for.
     if (row.is_yardstick()) return;

@@ -35,7 +35,6 @@ private:
     CaseRunner& runner();
     Outcome of_new_program(const Row& row, const Variant& variant, const Program& program);
     void mark_shared_bugs(std::vector<Row>& rows) const;
-    bool has_nan_input() const;
     void describe_inputs(std::vector<Row>& rows) const;
     void add_verdict(Row& row, const MeasuredOutput& output, std::vector<std::string>& remarks) const;
     std::vector<Row> rows_from(Row row, const Measurement& measurement,

@@ -79,6 +79,9 @@ std::string output_listing(const TracedCase& traced, const TracedOutput& output)
     std::string text = fmt::format("{}, {}: {} ", traced.planned->name, traced.variant, output.name);
     if (!output.rel_l2_err)
         text += "holds integers, which have no rounding error\n";
+    else if (!output.notes.empty())
+        text += fmt::format("has an unknown error, of which the shadow sees a rel_l2_err of {}\n",
+                            figure(*output.rel_l2_err));
     else if (output.rel_l2_err == 0 && !has_nonfinite)
         text += "has no rounding error\n";
     else

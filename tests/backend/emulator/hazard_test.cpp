@@ -70,7 +70,8 @@ TEST(Hazards, ARaceNamesBothLinesInEitherOrder) {
     for (const std::uint64_t seed : {0, 1}) {
         EXPECT_THAT(hazards_with_ints(hazard_kernels(), "no_barrier", 1, 64, seed),
                     ElementsAre(MatchesRegex("race: thread .* at k.cu:4 writes byte [0-9]+ of shared 'tile', "
-                                             "and thread .* at k.cu:5 reads it.*")));
+                                             "and thread .* at k.cu:5 reads it.*"),
+                                StartsWith("unset_read")));
         EXPECT_THAT(hazards_with_ints(hazard_kernels(), "early_total", 1, 64, seed),
                     ElementsAre(MatchesRegex("race: .*k.cu:13 writes .*k.cu:14 reads.*")));
     }

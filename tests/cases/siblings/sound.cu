@@ -118,6 +118,14 @@ __global__ void chaotic_map(const float* x, float* y) {
   y[I] = v;
 }
 
+__global__ void chaos_from_integers(const int* x, double* y) {
+  double v = x[I] % 97 / 100.0;
+  for (int k = 0; k < 200; ++k) v = 1 - 1.99 * v * v;
+  y[I] = v;
+}
+
+__global__ void too_large_to_store(const float* x, __half* y) { y[I] = x[I] * 1e5f; }
+
 __global__ void short_warp_sum(const float* x, float* y) {
   int lane = threadIdx.x % 32;
   unsigned mask = __ballot_sync(~0u, lane < 21);

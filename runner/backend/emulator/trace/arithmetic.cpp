@@ -64,6 +64,14 @@ void add_own_rounding(const FloatOperation& operation, Operands in, Numbers& out
     }
 }
 
+void perturb_results(double amount, const FloatOperation& operation, Numbers& out, Mask lanes) {
+    for (const unsigned lane : LanesIn(lanes)) {
+        Number number = number_at(out, lane, operation.is_wide);
+        number.truth = perturbed(number.truth, amount, std::bit_cast<u64>(number.real));
+        set_number(out, lane, number);
+    }
+}
+
 /// Passes the taints on, and gives the lanes for which that may not be all.
 FLAGSWEEP_LANE_LOOP Mask lanes_to_judge(const Operands& __restrict in, std::size_t arity,
                                         Numbers& __restrict out, double limit) {
@@ -110,6 +118,8 @@ void run_float_operation(Context& context, const FloatOperation& operation, Mask
         if (operation.literal) use_written_literal(context, operation, in, lanes);
         load_reals(context, operation.result, half + operation.result_half, out.real);
         compute_truth(operation, in, out, lanes);
+        if (tracer.perturbs_integers && !ptx::is_float(operation.operands[0].type))
+            perturb_results(tracer.perturbation, operation, out, lanes);
         if (tracer.rounding_line == operation.site.line) add_own_rounding(operation, in, out, lanes);
 
         const Mask doubtful = lanes_to_judge(in, arity, out, tracer.limit());

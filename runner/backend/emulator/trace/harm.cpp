@@ -92,7 +92,11 @@ private:
         // The logarithm of zero, and a mask that is too negative for its type, are meant to be -inf.
         const bool is_mask =
             number.real == -HUGE_VAL && number.truth.high <= -std::ldexp(1.0, 1 - traits_.min_exponent);
-        return traits_.bytes > 1 && !std::isfinite(number.real) && !is_mask;
+        const bool is_final_rounding =
+            std::isinf(number.real) && std::isfinite(number.truth.high) &&
+            std::fabs(number.truth.high) >= std::ldexp(1.0, 1 - traits_.min_exponent) &&
+            pass_.tracer().origin_of(number.taint).is_conversion;
+        return traits_.bytes > 1 && !std::isfinite(number.real) && !is_mask && !is_final_rounding;
     }
 
     /// Beyond the rounding to the output's type, which is nobody's fault.

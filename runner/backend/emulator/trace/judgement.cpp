@@ -39,6 +39,7 @@ Taint note_step(Mishap mishap, const Context& context, unsigned lane, const Step
     return tracer_of(context).note(mishap, step.site.line, context, [&](Event& event) {
         event.what = Tracer::in_thread(step_text(step, result), step.site, context, lane);
         event.precision = precision_of(step.type);
+        event.is_conversion = step.formula.kind == Kind::conversion;
         event.because = because;
     });
 }
@@ -155,6 +156,9 @@ void judge_step(const Context& context, unsigned lane, const Step& step, Number&
     } else if (!result.is_within(tracer.limit()) && tracer.diagnoses() &&
                lasting < least_taint(Mishap::lost)) {
         own = degraded_taint(context, lane, step, result);
+        // Chaos that no float input feeds would magnify this too.
+        if (degraded == 0 && tracer.perturbation != 0)
+            result.truth = perturbed(result.truth, tracer.perturbation, std::bit_cast<u64>(result.real));
     } else if (step.narrows && lasting == 0 && result.real != step.operands[0].real) {
         own = note_step(Mishap::narrowed, context, lane, step, result);
     }

@@ -169,8 +169,7 @@ void run_parameter(Context& context, const Transfer& transfer, Mask lanes) {
     const u64 bits = read_lane(context, value.real, first_lane(lanes));
     const double real = real_value(transfer.type, bits);
     if (!std::isfinite(real)) return;
-    const auto cells =
-        cells_of(transfer.type, {real, exact_sum(real, real * amount * perturbation_sign(bits))});
+    const auto cells = cells_of(transfer.type, {real, perturbed({real}, amount, bits)});
     for (const unsigned lane : LanesIn(lanes)) value.set(context, lane, cells);
 }
 

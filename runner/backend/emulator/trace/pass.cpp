@@ -63,6 +63,7 @@ Pass::Pass(TracedProgram& traced, u8 leftovers)
 void Pass::perturb_inputs(double amount) {
     tracer_.perturbation = amount;
     const std::vector<DeviceBuffer>& buffers = traced_.program.workload().buffers;
+    tracer_.perturbs_integers = std::ranges::none_of(buffers, is_input, &DeviceBuffer::role);
     for (std::size_t index = 0; index < buffers.size(); ++index) {
         const auto type = shadowed_type(buffers[index].type);
         if (!type || !is_input(buffers[index].role)) continue;
@@ -74,9 +75,7 @@ void Pass::perturb_inputs(double amount) {
                 if (std::isfinite(real))
                     area.write(
                         area.start + at * size, size,
-                        cells_of(*type, {real, exact_sum(real, real * amount *
-                                                                   perturbation_sign(at * buffers.size() +
-                                                                                     index))}));
+                        cells_of(*type, {real, perturbed({real}, amount, at * buffers.size() + index)}));
             }
         });
     }

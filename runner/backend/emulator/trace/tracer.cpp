@@ -29,7 +29,9 @@ double harmful_error(int precision) {
     return std::max(1e-4, std::ldexp(16.0, -precision));
 }
 
-double perturbation_sign(u64 place) { return (scramble(place) >> 40 & 1U) != 0 ? 1 : -1; }
+DoubleDouble perturbed(DoubleDouble value, double amount, u64 coin) {
+    return value + DoubleDouble{value.high * ((scramble(coin) >> 40 & 1U) != 0 ? amount : -amount)};
+}
 
 Tracer::Tracer(const Instrumentation& code, std::span<Region* const> regions)
     : code_(code),

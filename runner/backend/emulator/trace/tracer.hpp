@@ -49,6 +49,7 @@ struct Event {
     u32 line = 0;
     std::string what;
     int precision = 0;  // of the operation
+    bool is_conversion = false;
     Taint because = 0;  // the mishap that led to it
 };
 
@@ -110,6 +111,8 @@ public:
     std::optional<u32> rounding_line;
     /// The relative amount by which the true values of inputs are moved.
     double perturbation = 0;
+    /// A program with no inputs makes its data from integers.
+    bool perturbs_integers = false;
 
     const Instrumentation& code() const { return code_; }
     bool diagnoses() const { return code_.goal == TraceGoal::diagnose; }
@@ -178,8 +181,8 @@ private:
     std::vector<Gauge> gauges_;
 };
 
-/// The sign, +1 or -1, by which the input at this place is moved.
-double perturbation_sign(u64 place);
+/// Moved up or down by this share of it. `coin` chooses which.
+DoubleDouble perturbed(DoubleDouble value, double amount, u64 coin);
 
 /// The shadows of one block's shared and local memory.
 class BlockShadow {
