@@ -26,6 +26,7 @@ public:
         if (!spoils_ && noted_.size() < most_noted) noted_.insert(key_of(read, byte));
         return true;
     }
+    bool spoils() const { return spoils_; }
     bool empty() const { return noted_.empty(); }
 
     /// For the second run, which must take the same course.

@@ -70,6 +70,49 @@ void BlockWatch::note_signal(std::vector<HazardSearch::Signal>& signals, const O
     *known = {op.location, place, search_.clock, is_atomic(op.access)};
 }
 
+inline void BlockWatch::remember_read(History& history, const Touch& now) const {
+    const Touch& latest = history.reads[0];
+    const bool is_other_warp = latest.block != block_ || latest.thread / warp_size != now.thread / warp_size;
+    if (!is_synchronised(latest, now) && (is_other_warp || is_synchronised(history.reads[1], now)))
+        history.reads[1] = latest;
+    history.reads[0] = now;
+    history.read_since_write = true;
+}
+
+/// Most reads of shared memory find what was written before the last barrier. Gives the other lanes.
+Mask BlockWatch::read_settled(const Context& context, const Op& op, Mask lanes,
+                              const Lanes<std::byte*>& places) {
+    const std::size_t granules = std::max<std::size_t>(op.access_bytes >> search_.granule_bits, 1);
+    const auto is_settled = [&](const History& history) {
+        return history.initialised && history.write.time < barrier_at_;
+    };
+    // Whoever writes it now races with one of two warps anyway.
+    const auto is_crowded = [&](const History& history) {
+        const auto& [latest, other] = history.reads;
+        return other.time >= barrier_at_ && latest.thread / warp_size != other.thread / warp_size;
+    };
+    Touch now{block_, search_.clock, op.location, 0, true, op.access};
+    std::array<const std::byte*, 2> before{};
+    Mask others = 0;
+    for (const unsigned lane : LanesIn(lanes)) {
+        if (places[lane] == before[0] && places[lane] == before[1]) continue;
+        const u64 byte = distance_from(context.shared, places[lane]);
+        const std::span own = byte < launch_.shared_bytes
+                                  ? std::span(shared_).subspan(byte >> search_.granule_bits, granules)
+                                  : std::span<History>();
+        if (own.empty() || !std::ranges::all_of(own, is_settled)) {
+            others |= Mask{1} << lane;
+            continue;
+        }
+        before = {before[1], places[lane]};
+        if (lane != first_lane(lanes) && std::ranges::all_of(own, is_crowded)) continue;
+        now.thread = static_cast<u16>(context.first_thread + lane);
+        reductions_.on_read(own.front(), now);
+        for (History& history : own) remember_read(history, now);
+    }
+    return others;
+}
+
 void BlockWatch::on_load(Context& context, const Op& op, Mask lanes, const Lanes<std::byte*>& places) {
     if (op.access == Access::argument) return;
     const std::byte* first = places[first_lane(lanes)];
@@ -81,6 +124,8 @@ void BlockWatch::on_load(Context& context, const Op& op, Mask lanes, const Lanes
         }
         if (latest_input_ != nullptr) return search_.findings.add_use(context, op, first, BufferUse::read);
     }
+    if (op.access == Access::plain && is_shared(context, first) && !search_.early_reads.spoils())
+        lanes = read_settled(context, op, lanes, places);
     // Two readers of one place are enough to remember.
     std::array<const std::byte*, 2> before{};
     for (const unsigned lane : LanesIn(lanes)) {
@@ -195,11 +240,7 @@ void BlockWatch::read_granule(const Site& site, const Op& op, History& history, 
                 "{} reads {} through the read-only cache, which need not see that {} has written it",
                 describe(now), describe_place(site.context, site.lane, site.place), describe(write));
         });
-    const Touch& latest = history.reads[0];
-    const bool is_other_warp = latest.block != block_ || latest.thread / warp_size != now.thread / warp_size;
-    if (!is_synchronised(latest, now) && (is_other_warp || is_synchronised(history.reads[1], now)))
-        history.reads[1] = latest;
-    history.reads[0] = now;
+    remember_read(history, now);
 }
 
 void BlockWatch::write_granule(const Site& site, History& history, const Touch& now) {

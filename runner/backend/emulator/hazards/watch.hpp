@@ -85,6 +85,8 @@ private:
 
     bool is_synchronised(const Touch& earlier, const Touch& now) const;
     bool races(const Touch& earlier, const Touch& now) const;
+    void remember_read(History& history, const Touch& now) const;
+    Mask read_settled(const Context& context, const Op& op, Mask lanes, const Lanes<std::byte*>& places);
     void read_granule(const Site& site, const Op& op, History& history, const Touch& now);
     void write_granule(const Site& site, History& history, const Touch& now);
 

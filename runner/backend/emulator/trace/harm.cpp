@@ -139,7 +139,8 @@ private:
             std::sqrt(sum) * (is_complete_ ? static_cast<double>(marked_norm / true_norm(true).first) : 1);
         if (!(error > limit)) return std::nullopt;
         Harm harm = harm_from(group, fmt::format(", with a relative error of {:.2g} overall", error));
-        harm.hazard.is_proven = error > surely_harmful || limit < harmful_error(24);
+        harm.hazard.is_proven = error > surely_harmful || limit < harmful_error(24) ||
+                                pass_.tracer().origin_of(group.taint).is_stalled;
         if (is_degraded(mishap_of(group.taint)))
             add_witnesses(harm, group,
                           [&](const Element& element) { return share(element) > 0 ? 1 / marked_norm : 0; });
@@ -219,6 +220,7 @@ bool Harm::is_explained_by(Pass& perturbed) const {
 }
 
 std::optional<Harm> find_harm(Pass& pass, const StoredOutput& output, bool is_complete) {
+    if (mishap_of(pass.worst_taint(output)) < Mishap::wrapped) return std::nullopt;
     return HarmFinder(pass, output, is_complete).find();
 }
 

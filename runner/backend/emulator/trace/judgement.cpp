@@ -40,6 +40,9 @@ Taint note_step(Mishap mishap, const Context& context, unsigned lane, const Step
         event.what = Tracer::in_thread(step_text(step, result), step.site, context, lane);
         event.precision = precision_of(step.type);
         event.is_conversion = step.formula.kind == Kind::conversion;
+        event.is_stalled = mishap == Mishap::absorption &&
+                           std::ranges::count(step.operands, result.real, &Number::real) > 0 &&
+                           !step.rounds_a_sum;
         event.because = because;
     });
 }
@@ -157,7 +160,7 @@ void judge_step(const Context& context, unsigned lane, const Step& step, Number&
                lasting < least_taint(Mishap::lost)) {
         own = degraded_taint(context, lane, step, result);
         // Chaos that no float input feeds would magnify this too.
-        if (degraded == 0 && tracer.perturbation != 0)
+        if (degraded == 0 && tracer.perturbs_degraded)
             result.truth = perturbed(result.truth, tracer.perturbation, std::bit_cast<u64>(result.real));
     } else if (step.narrows && lasting == 0 && result.real != step.operands[0].real) {
         own = note_step(Mishap::narrowed, context, lane, step, result);

@@ -8,8 +8,13 @@ namespace {
 
 /// Nothing for an integer, and for a float too narrow to have a shadow.
 std::optional<ptx::Type> shadowed_type(ElementType type) {
-    const auto parsed = ptx::parse_type(to_string(type));
-    return parsed && ptx::is_float(*parsed) ? parsed : std::nullopt;
+    switch (type) {
+        case ElementType::f16: return ptx::Type::f16;
+        case ElementType::bf16: return ptx::Type::bf16;
+        case ElementType::f32: return ptx::Type::f32;
+        case ElementType::f64: return ptx::Type::f64;
+        default: return std::nullopt;
+    }
 }
 
 u64 stored_bits(const std::byte* place, std::size_t size) {
@@ -63,6 +68,9 @@ Pass::Pass(TracedProgram& traced, u8 leftovers)
 void Pass::perturb_inputs(double amount) {
     tracer_.perturbation = amount;
     const std::vector<DeviceBuffer>& buffers = traced_.program.workload().buffers;
+    tracer_.perturbs_degraded = std::ranges::none_of(buffers, [](const DeviceBuffer& buffer) {
+        return is_input(buffer.role) && shadowed_type(buffer.type);
+    });
     tracer_.perturbs_integers = std::ranges::none_of(buffers, is_input, &DeviceBuffer::role);
     for (std::size_t index = 0; index < buffers.size(); ++index) {
         const auto type = shadowed_type(buffers[index].type);
@@ -131,6 +139,40 @@ Number Pass::element_in(const Area& area, const StoredOutput& output, std::size_
 
 Number Pass::element(const StoredOutput& output, std::size_t index) {
     return element_in(tracer_.area(traced_.program.region_for(output.buffer)), output, index);
+}
+
+Taint Pass::worst_taint(const StoredOutput& output) {
+    const Area area = tracer_.area(traced_.program.region_for(output.buffer));
+    const u64 count = (area.bytes + sizeof(u32) - 1) / sizeof(u32);
+    Taint worst = 0;
+    for (u64 start = 0; area.is_marked() && start < count; start += Cells::chunk) {
+        if (area.cells.touched[start / Cells::chunk] == 0) continue;
+        for (const u32 tags : std::span(area.cells.tags + start, std::min(Cells::chunk, count - start)))
+            worst = std::max(worst, Cell{tags}.taint());
+    }
+    return worst;
+}
+
+bool Pass::copy_true_values(const StoredOutput& output, OutputTrace& into) {
+    std::atomic<bool> any_has_taint = false;
+    const Area area = tracer_.area(traced_.program.region_for(output.buffer));
+    into.high.resize(output.count);
+    into.low.resize(traits(output.type).bytes == sizeof(double) ? output.count : 0);
+    const bool is_plain_f32 = output.type == ElementType::f32 && output.stride == output.run * sizeof(float);
+    parallel_for(output.count, std::size_t{1} << 16, [&](std::size_t begin, std::size_t end) {
+        for (std::size_t index = begin; index < end; ++index) {
+            const u64 cell = output.offset / sizeof(float) + index;
+            if (is_plain_f32 && area.cells.tags[cell] == Cell::of(Shape::single, 0).tags) {
+                into.high[index] = area.cells.values[cell];
+                continue;
+            }
+            const Number number = element_in(area, output, index);
+            into.high[index] = number.truth.high;
+            if (!into.low.empty()) into.low[index] = number.truth.low;
+            if (number.taint != 0) any_has_taint.store(true, std::memory_order_relaxed);
+        }
+    });
+    return any_has_taint;
 }
 
 std::vector<Element> Pass::marked_elements(const StoredOutput& output) {

@@ -42,6 +42,10 @@ public:
     void glance_at(std::size_t launch, Allowance allowance, HazardSearch& hazards);
     u64 instructions() const { return instructions_; }
 
+    /// In the output's whole buffer.
+    Taint worst_taint(const StoredOutput& output);
+    /// Gives whether any of them has a taint.
+    bool copy_true_values(const StoredOutput& output, OutputTrace& into);
     std::vector<Element> marked_elements(const StoredOutput& output);
     Number element(const StoredOutput& output, std::size_t index);
     /// Of the outputs' real bits.

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "backend/emulator/trace/pass.hpp"
-#include "base/parallel.hpp"
 #include "base/text.hpp"
 
 // True values, and each line's part in the distance from them.
@@ -28,8 +27,8 @@ std::vector<std::string> notes_on_decisions(Tracer& tracer) {
     return notes;
 }
 
-OutputTrace survey_output(Pass& pass, const StoredOutput& output, const std::vector<Element>& elements) {
-    OutputTrace survey;
+void survey_output(Pass& pass, const StoredOutput& output, const std::vector<Element>& elements,
+                   OutputTrace& survey) {
     u64 lost = 0;
     const Event* first_loss = nullptr;
     const Event* first_nonfinite = nullptr;
@@ -51,7 +50,6 @@ OutputTrace survey_output(Pass& pass, const StoredOutput& output, const std::vec
                         "leave out all before that: {}",
                         lost, output.count, output.name,
                         first_loss != nullptr ? first_loss->what : "they hold the bits of another type"));
-    return survey;
 }
 
 TraceReport true_values(TracedProgram& traced) {
@@ -59,17 +57,9 @@ TraceReport true_values(TracedProgram& traced) {
     pass.run();
     TraceReport report{.notes = notes_on_decisions(pass.tracer())};
     for (const StoredOutput& output : traced.request.outputs) {
-        OutputTrace& values =
-            report.outputs.emplace_back(survey_output(pass, output, pass.marked_elements(output)));
-        values.high.resize(output.count);
-        values.low.resize(traits(output.type).bytes == sizeof(double) ? output.count : 0);
-        parallel_for(output.count, std::size_t{1} << 16, [&](std::size_t begin, std::size_t end) {
-            for (std::size_t index = begin; index < end; ++index) {
-                const DoubleDouble truth = pass.element(output, index).truth;
-                values.high[index] = truth.high;
-                if (!values.low.empty()) values.low[index] = truth.low;
-            }
-        });
+        OutputTrace& values = report.outputs.emplace_back();
+        if (pass.copy_true_values(output, values))
+            survey_output(pass, output, pass.marked_elements(output), values);
     }
     return report;
 }
@@ -189,7 +179,7 @@ TraceReport attribute_errors(TracedProgram& traced) {
         exact = marked_outputs(pass, traced.request);
         for (std::size_t index = 0; index < exact.size(); ++index) {
             const StoredOutput& output = traced.request.outputs[index];
-            report.outputs.push_back(survey_output(pass, output, exact[index]));
+            survey_output(pass, output, exact[index], report.outputs.emplace_back());
             report.outputs.back().rel_l2_err = relative_error(pass, output, exact[index]);
         }
         report.blocks_covered = rounding.size() > 1

@@ -50,7 +50,8 @@ struct Event {
     std::string what;
     int precision = 0;  // of the operation
     bool is_conversion = false;
-    Taint because = 0;  // the mishap that led to it
+    bool is_stalled = false;  // a sum that has not moved at all
+    Taint because = 0;        // the mishap that led to it
 };
 
 /// How many bits of an instruction's operands and results were right, summed over a sample.
@@ -111,7 +112,8 @@ public:
     std::optional<u32> rounding_line;
     /// The relative amount by which the true values of inputs are moved.
     double perturbation = 0;
-    /// A program with no inputs makes its data from integers.
+    /// What else is moved in a program with no float inputs, and in one with no inputs at all.
+    bool perturbs_degraded = false;
     bool perturbs_integers = false;
 
     const Instrumentation& code() const { return code_; }
