@@ -7,6 +7,7 @@
 #include "base/version.hpp"
 #include "cli/commands.hpp"
 #include "cli/manual_commands.hpp"
+#include "cli/screen.hpp"
 #include "results/report/result_sheets.hpp"
 
 namespace flagsweep {
@@ -338,6 +339,9 @@ int dispatch(int argc, char** argv) {
         return bad_input;
     }
     limit_threads(line.jobs);
+    // The program that `record` runs has the terminal to itself.
+    std::optional<WaitingLine> waiting;
+    if (!app.got_subcommand("record")) waiting.emplace(app.get_subcommands().front()->get_name());
     return chosen(line);
 }
 

@@ -7,17 +7,14 @@
 #include "cases/toml/init/init.hpp"
 #include "cases/toml/plan/axes.hpp"
 #include "cli/installation.hpp"
+#include "cli/screen.hpp"
 #include "results/report/terminal.hpp"
 
 namespace flagsweep {
 
-// A closed terminal or pipe must not end a run, so failures to print are ignored.
-void show(const std::string& text) {
-    std::fputs(printable(text).c_str(), stdout);
-    std::fflush(stdout);
-}
+void show(const std::string& text) { print_to(stdout, printable(text)); }
 
-void remark(const std::string& text) { std::fputs(printable(text + '\n').c_str(), stderr); }
+void remark(const std::string& text) { print_to(stderr, printable(text + '\n')); }
 
 void note(const std::string& text) {
     if (!text.empty()) remark("note: " + text);

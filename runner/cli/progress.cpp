@@ -1,31 +1,18 @@
 #include "cli/progress.hpp"
 
 #include <fmt/core.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <cstdlib>
 
 #include "cli/commands.hpp"
-#include "results/report/terminal.hpp"
+#include "cli/screen.hpp"
 
 namespace flagsweep {
 namespace {
 
 constexpr std::size_t bar_width = 20;
-
-bool can_redraw() {
-    const char* terminal = std::getenv("TERM");
-    return isatty(STDERR_FILENO) != 0 && (terminal == nullptr || std::string_view(terminal) != "dumb");
-}
-
-std::size_t terminal_width() {
-    winsize size{};
-    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
 
 std::string duration_text(double seconds) {
     const auto whole = static_cast<long>(std::ceil(seconds));
@@ -80,14 +67,12 @@ void Progress::draw(const std::string& doing) {
 void Progress::draw_bar(double share, const std::string& text, const std::string& doing) {
     if (!on_terminal_) return remark(fmt::format("[{}] {}", text, doing));
     const std::string bar(static_cast<std::size_t>(share * bar_width), '#');
-    std::string line = printable(fmt::format("[{:{}}] {}  {}", bar, bar_width, text, doing));
-    line.resize(std::min(line.size(), terminal_width() - 1));
-    std::fputs(fmt::format("\r{}\x1b[K", line).c_str(), stderr);
+    print_to(stderr, redrawn(fmt::format("[{:{}}] {}  {}", bar, bar_width, text, doing)));
     drawn_ = true;
 }
 
 void Progress::finish() {
-    if (std::exchange(drawn_, false)) std::fputs("\r\x1b[K", stderr);
+    if (std::exchange(drawn_, false)) print_to(stderr, redrawn(""));
 }
 
 }  // namespace flagsweep

@@ -13,6 +13,7 @@
 #include "cases/toml/plan/plan.hpp"
 #include "cli/commands.hpp"
 #include "cli/interrupts.hpp"
+#include "cli/screen.hpp"
 #include "results/report/terminal.hpp"
 #include "studies/sweep/replay.hpp"
 #include "toolchain/nvcc/installation.hpp"
@@ -107,6 +108,7 @@ ExitStatus record_command(const CommandLine& line) {
 
     RecordingSummary summary;
     int status = 0;
+    std::optional<WaitingLine> waiting;
     {
         // An interrupt ends the program, and what it left is still written.
         std::optional<WatchedProgram> program(std::in_place, options.program, request, folder / ".capture");
@@ -123,6 +125,7 @@ ExitStatus record_command(const CommandLine& line) {
         });
         const std::promise<void> broken_at_the_end = std::move(writing);
         status = program->wait();
+        waiting.emplace("writing the recording");
         summary = write_recording(request, folder / ".capture", units,
                                   Device(machine.backend, 1).info().architecture, folder);
         const std::lock_guard lock(running);

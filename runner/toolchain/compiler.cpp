@@ -25,10 +25,7 @@ void refuse_f64_outputs(CompileRequest request, const BuildHooks& hooks) {
     const Signatures signatures = read_signatures(request, {}, hooks);
     for (std::size_t i = 0; i < request.entries.size(); ++i) {
         for (const auto& parameter : signatures.entries[i]) {
-            const auto element = parameter.element();
-            if (!parameter.is_pointer || parameter.element_is_const || !element ||
-                element->element != ElementType::f64)
-                continue;
+            if (!parameter.is_f64_output()) continue;
             const Unit unit = toolchain_for(request).read_source(request);
             const Outline outline = outline_of(unit.tokens);
             throw cannot_promote(

@@ -37,11 +37,6 @@ public:
         return std::move(delivery_);
     }
 
-private:
-    OutsideHeaders scan(const std::vector<HeaderName>& headers) const {
-        return scan_outside_headers(headers, include_dirs_);
-    }
-
     CompilerOutput run(const NvrtcJob& job) {
         CompilerOutput output = run_with_shortcuts(job);
         // NVRTC words this as an error of the source, which a later run would not try again.
@@ -49,6 +44,11 @@ private:
                                   output.log.find("NVRTC_ERROR_OUT_OF_MEMORY") != std::string::npos))
             throw std::bad_alloc();
         return output;
+    }
+
+private:
+    OutsideHeaders scan(const std::vector<HeaderName>& headers) const {
+        return scan_outside_headers(headers, include_dirs_);
     }
 
     CompilerOutput run_with_shortcuts(const NvrtcJob& job) {
@@ -96,5 +96,9 @@ private:
 }  // namespace
 
 CompileResult run_job(const CompileJob& order) { return Fulfilment(order).deliver(); }
+
+CompilerOutput run_nvrtc_for(const CompileJob& order, const NvrtcJob& job) {
+    return Fulfilment(order).run(job);
+}
 
 }  // namespace flagsweep

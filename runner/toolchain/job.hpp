@@ -57,4 +57,7 @@ template <> inline constexpr int wire::member_count<WatchedFiles> = 4;
 /// Does the order's work in this process. Throws as `compile` does.
 CompileResult run_job(const CompileJob& order);
 
+/// One of the order's compilations, with the shortcuts that the order allows. For one thread only.
+CompilerOutput run_nvrtc_for(const CompileJob& order, const NvrtcJob& job);
+
 }  // namespace flagsweep

@@ -25,6 +25,11 @@ struct CppType {
 
     /// Nothing for void and for structs.
     std::optional<ValueType> element() const { return parse_value_type(element_name); }
+
+    bool is_f64_output() const {
+        const auto type = element();
+        return is_pointer && !element_is_const && type && type->element == ElementType::f64;
+    }
 };
 
 struct Signatures {

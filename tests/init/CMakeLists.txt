@@ -1,1 +1,2 @@
 flagsweep_tests(init USES init)
+add_dependencies(init_tests flagsweep)

@@ -90,6 +90,32 @@ TEST(Starter, SuggestsATolerancePerType) {
                                   "# and in args, for the i32 output count: tolerance = { diff_count = 0 }"));
 }
 
+TEST(Starter, SaysTheSameOfKernelsTogetherAsOfEachAlone) {
+    const test::ScratchFolder folder;
+    const auto file = folder.write("k.cu", R"(
+        #include <cuda_fp16.h>
+        __device__ float bits(float x) { return __int_as_float(__float_as_int(x) + 1); }
+        __global__ void plain(float* y) { *y = 1; }
+        __global__ void punning(float* y) { *y = bits(*y); }
+        __global__ void large(float* y) {
+            __shared__ float tile[8192];
+            tile[threadIdx.x] = *y;
+            __syncthreads();
+            *y = tile[blockIdx.x];
+        }
+        __global__ void wide(double* y) { *y = 1; }
+        __global__ void narrow(const __half* x, float* y) { *y = *x + *x; }
+        template <typename T, int N> __global__ void scaled(T* y) { *y *= N; })");
+    const std::string together = starter_config(file, "", {});
+    for (const char* entry : {"plain", "punning", "large", "wide", "narrow", "scaled"}) {
+        const std::string alone = starter_config(file, entry, {});
+        EXPECT_THAT(together, HasSubstr(alone.substr(alone.find("[[kernel]]"))));
+    }
+    EXPECT_THAT(together, HasSubstr("no longer fit"));
+    EXPECT_THAT(together, HasSubstr("computes in f64 already"));
+    EXPECT_THAT(together, HasSubstr("op = \"promote\""));
+}
+
 TEST(Starter, SaysWhyAKernelOrAReferenceIsLeftOut) {
     const std::string text =
         "__global__ void wide(double* y) { *y = 1; }\n__global__ void broken(float* y) { *y = f(1); }";

@@ -80,8 +80,16 @@ Running::Running(const std::vector<std::string>& arguments) {
 Finished Running::wait() {
     int status = 0;
     waitpid(process_, &status, 0);
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-            read_file(streams_.path() / "out"), read_file(streams_.path() / "err")};
+    Finished finished{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+                      read_file(streams_.path() / "out")};
+    const std::string err = read_file(streams_.path() / "err");
+    for (std::size_t start = 0, end = 0; start < err.size(); start = end) {
+        end = std::min(err.find('\n', start), err.size() - 1) + 1;
+        const std::size_t unit = err.find_first_not_of("0123456789", start + 1);
+        const bool is_waiting = err[start] == '[' && unit < end && err.compare(unit, 4, " s] ") == 0;
+        (is_waiting ? finished.waiting : finished.err) += err.substr(start, end - start);
+    }
+    return finished;
 }
 
 Finished flagsweep(const std::vector<std::string>& arguments) { return Running(arguments).wait(); }

@@ -26,6 +26,7 @@ struct Finished {
     int status = 0;  // 128 + the signal, if one killed it
     std::string out;
     std::string err;
+    std::string waiting;  // the lines of standard error that depend on the machine's speed
 };
 
 /// The real binary, running.

@@ -141,6 +141,18 @@ bool stands_in_for(const Unit& unit, const Declaration& other, const Declaration
            promoted_identity(unit, other) == promoted_identity(unit, declaration);
 }
 
+/// The body of the kernel whose lowered name a message of `ptxas` has. Empty if there is none.
+TokenSpan kernel_named_in(const std::string& message, const Unit& unit, const Selection& selection) {
+    for (const Declaration* each : selection.declarations) {
+        const std::string name = each->name();
+        if (each->is_kernel() && !each->body.empty() &&
+            (message.find(std::to_string(name.size()) + name) != std::string::npos ||
+             message.find("'" + name + "'") != std::string::npos))
+            return each->body.in(unit.tokens);
+    }
+    return {};
+}
+
 }  // namespace
 
 std::set<const Declaration*> overloads_for_other_types(const Unit& unit, const Selection& selection) {
@@ -185,8 +197,10 @@ VariantFailure promotion_failure(const Unit& unit, const Selection& selection, C
         return cannot_promote(error.position, "a cast may read f32 data as another type, or count its bytes");
     for (const auto& [symptom, keyword] : {std::pair{"too much shared", "__shared__"},
                                            std::pair{"too much global constant", "__constant__"}}) {
-        const auto place = std::find(selection.tokens.begin(), selection.tokens.end(), keyword);
-        if (error.message.find(symptom) != std::string::npos && place != selection.tokens.end())
+        if (error.message.find(symptom) == std::string::npos) continue;
+        const TokenSpan kernel = kernel_named_in(error.message, unit, selection);
+        const TokenSpan code = mentions(kernel, keyword) ? kernel : TokenSpan(selection.tokens);
+        if (const auto place = std::find(code.begin(), code.end(), keyword); place != code.end())
             return cannot_promote(unit.position(*place),
                                   fmt::format("at twice their size the {} arrays no longer fit", keyword));
     }

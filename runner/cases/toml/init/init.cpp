@@ -191,39 +191,32 @@ std::string starter_config(const std::filesystem::path& source, const std::strin
     for (const auto& dir : include_dirs) dirs.push_back(toml_string(dir));
     if (!dirs.empty()) source_lines += fmt::format("include_dirs = [{}]\n", join(dirs, ", "));
 
-    std::vector<std::string> entries{entry};
+    std::vector<SurveyOutcome> outcomes;
     try {
-        if (entry.empty()) entries = list_kernels(snapshot);
+        outcomes = survey_kernels(snapshot, entry);
     } catch (const VariantFailure& failure) {
         throw InputError(with_advice_on_compiler(failure, compiler).what());
     }
     std::string text(starter_heading);
     std::string first_failure;
     NameSet names;
-    // Returns the further types to add the kernel with.
-    const auto add_kernel = [&](const std::string& each,
-                                const std::string& type) -> std::vector<std::string> {
-        try {
-            const KernelSurvey kernel = survey_kernel(snapshot, each, type);
-            const auto scalar = parse_value_type(type);
-            const std::string stem =
-                scalar ? fmt::format("{}_{}", kernel.name, to_string(scalar->element)) : kernel.name;
-            std::string name = stem;
-            for (int number = 2; !names.insert(name).second; ++number)
-                name = fmt::format("{}_{}", stem, number);
-            text += kernel_section(kernel, name, source_lines);
-            return kernel.dispatched_types;
-        } catch (const VariantFailure& failure) {
-            const std::string cause = with_advice_on_compiler(failure, compiler).what();
+    for (const auto& [each, type, result] : outcomes) {
+        if (const auto* failure = std::get_if<VariantFailure>(&result)) {
+            const std::string cause = with_advice_on_compiler(*failure, compiler).what();
             if (first_failure.empty()) first_failure = cause;
             text += fmt::format("\n# Kernel {}{} is left out: {}\n", each, type.empty() ? "" : " for " + type,
                                 cause);
-            return {};
+            continue;
         }
-    };
-    for (const auto& each : entries)
-        for (const std::string& type : add_kernel(each, "")) add_kernel(each, type);
-    if (entries.empty()) throw InputError({source}, "the file has no __global__ function");
+        const auto& kernel = std::get<KernelSurvey>(result);
+        const auto scalar = parse_value_type(type);
+        const std::string stem =
+            scalar ? fmt::format("{}_{}", kernel.name, to_string(scalar->element)) : kernel.name;
+        std::string name = stem;
+        for (int number = 2; !names.insert(name).second; ++number) name = fmt::format("{}_{}", stem, number);
+        text += kernel_section(kernel, name, source_lines);
+    }
+    if (outcomes.empty()) throw InputError({source}, "the file has no __global__ function");
     if (names.empty()) throw InputError(first_failure);
     return text;
 }

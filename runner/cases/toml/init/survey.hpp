@@ -2,8 +2,10 @@
 
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
+#include "base/status.hpp"
 #include "cases/toml/init/launch_site.hpp"
 #include "model/workload.hpp"
 #include "toolchain/compiler.hpp"
@@ -46,12 +48,14 @@ struct KernelSurvey {
     std::vector<std::string> dispatched_types;
 };
 
-/// The file's kernels, each in the form that `entry` takes, templates without their arguments.
-std::vector<std::string> list_kernels(const SourceSnapshot& source);
+struct SurveyOutcome {
+    std::string entry;
+    std::string scalar_type;  // one of the kernel's `dispatched_types`, or empty
+    std::variant<KernelSurvey, VariantFailure> result;
+};
 
-/// Guesses the macros and template arguments that the kernel needs. `scalar_type` is one of its
-/// `dispatched_types`, or empty. Throws VariantFailure.
-KernelSurvey survey_kernel(const SourceSnapshot& source, const std::string& entry,
-                           const std::string& scalar_type = "");
+/// Of `entry`, or of every kernel if that is empty, each followed by its dispatched types. Guesses the macros
+/// and template arguments that a kernel needs. Throws VariantFailure if the kernels cannot be listed.
+std::vector<SurveyOutcome> survey_kernels(const SourceSnapshot& source, const std::string& entry);
 
 }  // namespace flagsweep
