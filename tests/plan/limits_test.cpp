@@ -163,6 +163,18 @@ TEST_F(Limits, LargeSweepsPlanQuicklyInLittleMemory) {
     expect_cheap_plan(config_text(axis("variants", 20'000, "'-std=c++17 -DA=@'"), ""), 20'000);
 }
 
+TEST_F(Limits, AWhereOverTenMillionCombinationsEndsQuickly) {
+    const std::clock_t start = std::clock();
+    const std::string axes =
+        "params = { " + series(7, "p@ = [" + series(10, "@") + "]") + ", area = 'p1 * p2 * p3 * p4 * p5' }\n";
+    // p1 to p5 are all 1, or one of them is 2.
+    EXPECT_EQ(plan_of("variants = ['']", axes + "where = 'area < 3 and p6 / p7 > 9.5'").cases.size(), 6U);
+    EXPECT_THAT(error_of("", axes + "where = 'p1 + p7 > 3'"), HasSubstr("at least 1000001 cases"));
+    EXPECT_THAT(error_of("", axes + "where = 'p1 > 10 and p9'"), HasSubstr("unknown name 'p9'"));
+    EXPECT_THAT(error_of("", axes + "where = 'p1 > 9 and 1 // (p7 - 4) > 1'"), HasSubstr("division by zero"));
+    EXPECT_LT(static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC, 20);
+}
+
 TEST_F(Limits, CasesShareListedValuesOnlyWhereTheyAreEqual) {
     const Plan plan = plan_of("", "params = { real = ['f32', 'f64'], pi = [1, 2], other = [1, 2] }",
                               "{ name = 'x', type = 'real', values = ['pi', 3] }");

@@ -22,6 +22,9 @@ struct AxisPoint {
 /// Before `where`, and with repeats.
 double count_combinations(const KernelConfig& kernel);
 
+/// Whether `where` is seen to keep more than `count` points without making any. False proves nothing.
+bool surely_keeps_more_than(const KernelConfig& kernel, double count);
+
 /// Every combination that `where` keeps, each once.
 void for_each_axis_point(const KernelConfig& kernel, const std::function<void(const AxisPoint&)>& visit);
 

@@ -15,6 +15,7 @@ namespace {
 constexpr double most_kernel_variants = 1e6;
 constexpr double most_axis_combinations = 1e7;
 constexpr double most_cases = 1e6;
+constexpr double many_cases = 1e4;
 constexpr double most_variants_in_all = 1e7;
 
 std::string count_text(double count) {
@@ -56,7 +57,12 @@ double count_cases(const KernelConfig& kernel, double room) {
             fmt::format("{} combinations, and 'where' can choose among {}; list the wanted ones in 'cases'",
                         count_text(combinations), count_text(most_axis_combinations)));
     double kept = 0;
-    for_each_axis_point(kernel, [&](const AxisPoint&) { require_room(++kept, "at least "); });
+    for_each_axis_point(kernel, [&](const AxisPoint&) {
+        require_room(++kept, "at least ");
+        // Making a million points only to refuse them would take seconds.
+        if (kept == many_cases && combinations > room && surely_keeps_more_than(kernel, room))
+            require_room(room + 1, "at least ");
+    });
     return kept;
 }
 
