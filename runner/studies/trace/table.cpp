@@ -1,5 +1,7 @@
 #include "studies/trace/table.hpp"
 
+#include <fmt/format.h>
+
 #include "results/report/result_sheets.hpp"
 #include "results/report/study_table.hpp"
 
@@ -45,6 +47,9 @@ std::vector<Column<TraceRow>> trace_columns() {
         {{"rel_l2_err", error, "The whole output's, over its finite elements."},
          &TraceRow::output,
          &TracedOutput::rel_l2_err},
+        {{"note", prose,
+          "Where the shadow lost track on the way to the output, which `rel_l2_err` then leaves out."},
+         [](R row) { return fmt::format("{}", fmt::join(row.output->notes, "; ")); }},
         {{"full_path", name, "The file's absolute path."},
          [](R row) {
              return row.line->file.empty() ? "" : std::filesystem::absolute(row.line->file).string();

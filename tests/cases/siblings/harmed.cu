@@ -236,6 +236,10 @@ __global__ void odd_argmax(const float* x, int* y) {
   if (t == 0) y[blockIdx.x] = where[0];
 }
 
+__global__ void shift_in_place(float* x) {
+  x[threadIdx.x] = x[threadIdx.x + 1];  // shift_in_place: race
+}
+
 __global__ void reused_slot(const float* x, float* y) {
   __shared__ float slot;
   float total = 0;

@@ -126,6 +126,15 @@ __global__ void chaos_from_integers(const int* x, double* y) {
 
 __global__ void too_large_to_store(const float* x, __half* y) { y[I] = x[I] * 1e5f; }
 
+__global__ void clamped_unrolling(const float* x, float* y) {
+  float* row = y + blockIdx.x * 64;
+  row[threadIdx.x] = x[I];
+  __syncthreads();
+  volatile float loaded[2];
+  for (int k = 0; k < 2; ++k) loaded[k] = row[min(63, threadIdx.x + 64 * k)];
+  row[threadIdx.x] = 2 * loaded[0];
+}
+
 __global__ void short_warp_sum(const float* x, float* y) {
   int lane = threadIdx.x % 32;
   unsigned mask = __ballot_sync(~0u, lane < 21);

@@ -21,6 +21,11 @@ bool is_untouched_input(const Region* region, const std::byte* place) {
            !(region->writable && region->expects_writes);
 }
 
+/// The same in every run.
+u64 byte_of(const Context& context, const std::byte* place) {
+    return distance_from(is_shared(context, place) ? context.shared : nullptr, place);
+}
+
 }  // namespace
 
 void BlockWatch::start(const std::array<u32, 3>& index) {
@@ -124,7 +129,7 @@ void BlockWatch::on_load(Context& context, const Op& op, Mask lanes, const Lanes
         }
         if (latest_input_ != nullptr) return search_.findings.add_use(context, op, first, BufferUse::read);
     }
-    if (op.access == Access::plain && is_shared(context, first) && !search_.early_reads.spoils())
+    if (op.access == Access::plain && is_shared(context, first) && !search_.spare_reads.spoils())
         lanes = read_settled(context, op, lanes, places);
     // Two readers of one place are enough to remember.
     std::array<const std::byte*, 2> before{};
@@ -155,10 +160,8 @@ void BlockWatch::on_read(Context& context, const Op& op, unsigned lane, const st
             if (!in_shared && history.write.happened)
                 search_.findings.add_use(context, op, place, BufferUse::read_back);
             read_granule(site, op, history, now);
-            if (in_shared)
-                search_.early_reads.before_read(now, context.shared,
-                                                distance_from(context.shared, site.place),
-                                                std::min(bytes, 1U << search_.granule_bits));
+            search_.spare_reads.before_read(now, site.place, byte_of(context, site.place),
+                                            std::min(bytes, 1U << search_.granule_bits));
         }
     }
     // Calls write their arguments unseen, but leave no poison.
@@ -301,9 +304,9 @@ void BlockWatch::report_race(const Site& site, const Touch& write, const Touch& 
     if (write.block != block_ && report_missing_fence(site, write, other)) return;
     const Hazard::Kind kind =
         write.block == other.block ? Hazard::Kind::race : Hazard::Kind::race_between_blocks;
-    const bool may_be_dropped =
-        !other_writes && is_shared(site.context, site.place) &&
-        search_.early_reads.suspect(other, distance_from(site.context.shared, site.place));
+    const bool may_be_dropped = !other_writes && kind == Hazard::Kind::race &&
+                                search_.spare_reads.suspect(other, byte_of(site.context, site.place),
+                                                            is_shared(site.context, site.place));
     search_.findings.add(
         kind, *launch_.kernel, write.location, other.location,
         [&] {

@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
-#include "backend/emulator/hazards/early_reads.hpp"
 #include "backend/emulator/hazards/reductions.hpp"
+#include "backend/emulator/hazards/spare_reads.hpp"
 
 namespace flagsweep::emulator {
 
@@ -29,7 +29,7 @@ struct HazardSearch {
         global.clear();
         blocks.clear();
         clock = 0;
-        early_reads.start_launch();
+        spare_reads.start_launch();
         granule_bits = std::countr_zero(kernel.narrowest_store);
     }
 
@@ -39,7 +39,7 @@ struct HazardSearch {
     std::vector<BlockRecord> blocks;
     u32 clock = 0;
     int granule_bits = 2;
-    EarlyReads early_reads;
+    SpareReads spare_reads;
     Findings findings;
 };
 
@@ -62,9 +62,9 @@ public:
     /// `on_read` for each of the lanes, but quicker.
     void on_load(Context& context, const Op& op, Mask lanes, const Lanes<std::byte*>& places);
     void on_read(Context& context, const Op& op, unsigned lane, const std::byte* place, u32 bytes);
-    void on_matrix_load() { search_.early_reads.on_matrix_load(); }
+    void on_matrix_load() { search_.spare_reads.on_matrix_load(); }
     /// When a plain load or a copy has taken its values.
-    void after_reading() { search_.early_reads.restore(); }
+    void after_reading() { search_.spare_reads.restore(); }
     /// An atomic is a read and then a write.
     void on_write(Context& context, const Op& op, unsigned lane, const std::byte* place, u32 bytes,
                   bool changes);

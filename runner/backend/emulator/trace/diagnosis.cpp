@@ -43,6 +43,20 @@ bool ends_otherwise(Pass&& pass, Allowance allowance, Digest usual, HazardSearch
     return pass.fingerprint() != usual;
 }
 
+/// True also if the run ended too early to tell.
+bool depends_on_spare_reads(TracedProgram& traced, const SpareReads& reads, const Allowance& spent,
+                            Digest usual) {
+    const auto matter_as = [&](u8 value) {
+        HazardSearch spoiling{.spare_reads = reads.spoiling(std::byte{value})};
+        return ends_otherwise(Pass(traced), spent.repeated(), usual, &spoiling);
+    };
+    // Finite in every type, so that a factor of zero still hides it.
+    if (traced.request.outputs.empty() || matter_as(0x3d)) return true;
+    const bool reaches_outputs = spent.finished_blocks() == traced.blocks() ||
+                                 (spent.finished_blocks() > 0 && traced.kernels.size() == 1);
+    return reads.has_global() && (!reaches_outputs || matter_as(0));
+}
+
 void add_confirmed(TracedProgram& traced, const Allowance& spent, std::vector<Harm> harms,
                    std::vector<Hazard>& hazards) {
     std::ranges::stable_sort(harms, {}, &Harm::precision);
@@ -73,7 +87,7 @@ TraceReport diagnose(TracedProgram& traced) {
         const bool is_complete = pass.run(&allowance, &search);
         for (const StoredOutput& output : traced.request.outputs)
             if (auto harm = find_harm(pass, output, is_complete)) harms.push_back(std::move(*harm));
-        if (std::ranges::any_of(search.findings.hazards(), reads_leftovers) || !search.early_reads.empty())
+        if (std::ranges::any_of(search.findings.hazards(), reads_leftovers) || !search.spare_reads.empty())
             usual = pass.fingerprint();
         search.trusts_data = false;
         const auto later = is_complete ? std::vector<std::size_t>()
@@ -94,13 +108,12 @@ TraceReport diagnose(TracedProgram& traced) {
     const bool unset_matters = usual && std::ranges::any_of(hazards, reads_leftovers) &&
                                ends_otherwise(Pass(traced, other_leftovers), allowance.repeated(), *usual);
     // The NaNs of a read that finds nothing written could hide what other values do.
-    HazardSearch spoiling{.early_reads = search.early_reads.spoiling()};
-    const bool early_reads_matter = !search.early_reads.empty() &&
-                                    (!usual || unset_matters || traced.request.outputs.empty() ||
-                                     ends_otherwise(Pass(traced), allowance.repeated(), *usual, &spoiling));
+    const bool spare_reads_matter =
+        !search.spare_reads.empty() &&
+        (!usual || unset_matters || depends_on_spare_reads(traced, search.spare_reads, allowance, *usual));
     for (Hazard& hazard : hazards) {
         hazard.is_proven |=
-            reads_leftovers(hazard) ? unset_matters : hazard.kind == Hazard::Kind::race && early_reads_matter;
+            reads_leftovers(hazard) ? unset_matters : hazard.kind == Hazard::Kind::race && spare_reads_matter;
         if (hazard.kind == Hazard::Kind::race && !hazard.is_proven && report.is_complete()) continue;
         report.hazards.push_back(std::move(hazard));
     }

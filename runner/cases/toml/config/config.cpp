@@ -70,7 +70,8 @@ RunSettings read_run_settings(const Table& table) {
     read_positive("timing_budget_s", run.timing_budget_s, "number of seconds");
     read_positive("timing_precision", run.timing_precision, "fraction, such as 0.001");
     if (const auto field = table.find("diagnosis_budget_s"))
-        run.diagnosis_budget_s = positive_number(*field, "number of seconds");
+        run.diagnosis_budget_s =
+            field->constant() == 0 ? 0 : positive_number(*field, "number of seconds, or 0");
     if (const auto field = table.find("determinism_runs"))
         run.determinism_runs = static_cast<int>(field->whole_number(1, 10000));
     if (const auto field = table.find("cold_l2")) run.cold_l2 = field->boolean();

@@ -12,7 +12,7 @@ std::vector<Sheet> trace_sheets(const RunRecord& run, const std::filesystem::pat
     std::vector<Heading> headings{{"stale"}, {"first_nonfinite", ColumnKind::truth}};
     for (const char* key : {"error_share", "bits_lost", "rel_l2_err"})
         headings.push_back({key, ColumnKind::quantity});
-    for (const char* key : {"case", "variant", "output", "file", "line", "source", "example", "part"})
+    for (const char* key : {"case", "variant", "output", "file", "line", "source", "example", "part", "note"})
         headings.push_back({key});
     std::vector<std::string> shown;
     std::ranges::transform(headings, std::back_inserter(shown), &Heading::key);

@@ -38,6 +38,7 @@ function tracedOutput(lines) {
     el("h4", `${first.case}: ${first.output}, under `, el("code", first.variant)),
     stale && el("p.notice", el("strong", "Not current."), " ", stale),
     first.rel_l2_err !== null && el("p", `rel_l2_err is ${formatNumber(first.rel_l2_err, 3)}${finite}.`),
+    first.note && el("p.notice", el("strong", "In part."), " Here ", first.note),
     scroller(
       `Lines of ${first.output}`,
       el("table.lined.traced", el("thead", el("tr", headings)), el("tbody", lines.map((line, at) => tracedRows(line, lines[at - 1])))),
