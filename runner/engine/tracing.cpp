@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/mapped_memory.hpp"
 #include "model/row.hpp"
 #include "toolchain/source/files.hpp"
 #include "toolchain/variant_options.hpp"
@@ -66,6 +67,12 @@ TraceReport trace_case(Session& session, Device* device, const Case& planned, co
         return report;
     };
     if (device != nullptr && device->info().abilities.sees_accesses) return trace_on(*device);
+    std::uint64_t bytes = 0;
+    for (const DeviceBuffer& buffer : planned.workload.buffers) bytes += buffer.bytes;
+    // The sweep's own copies and references need the rest.
+    if (bytes > host_memory_bytes() / 8)
+        throw VariantFailure(Status::unsupported, "the buffers take more than an eighth of the host's memory",
+                             Fault::machine);
     try {
         Device emulator("emulator", budget_s);
         emulator.use(CaseData(session.store(), planned).setup(planned, false));

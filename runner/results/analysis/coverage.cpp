@@ -36,7 +36,10 @@ std::vector<std::string> coverage_of(const Rows& rows) {
             covered == blocks && skipped == 0
                 ? std::string("the search for bugs covered every block")
                 : fmt::format("the search for bugs covered {:.0f} of {:.0f} blocks", covered, blocks);
-        if (skipped > 0) text += fmt::format(" in {} of the {}", cases - skipped, count_of(cases, "case"));
+        if (skipped == cases)
+            text = "there was no search for bugs";
+        else if (skipped > 0)
+            text += fmt::format(" in {} of the {}", cases - skipped, count_of(cases, "case"));
         if (!cut_short.names().empty())
             text += fmt::format("; for more of {}, set diagnosis_budget_s in [run]",
                                 listed(cut_short.names(), 3));

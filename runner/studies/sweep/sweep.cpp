@@ -14,14 +14,14 @@ namespace {
 /// Keeps the compilers some way ahead of each device.
 class BuildsAhead {
 public:
-    BuildsAhead(const std::vector<CaseTasks>& work, Builds& builds, std::size_t devices)
+    BuildsAhead(const std::vector<CaseTasks>& work, Builds& builds, std::size_t devices, bool searches)
         : builds_(builds), distance_(std::max<std::size_t>(most_builds_ahead / devices, 1)) {
         std::set<const Sources*> kernels;
         for (const auto& [planned, tasks] : work) {
             case_starts_.push_back(wanted_.size());
             // Whether a kernel's later cases are searched for bugs depends on the time that is left.
             if (!planned->kernel->files.empty() &&
-                (kernels.insert(planned->kernel.get()).second || planned->needs_shadow()))
+                ((searches && kernels.insert(planned->kernel.get()).second) || planned->needs_shadow()))
                 wanted_.push_back(builds.for_tracing(
                     *planned, traced_.emplace_back(without_approximations(*planned, planned->baseline()))));
             if (planned->needs_promotion()) wanted_.push_back({planned, &planned->baseline(), true});
@@ -63,7 +63,7 @@ public:
           devices_(session.devices()),
           writer_(writer),
           programs_(session),
-          ahead_(work_, session.builds(), devices_.size()),
+          ahead_(work_, session.builds(), devices_.size(), session.settings().diagnosis_budget_s != 0),
           queue_(work_, session.store()),
           budget_(session.settings().diagnosis_budget_s) {}
 

@@ -15,6 +15,10 @@ struct TraceRow {
     std::string_view config_id;
 };
 
+std::size_t indent_of(const TracedLine& line) {
+    return std::min(line.source.find_first_not_of(" \t"), line.source.size());
+}
+
 std::vector<Column<TraceRow>> trace_columns() {
     using enum ColumnKind;
     using R = const TraceRow&;
@@ -28,7 +32,8 @@ std::vector<Column<TraceRow>> trace_columns() {
          &TracedLine::file},
         {{"line", count, "The line's number."},
          [](R row) { return row.line->file.empty() ? Cell{} : cell_of(row.line->number); }},
-        {{"source", prose, "The line's text."}, &TraceRow::line, &TracedLine::source},
+        {{"source", prose, "The line's text."},
+         [](R row) { return row.line->source.substr(indent_of(*row.line)); }},
         {{"error_share", share, "Its share of the output's rounding error, from 0 to 1."},
          &TraceRow::line,
          &TracedLine::share},
@@ -50,6 +55,8 @@ std::vector<Column<TraceRow>> trace_columns() {
         {{"note", prose,
           "Where the shadow lost track on the way to the output, which `rel_l2_err` then leaves out."},
          [](R row) { return fmt::format("{}", fmt::join(row.output->notes, "; ")); }},
+        {{"indent", count, "The spaces and tabs before the line's text."},
+         [](R row) { return indent_of(*row.line); }},
         {{"full_path", name, "The file's absolute path."},
          [](R row) {
              return row.line->file.empty() ? "" : std::filesystem::absolute(row.line->file).string();

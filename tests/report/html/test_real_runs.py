@@ -142,7 +142,7 @@ class EmulatorRun(PageCase):
         widths = self.page.each("#trace .heat span", "parseFloat(node.style.width)")
         self.assertAlmostEqual(sum(widths), 100, places=2)
         hottest = self.page.each("#trace tr:has(.heat span) code")[widths.index(max(widths))]
-        self.assertEqual(hottest.strip(), "float phase = sinf(t[i]);  // </script><b>")
+        self.assertEqual(hottest, "float phase = sinf(t[i]);  // </script><b>")
         self.assertEqual(self.page.each("#trace .notice"), [])
 
         source.write_bytes(b"// One more line.\n" + source.read_bytes())

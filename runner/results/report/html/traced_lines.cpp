@@ -10,7 +10,7 @@ namespace flagsweep::html {
 
 std::vector<Sheet> trace_sheets(const RunRecord& run, const std::filesystem::path& folder) {
     std::vector<Heading> headings{{"stale"}, {"first_nonfinite", ColumnKind::truth}};
-    for (const char* key : {"error_share", "bits_lost", "rel_l2_err"})
+    for (const char* key : {"error_share", "bits_lost", "rel_l2_err", "indent"})
         headings.push_back({key, ColumnKind::quantity});
     for (const char* key : {"case", "variant", "output", "file", "line", "source", "example", "part", "note"})
         headings.push_back({key});

@@ -22,7 +22,7 @@ function tracedRows(line, previous) {
       el("td.number", shareText(line)),
       el("td.heat", line.error_share > 0 && el("span", { style: `width: ${100 * line.error_share}%` })),
       el(`td.number.${isAlarming ? "caveat" : ""}`, line.first_nonfinite ? "NaN / inf" : line.bits_lost?.toFixed(1)),
-      el("td", el("code", line.source), line.part && [" ", pill(line.part, "plain")]),
+      el("td", el("code", { style: `margin-left: ${line.indent ?? 0}ch` }, line.source), line.part && [" ", pill(line.part, "plain")]),
     ),
     (isAlarming || line.error_share >= 0.25) && line.example && wide(line.example),
   ];
