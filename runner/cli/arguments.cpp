@@ -23,7 +23,7 @@ constexpr const char* help_footer = R"(Examples:
 Exit status:
   0  all is well
   1  finished, but a row failed, a gated row missed its tolerance, --fail-on-bugs met a bug,
-     plan found a kernel that does not build, or compare found a regression
+     explain --check objects, plan found a kernel that does not build, or compare found a regression
   2  bad usage, config or data file
   3  the machine lacks or lost something
   4  an internal error: a bug in flagsweep
@@ -290,6 +290,9 @@ int dispatch(int argc, char** argv) {
                                     explain_command);
     explain.add_option("DIR", line.folder, "A run's output folder")->required()->type_name("");
     explain.add_flag("--all", line.all, "Every finding, not only the worst");
+    explain
+        .add_option("--check", line.variant, "Exit with status 1 unless this variant passes and has no bug")
+        ->type_name("LABEL");
 
     add_trace_options(
         add_command("trace", "Show each source line's share of the rounding error, and where NaNs begin",

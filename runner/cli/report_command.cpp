@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "results/analysis/objections.hpp"
 #include "results/report/explanation.hpp"
 #include "results/report/search_table.hpp"
 #include "results/report/terminal.hpp"
@@ -20,8 +21,13 @@ ExitStatus explain_command(const CommandLine& line) {
     const Results results = read_results(line.folder);
     note(damage_note(line.folder, results.damaged_lines));
     const Analysis analysis = analyse_with_searches(results.rows(), results.run.value(), line.folder);
-    show(pending_text(results) + explain(analysis, line.all) + closing_line(analysis));
-    return all_well;
+    std::string objections;
+    if (!line.variant.empty())
+        for (const std::string& objection : objections_to(line.variant, analysis))
+            objections += objection + '\n';
+    show((objections.empty() ? "" : objections + '\n') + pending_text(results) + explain(analysis, line.all) +
+         closing_line(analysis));
+    return objections.empty() ? all_well : rows_failed;
 }
 
 ExitStatus report_command(const CommandLine& line) {

@@ -7,6 +7,7 @@
 #include "base/wire.hpp"
 #include "toolchain/marked_calls.hpp"
 #include "toolchain/promote/layout.hpp"
+#include "toolchain/ptx/given.hpp"
 #include "toolchain/toolchain.hpp"
 #include "toolchain/variant_options.hpp"
 
@@ -19,22 +20,28 @@ constexpr std::size_t jobs_remembered = 4 * most_builds_ahead;
 
 CompileRequest Builds::request_for(const Build& build, std::size_t module) const {
     const Case& planned = *build.planned;
-    return {.source = planned.kernel->files[planned.modules[module].file],
-            .defines = planned.modules[module].defines,
-            .options = build.promote ? precise_variant(*build.variant).options : build.variant->options,
-            .entries = planned.modules[module].entries,
-            .symbols = planned.modules[module].symbols,
-            .architecture = build.for_emulator ? emulated_architecture : device_.architecture,
-            .line_info = build.for_emulator || device_.abilities.sees_accesses,
-            .promote = build.promote,
-            .ptx_only = build.marks_calls,
-            .marks_calls = build.marks_calls};
+    CompileRequest request{
+        .source = planned.kernel->files[planned.modules[module].file],
+        .defines = planned.modules[module].defines,
+        .options = build.promote ? precise_variant(*build.variant).options : build.variant->options,
+        .entries = planned.modules[module].entries,
+        .symbols = planned.modules[module].symbols,
+        .architecture = build.for_emulator ? emulated_architecture : device_.architecture,
+        .line_info = build.for_emulator || device_.abilities.sees_accesses,
+        .promote = build.promote,
+        .ptx_only = build.marks_calls,
+        .marks_calls = build.marks_calls};
+    if (build.marks_calls) prefer_study_ptx(request, marked_calls_option);
+    return request;
 }
 
 Build Builds::for_tracing(const Case& planned, const Variant& variant) {
     const auto has_calls = [&](const ModuleSpec& module) {
         const SourceSnapshot& file = planned.kernel->files[module.file];
-        if (file.compiler == Compiler::ptx) return false;
+        if (file.compiler == Compiler::ptx) {
+            CompileRequest request{.source = file, .options = variant.options};
+            return prefer_study_ptx(request, marked_calls_option);
+        }
         // On a GPU it takes a compilation of its own anyway.
         if (!device_.abilities.sees_accesses) return true;
         if (std::ranges::any_of(variant.options, may_name_math_function) ||

@@ -9,6 +9,7 @@
 
 #include "data/layout.hpp"
 #include "model/blas.hpp"
+#include "model/framework.hpp"
 #include "model/tolerance.hpp"
 #include "model/variant.hpp"
 #include "toolchain/compiler.hpp"
@@ -92,6 +93,7 @@ struct Sources {
     std::vector<std::string> gate;
     /// How the launch failed in the user's own program, if it did.
     std::string recorded_fault;
+    Framework framework = Framework::none;
 };
 
 /// One compilation that each variant needs.

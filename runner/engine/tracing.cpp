@@ -30,11 +30,13 @@ StoredOutput stored_output(const Case& planned, const Output& output) {
 struct TracedBuild {
     Program program;
     std::string why_unmarked;  // empty if the math library's calls are marked
+    bool has_marks = false;
 };
 
 TracedBuild build_for_tracing(Builds& builds, const Case& planned, const Variant& variant) {
     try {
-        return {builds.take(builds.for_tracing(planned, variant))};
+        const Build build = builds.for_tracing(planned, variant);
+        return {builds.take(build), "", build.marks_calls};
     } catch (const VariantFailure& failure) {
         // A wrapper cannot stand wherever a function can.
         return {builds.take({.planned = &planned, .variant = &variant, .for_emulator = true}),
@@ -44,7 +46,8 @@ TracedBuild build_for_tracing(Builds& builds, const Case& planned, const Variant
 
 void note_unmarked_calls(const Case& planned, const TracedBuild& build, TraceReport& report) {
     constexpr std::string_view gap = "the shadow may miss the errors of functions such as exp";
-    if (planned.kernel->files.front().compiler == Compiler::ptx && !report.outputs.empty())
+    if (planned.kernel->files.front().compiler == Compiler::ptx && !build.has_marks &&
+        !report.outputs.empty())
         report.notes.push_back(fmt::format("{}, since PTX does not name them", gap));
     for (OutputTrace& output : report.outputs)
         if (!build.why_unmarked.empty())

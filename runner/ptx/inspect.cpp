@@ -49,6 +49,8 @@ std::string operand_text(const Function& function, const Operand& operand) {
 
 bool is_cudas_header(std::filesystem::path path) {
     if (path.filename().string().starts_with("__nv")) return true;
+    for (const char* library : {"/triton/language/", "/numba/cuda/"})
+        if (path.string().find(library) != std::string::npos) return true;
     std::error_code unreadable;
     while (path.has_relative_path()) {
         if (std::filesystem::exists((path = path.parent_path()) / "cuda_runtime.h", unreadable)) return true;

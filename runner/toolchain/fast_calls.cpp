@@ -6,7 +6,10 @@
 
 #include "toolchain/call_finder.hpp"
 #include "toolchain/nvrtc/nvrtc.hpp"
+#include "toolchain/ptx/given.hpp"
+#include "toolchain/ptx/switches.hpp"
 #include "toolchain/source/entries.hpp"
+#include "toolchain/source/files.hpp"
 #include "toolchain/toolchain.hpp"
 
 namespace flagsweep {
@@ -41,6 +44,10 @@ std::string intrinsic_for(const std::string& name) {
 }
 
 std::vector<MathCall> find_math_calls(const CompileRequest& request) {
+    if (request.source.compiler == Compiler::ptx) {
+        const std::string path = given_ptx_for(request.source, request.options);
+        return switched_calls(SourceFiles::unpack(request.source, {}).texts[path]);
+    }
     const Unit unit = toolchain_for(request).read_source(request);
     const Outline outline = outline_of(unit.tokens);
     SelectionRequest wanted;

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "base/text.hpp"
+#include "model/framework.hpp"
 #include "results/analysis/coverage.hpp"
 #include "results/report/terminal.hpp"
 
@@ -65,12 +66,18 @@ std::string recipes_text(const MathFlags& flags) {
         {"  CuPy", fmt::format("RawKernel(code, name, options=({},)){}", list,
                                flags.ftz ? "" : "  # CuPy itself adds -ftz=true")},
         {"  Numba", numba},
+        {"  Triton", flags == MathFlags{.fmad = false} ? "kernel[grid](..., enable_fp_fusion=False)"
+                                                       : "has no such setting"},
         {"  PyTorch", fmt::format("CUDAExtension(..., extra_compile_args={{\"nvcc\": [{}]}})", list)},
     });
 }
 
 /// How to set the variant that the answer speaks for, or else fast math as an example.
-std::string setting_text(const Row* to_set, bool everything) {
+std::string setting_text(const Analysis& analysis, bool everything) {
+    const Row* to_set = analysis.answer.to_set;
+    if (std::ranges::any_of(analysis.rows, is_frameworks_setting, &Row::compile_with))
+        return to_set == nullptr ? ""
+                                 : fmt::format("To set {}\n  {}\n", to_set->variant, to_set->compile_with);
     if (to_set != nullptr && to_set->flags != MathFlags{})
         return fmt::format("To set {}\n{}", fmt::join(shortest_options(*to_set->flags), " "),
                            recipes_text(*to_set->flags));
@@ -117,7 +124,7 @@ std::string explain(const Analysis& analysis, bool everything) {
     std::string text = results_text(analysis, everything) +
                        (analysis.answer.limits.empty() ? "\n" : "\nNot shown by this sweep\n");
     for (const std::string& limit : analysis.answer.limits) text += wrapped(limit, "  ", "    ");
-    return text + inputs_text(analysis.rows, everything) + setting_text(analysis.answer.to_set, everything);
+    return text + inputs_text(analysis.rows, everything) + setting_text(analysis, everything);
 }
 
 std::optional<Notice> missing_part(const Results& results) {

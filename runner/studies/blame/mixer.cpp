@@ -62,6 +62,7 @@ CompileRequest Mixer::request_for(std::size_t module, const MathFlags& flags, co
     const Variant flagged = with_flags(variant_, flags);
     CompileRequest request = compilations_.request_for({&planned_, &flagged}, module);
     request.line_info = request.ptx_only = true;
+    prefer_study_ptx(request, switched_calls_option);
     for (const Site& site : call_sites_) {
         if (!flags.fast_intrinsics && sides_.on(site.line, mix).fast_intrinsics)
             request.fast_calls.push_back({site.line.file, site.line.number});
@@ -114,7 +115,8 @@ const Mix& Mixer::survey() {
     sites_.insert(call_sites_.begin(), call_sites_.end());
     // `exp` of a double is the same on both sides.
     std::erase_if(math_calls_, [&](const MathCall& call) {
-        return !call.name.ends_with('f') && !changed_by_calls.contains(line_of(call));
+        return planned_.kernel->framework != Framework::numba && !call.name.ends_with('f') &&
+               !changed_by_calls.contains(line_of(call));
     });
     return sites_;
 }

@@ -15,7 +15,8 @@ std::vector<const Case*> cases_to_blame(const Plan& plan, const std::vector<std:
     const Sources& kernel = *cases.front()->kernel;
     if (cases.back()->kernel->name != kernel.name)
         throw InputError("blame takes one kernel at a time; choose it with --kernel");
-    if (kernel.files.empty() || kernel.files.front().compiler == Compiler::ptx)
+    if (kernel.files.empty() ||
+        (kernel.files.front().compiler == Compiler::ptx && kernel.framework < Framework::numba))
         throw InputError(
             kernel.named_at,
             fmt::format("kernel '{}' has no CUDA source, so it has no lines to blame", kernel.name));

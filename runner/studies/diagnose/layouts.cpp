@@ -56,20 +56,29 @@ std::optional<ErrorStatistics> error_in(const Case& trial, const DiagnosisContex
 
 Diagnosis layout_diagnosis(const Case& trial, const std::vector<std::size_t>& flipped, double before,
                            double after) {
+    const Framework framework = trial.kernel->framework;
     std::vector<std::string> orders;
     std::vector<std::string> edits;
     for (const std::size_t index : flipped) {
         const Buffer& buffer = trial.buffers[index];
         orders.push_back(
             fmt::format("'{}' {}-major", buffer.name, buffer.layout.column_major ? "column" : "row"));
-        edits.push_back(
-            fmt::format("layout = \"{}\" on '{}'", buffer.layout.column_major ? "col" : "row", buffer.name));
+        const bool is_by_column = buffer.layout.column_major;
+        if (framework == Framework::none)
+            edits.push_back(
+                fmt::format("layout = \"{}\" on '{}'", is_by_column ? "col" : "row", buffer.name));
+        else if (framework == Framework::numba)  // its kernels follow the array's strides
+            edits.push_back(buffer.name + ".T");
+        else if (framework == Framework::python)
+            edits.push_back(fmt::format("'{}' with order=\"{}\"", buffer.name, is_by_column ? 'F' : 'C'));
+        else
+            edits.push_back(fmt::format("'{}' in {} order", buffer.name, is_by_column ? "Fortran" : "C"));
     }
     return {cause::layout,
             fmt::format("with {}, which is to say transposed, rel_l2_err falls from {:.3g} to {:.3g}",
                         fmt::join(orders, ", "), before, after),
-            fmt::format("If the kernel means that, set {}; if not, exchange its row and column indices.",
-                        fmt::join(edits, ", "))};
+            fmt::format("If the kernel means that, {} {}; if not, exchange its row and column indices.",
+                        framework == Framework::none ? "set" : "pass", fmt::join(edits, ", "))};
 }
 
 }  // namespace

@@ -94,6 +94,7 @@ Diagnosis SecondOpinion::diagnosis_for(const Hazard& hazard) const {
     if (found.cause == cause::reads_uninitialised) found.advice = advice::on_unset_memory;
     if (hazard.kind == Kind::race_between_blocks) found.advice = advice::on_race_between_blocks;
     if (hazard.kind == Kind::underflow) found.advice = advice::on_underflow;
+    translate_advice(found, planned_.kernel->framework);
     return found;
 }
 

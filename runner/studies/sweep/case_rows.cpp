@@ -206,6 +206,8 @@ Outcome CaseRows::of_new_program(const Row& row, const Variant& variant, const P
     outcome.rows.front().operations = std::move(facts.operations);
     if (is_baseline) describe_inputs(outcome.rows);
     diagnoser_.examine({runner(), &variant, &program, outcome.rows, measurement.failed_at});
+    for (Row& examined : outcome.rows)
+        for (Diagnosis& found : examined.diagnoses) translate_advice(found, planned_.kernel->framework);
     mark_shared_bugs(outcome.rows);
     return outcome;
 }
@@ -220,6 +222,13 @@ Outcome CaseRows::of_variant(const Variant& variant) {
             .device = device.name,
             .axes = planned_.axes};
     for (const auto& [name, value] : variant.other_flags) row.axes.emplace_back("flag." + name, value);
+    const Framework framework = planned_.kernel->framework;
+    if (row.compile_with.empty() && !options_of(framework).empty()) {  // no PTX was given for it
+        const VariantFailure lack(Status::unsupported, std::string(options_of(framework)));
+        return {rows_from(row, failed_measurement(lack), planned_.outputs_of())};
+    }
+    if (std::string setting = setting_in(framework, variant); !setting.empty())
+        row.compile_with = std::move(setting);
     if (&variant == &planned_.baseline()) diagnoser_.start_search(variant);
     Program program;
     try {

@@ -58,6 +58,20 @@ void add_given_ptx(SourceSnapshot& snapshot, const std::filesystem::path& file,
     add_text(snapshot, tidy_path(file), text, options);
 }
 
+void add_origin(SourceSnapshot& snapshot, const std::filesystem::path& file, const SourcePosition& named_at) {
+    SourceFiles files = SourceFiles::unpack(snapshot, {});
+    files.texts[tidy_path(file)] = decode_text(read_source_file(file, named_at));
+    snapshot.bytes = files.pack();
+}
+
+bool prefer_study_ptx(CompileRequest& request, const char* option) {
+    if (request.source.compiler != Compiler::ptx) return false;
+    request.options.emplace_back(option);
+    const bool is_given = !given_ptx_for(request.source, request.options).empty();
+    if (!is_given) request.options.pop_back();
+    return is_given;
+}
+
 std::string given_ptx_for(const SourceSnapshot& snapshot, const std::vector<std::string>& options) {
     SplitOptions wanted = front_end_part(options);
     const auto best_file = [&] {

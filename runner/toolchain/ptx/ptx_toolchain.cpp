@@ -8,6 +8,7 @@
 #include "toolchain/assemble.hpp"
 #include "toolchain/options.hpp"
 #include "toolchain/ptx/given.hpp"
+#include "toolchain/ptx/switches.hpp"
 #include "toolchain/source/entries.hpp"
 #include "toolchain/toolchain.hpp"
 
@@ -119,10 +120,9 @@ public:
     CompilerOutput build(const CompileRequest& request, const BuildHooks& /*hooks*/,
                          const TypeProbes& /*probes*/) const override {
         GivenPtx given(request);
-        CompilerOutput output{
-            .succeeded = true,
-            .ptx = given.text,
-            .cubin = assemble(given.text, request.options, request.architecture, given.path)};
+        CompilerOutput output{.succeeded = true, .ptx = with_switches_on(given.text, request.fast_calls)};
+        if (!request.ptx_only)
+            output.cubin = assemble(output.ptx, request.options, request.architecture, given.path);
         for (const std::string& entry : request.entries)
             output.lowered_names.push_back(given.kernel(entry).name);
         for (const std::string& symbol : request.symbols)

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "toolchain/options.hpp"
+#include "toolchain/source/excerpt.hpp"
 #include "toolchain/source/files.hpp"
 #include "toolchain/source/pytorch.hpp"
 
@@ -57,8 +58,15 @@ private:
 SourceSnapshot snapshot_source(const std::filesystem::path& file, const SourcePosition& named_at,
                                const std::vector<std::filesystem::path>& include_dirs,
                                const std::vector<std::string>& options) {
+    return snapshot_excerpt(file, file, named_at, include_dirs, options);
+}
+
+SourceSnapshot snapshot_excerpt(const std::filesystem::path& file, const std::filesystem::path& origin,
+                                const SourcePosition& named_at,
+                                const std::vector<std::filesystem::path>& include_dirs,
+                                const std::vector<std::string>& options) {
     std::string bytes = read_source_file(file, named_at);
-    const std::string main = tidy_path(file);
+    const std::string main = tidy_path(origin);
     SnapshotBuilder builder(main, {include_dirs.begin(), include_dirs.end()},
                             option_values(options, "include-path"));
     builder.add(main, std::move(bytes));

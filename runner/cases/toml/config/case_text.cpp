@@ -101,8 +101,7 @@ public:
         kernel.erase({"cases", "where", "flags", "variants", "compiler", "recorded_fault"});
         set_axes(kernel, "params", edits_.params);
         set_axes(kernel, "defines", edits_.defines);
-        anchor(kernel, "source");
-        anchor(kernel, "include_dirs");
+        for (const char* key : {"source", "include_dirs", "made_from", "study_ptx"}) anchor(kernel, key);
         for (Written& launch : kernel.each("launch")) anchor(launch, "source");
         for (Written& argument : kernel.each("args")) edit_argument(argument, "");
         if (unjudged_.empty()) return;

@@ -11,6 +11,7 @@
 #include "expr/expression.hpp"
 #include "model/blas.hpp"
 #include "model/compiler_kind.hpp"
+#include "model/framework.hpp"
 #include "model/run_settings.hpp"
 #include "model/workload.hpp"
 
@@ -117,6 +118,9 @@ struct KernelConfig {
     Compiler compiler = Compiler::nvrtc;
     /// With Compiler::ptx, options and the file that was made with them. `source` is the first file.
     std::vector<std::pair<Text, Text>> given_ptx;
+    std::optional<Text> study_ptx;
+    std::vector<Text> made_from;
+    Framework framework = Framework::none;
     std::optional<VariantChoice> variants;
     std::vector<Text> options;
     std::vector<Text> include_dirs;

@@ -160,6 +160,17 @@ void read_source(const Field& source, KernelConfig& kernel) {
     if (!kernel.given_ptx.empty()) kernel.compiler = Compiler::ptx;
 }
 
+void read_origin(const Table& table, KernelConfig& kernel) {
+    if (const auto field = table.find("framework"))
+        kernel.framework =
+            static_cast<Framework>(1 + field->choice({framework_names.begin(), framework_names.end()}));
+    if (const auto field = table.find("made_from")) kernel.made_from = field->texts();
+    if (const auto field = table.find("study_ptx")) {
+        if (kernel.compiler != Compiler::ptx) field->refuse("needs a kernel that is given as PTX");
+        kernel.study_ptx = field->text();
+    }
+}
+
 }  // namespace
 
 Compiler read_compiler(const Table& table, Compiler inherited) {
@@ -184,11 +195,12 @@ std::optional<VariantChoice> read_variant_choice(const Table& table) {
 
 KernelConfig read_kernel(const Table& table, Compiler inherited) {
     refuse_top_level_keys(table, {"seed", "gate"});
-    table.allow_only({"name",         "source",    "entry", "params",   "defines",
-                      "cases",        "where",     "grid",  "block",    "dynamic_shared_bytes",
-                      "args",         "launch",    "steps", "swap",     "reference",
-                      "libraries",    "tolerance", "flags", "variants", "options",
-                      "include_dirs", "flops",     "bytes", "compiler", "recorded_fault"},
+    table.allow_only({"name",         "source",    "entry",    "params",   "defines",
+                      "cases",        "where",     "grid",     "block",    "dynamic_shared_bytes",
+                      "args",         "launch",    "steps",    "swap",     "reference",
+                      "libraries",    "tolerance", "flags",    "variants", "options",
+                      "include_dirs", "flops",     "bytes",    "compiler", "recorded_fault",
+                      "framework",    "made_from", "study_ptx"},
                      "a kernel");
     const Field name = table.require("name", "a kernel");
     KernelConfig kernel{.name = name.text(),
@@ -203,6 +215,7 @@ KernelConfig read_kernel(const Table& table, Compiler inherited) {
     }
     if (const auto field = table.find("options")) kernel.options = field->texts();
     if (const auto field = table.find("include_dirs")) kernel.include_dirs = field->texts();
+    read_origin(table, kernel);
     read_kernel_axes(table, kernel);
     kernel.arguments = read_arguments(table.require("args", "a kernel"));
     if (const auto field = table.find("recorded_fault")) kernel.recorded_fault = field->text().value;

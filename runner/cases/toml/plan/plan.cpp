@@ -12,6 +12,7 @@
 #include "toolchain/nvcc/installation.hpp"
 #include "toolchain/options.hpp"
 #include "toolchain/ptx/given.hpp"
+#include "toolchain/source/excerpt.hpp"
 
 namespace flagsweep {
 namespace {
@@ -36,8 +37,14 @@ SourceSnapshot read_source(const Config& config, const KernelConfig& kernel, con
     for (const Variant& variant : variants)
         std::ranges::copy_if(variant.options, std::back_inserter(options),
                              [&](const auto& option) { return seen.insert(option).second; });
-    SourceSnapshot snapshot =
-        snapshot_source(config.resolve(source.value), source.position, include_dirs, options);
+    // nvcc reads the file itself.
+    const bool is_excerpt = !kernel.made_from.empty() && kernel.compiler == Compiler::nvrtc &&
+                            source.value == kernel.source->value;
+    const auto file = config.resolve(source.value);
+    SourceSnapshot snapshot = is_excerpt
+                                  ? snapshot_excerpt(file, config.resolve(kernel.made_from.front().value),
+                                                     source.position, include_dirs, options)
+                                  : snapshot_source(file, source.position, include_dirs, options);
     if (kernel.compiler == Compiler::nvcc) choose_nvcc(snapshot);
     return snapshot;
 }
@@ -56,6 +63,33 @@ void refuse_what_needs_source(const KernelConfig& kernel) {
             throw InputError(reference.position,
                              "'promote' needs CUDA source, and this kernel is given as PTX; use 'shadow', a "
                              "formula or a file");
+}
+
+/// In the order of their names, which are their options.
+void add_study_ptx(const Config& config, const KernelConfig& kernel, SourceSnapshot& source) {
+    std::set<std::filesystem::path> files;
+    std::error_code absent;
+    for (const auto& entry :
+         std::filesystem::directory_iterator(config.resolve(kernel.study_ptx->value), absent))
+        if (entry.path().extension() == ".ptx") files.insert(entry.path());
+    const SourcePosition& named_at = kernel.study_ptx->position;
+    std::vector<std::string> dropped;
+    for (const auto& file : files)
+        add_given_ptx(source, file, named_at, variant_of(kernel, {file.stem(), named_at}, dropped).options);
+}
+
+/// Triton's own options are written as macros, and are shown under their own names.
+void name_tritons_options(Variant& variant) {
+    variant.label = replace_all(' ' + variant.label, " D", " ").substr(1);
+    const auto macros =
+        std::ranges::find(variant.other_flags, "define-macro", &NamedTexts::value_type::first);
+    if (macros == variant.other_flags.end()) return;
+    variant.other_flags.erase(macros);
+    for (const std::string& macro : option_values(variant.options, "define-macro")) {
+        const std::size_t sign = std::min(macro.find('='), macro.size());
+        variant.other_flags.emplace_back(macro.substr(0, sign),
+                                         macro.substr(std::min(sign + 1, macro.size())));
+    }
 }
 
 /// Unless the config lists variants, they are those that the files and `ptxas` can give.
@@ -80,10 +114,13 @@ void plan_given_ptx(const Config& config, KernelConfig kernel, Sources& plan,
         possible.lines.push_back(unfused);
     if (!kernel.variants && !config.variants) kernel.variants = possible;
     plan.variants = expand_variants(config, kernel, notes);
+    if (kernel.framework == Framework::triton) std::ranges::for_each(plan.variants, name_tritons_options);
+    if (kernel.study_ptx) add_study_ptx(config, kernel, source);
+    for (const Text& file : kernel.made_from) add_origin(source, config.resolve(file.value), file.position);
     const auto impossible = std::ranges::count_if(plan.variants, [&](const Variant& variant) {
         return given_ptx_for(source, variant.options).empty();
     });
-    if (impossible > 0)
+    if (impossible > 0 && kernel.framework == Framework::none)
         notes.push_back(fmt::format(
             "{}: '{}' is given as PTX, which {} cannot change; such rows are 'unsupported'",
             to_string(kernel.source->position), kernel.name.value, count_of(impossible, "variant")));
@@ -134,8 +171,10 @@ void add_cautions(const KernelConfig& kernel, const Sources& plan, std::vector<s
 }
 
 Sources plan_kernel(const Config& config, const KernelConfig& kernel, std::vector<std::string>& notes) {
-    Sources plan{
-        .name = kernel.name.value, .named_at = kernel.name.position, .recorded_fault = kernel.recorded_fault};
+    Sources plan{.name = kernel.name.value,
+                 .named_at = kernel.name.position,
+                 .recorded_fault = kernel.recorded_fault,
+                 .framework = kernel.framework};
     if (kernel.compiler == Compiler::ptx) {
         plan_given_ptx(config, kernel, plan, notes);
     } else if (kernel.source) {
