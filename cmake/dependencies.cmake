@@ -32,6 +32,10 @@ flagsweep_find_system_library(random123 Random123/philox.h HEADER_ONLY)
 # FindCUDAToolkit insists on nvcc, which NVIDIA's wheels and a minimal conda environment lack.
 set(FLAGSWEEP_CUDA_ROOT "" CACHE PATH "The CUDA Toolkit, conda environment or wheel folder that has NVRTC")
 set(cuda_hints ${FLAGSWEEP_CUDA_ROOT} $ENV{CUDA_PATH} $ENV{CUDA_HOME} /usr/local/cuda $ENV{CONDA_PREFIX})
+if(SKBUILD)  # pip has put NVIDIA's wheels on this path
+  list(TRANSFORM CMAKE_PREFIX_PATH APPEND /nvidia/cu13 OUTPUT_VARIABLE wheel_folders)
+  list(APPEND cuda_hints ${wheel_folders})
+endif()
 flagsweep_find_system_library(nvrtc nvrtc.h HEADER_ONLY HINTS ${cuda_hints})
 flagsweep_find_system_library(cuda_headers cuda.h HEADER_ONLY HINTS ${cuda_hints})
 

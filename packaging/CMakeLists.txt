@@ -10,7 +10,8 @@ target_link_options(flagsweep PRIVATE LINKER:--disable-new-dtags)
 
 install(TARGETS flagsweep RUNTIME DESTINATION bin)
 install(PROGRAMS ${root}/scripts/slurm-sweep DESTINATION bin RENAME flagsweep-slurm)
-install(DIRECTORY ${root}/configs ${root}/kernels_src DESTINATION share/flagsweep PATTERN results EXCLUDE)
+install(DIRECTORY ${root}/configs ${root}/kernels_src ${root}/examples DESTINATION share/flagsweep
+        PATTERN results EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS ${root}/scripts/slurm-sweep DESTINATION share/flagsweep/scripts)
 install(FILES ${root}/README.md ${root}/LICENSE ${root}/NOTICES.md DESTINATION ${docs})
 install(FILES ${root}/LICENSE DESTINATION ${docs} RENAME copyright)

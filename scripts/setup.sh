@@ -42,15 +42,31 @@ try_to_install() {
 
 install_packages() { try_to_install "$@" || exit 3; }
 
-install_test_tools() {
-    try_to_install "${test_tools[@]}" && return
+# python_environment NAME REQUIREMENTS... fills build/NAME from PyPI, unless it has those already.
+python_environment() {
+    local environment=$root/build/$1 files=("${@:2}")
+    cat "${files[@]}" | cmp -s - "$environment/installed.txt" && return
+    python3 -c 'import ensurepip' 2>/dev/null || try_to_install python3-venv || return
+    say "installing Python packages into $environment"
+    python3 -m venv --clear "$environment" &&
+        "$environment/bin/pip" install -q --disable-pip-version-check --no-compile "${files[@]/#/-r}" >&2 &&
+        cat "${files[@]}" >"$environment/installed.txt"
+}
+
+skip_or_give_up() {
     [[ ${FLAGSWEEP_REQUIRE_TOOLS:-} != 1 ]] || exit 3
     say "the tests that need them will be skipped"
+}
+
+install_test_tools() {
+    try_to_install "${test_tools[@]}" || skip_or_give_up
+    python_environment python "$root/tests/python/requirements.txt" || skip_or_give_up
 }
 
 install_all_test_tools() {
     test_tools+=("${slow_test_tools[@]}")
     install_test_tools
+    python_environment python-all "$root"/tests/python/{,slow-}requirements.txt || skip_or_give_up
 }
 
 # Release 22 skips the system's headers, which halves the time. Without a conda client, the system's serves.
@@ -65,14 +81,8 @@ install_clang_tidy() {
 
 # The Python linters come from PyPI, into build/linters: Debian 12 has no ruff.
 install_linters() {
-    local environment=$root/build/linters wanted=$root/scripts/lint-requirements.txt
     install_packages clang-format shellcheck
-    cmp -s "$wanted" "$environment/installed.txt" && return
-    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
-    say "installing ruff and mypy into $environment"
-    python3 -m venv --clear "$environment"
-    "$environment/bin/pip" install -q --disable-pip-version-check --no-compile -r "$wanted" >&2
-    cp "$wanted" "$environment/installed.txt"
+    python_environment linters "$root/scripts/lint-requirements.txt" || exit 3
 }
 
 has_nvrtc() {
