@@ -192,7 +192,11 @@ std::vector<std::string> limits_of(const Analysis& analysis) {
     std::vector<std::string> limits = coverage_of(analysis.rows);
     for (const auto& [remark, kernels] : kernels_by_remark)
         limits.push_back(fmt::format("{} in {}", remark, listed(kernels.names())));
-    if (!to_add.names().empty())
+    // Triton has few of the flags.
+    const auto is_tritons = [](const Row* row) {
+        return row->compile_with.find("enable_fp_fusion=") != std::string::npos;
+    };
+    if (!to_add.names().empty() && std::ranges::none_of(analysis.rows, is_tritons))
         limits.push_back("to isolate each flag, add the variants " + listed(to_add.names()));
     if (!analysis.searches.problem.empty())
         limits.push_back("search.csv is left out: " + analysis.searches.problem);

@@ -75,9 +75,11 @@ std::string recipes_text(const MathFlags& flags) {
 /// How to set the variant that the answer speaks for, or else fast math as an example.
 std::string setting_text(const Analysis& analysis, bool everything) {
     const Row* to_set = analysis.answer.to_set;
-    if (std::ranges::any_of(analysis.rows, is_frameworks_setting, &Row::compile_with))
-        return to_set == nullptr ? ""
-                                 : fmt::format("To set {}\n  {}\n", to_set->variant, to_set->compile_with);
+    if (const auto own = std::ranges::find_if(analysis.rows, is_frameworks_setting, &Row::compile_with);
+        own != analysis.rows.end()) {
+        if (to_set != nullptr) return fmt::format("To set {}\n  {}\n", to_set->variant, to_set->compile_with);
+        return (*own)->compile_with.starts_with("cupy") ? "CuPy always adds -ftz=true.\n" : "";
+    }
     if (to_set != nullptr && to_set->flags != MathFlags{})
         return fmt::format("To set {}\n{}", fmt::join(shortest_options(*to_set->flags), " "),
                            recipes_text(*to_set->flags));

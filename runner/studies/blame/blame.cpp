@@ -11,6 +11,7 @@
 #include "studies/blame/search.hpp"
 #include "studies/diagnose/second_opinion.hpp"
 #include "toolchain/options.hpp"
+#include "toolchain/source/excerpt.hpp"
 #include "toolchain/source/files.hpp"
 #include "toolchain/variant_options.hpp"
 
@@ -299,7 +300,8 @@ private:
                  own == precise ? blame_.mixed : runner_.measure(mixer_->take(own), false),
                  missed,
                  missed.excess(left_fast),
-                 digest_of(files.texts.contains(line.file) ? files.texts.at(line.file) : "")});
+                 digest_of_origin(line.file,
+                                  files.texts.contains(line.file) ? files.texts.at(line.file) : "")});
         }
         std::ranges::stable_sort(blame_.culprits, std::greater{}, &Culprit::excess);
         list_harmless(precise);

@@ -7,6 +7,7 @@
 
 #include "engine/tracing.hpp"
 #include "studies/diagnose/second_opinion.hpp"
+#include "toolchain/source/excerpt.hpp"
 
 namespace flagsweep {
 namespace {
@@ -38,7 +39,7 @@ private:
     const File& file_for(const std::string& traced_path) {
         const auto [entry, is_new] = files_.try_emplace(traced_path, File{traced_path});
         if (const auto found = is_new ? users_file(planned_, traced_path) : std::nullopt) {
-            File& file = entry->second = {found->path, digest_of(found->text)};
+            File& file = entry->second = {found->path, digest_of_origin(found->path, found->text)};
             std::istringstream text(found->text);
             for (std::string line; std::getline(text, line);)
                 file.lines.push_back(line.substr(0, line.find_last_not_of(" \t\r") + 1));

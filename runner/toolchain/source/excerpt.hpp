@@ -11,4 +11,7 @@ SourceSnapshot snapshot_excerpt(const std::filesystem::path& file, const std::fi
                                 const std::vector<std::filesystem::path>& include_dirs,
                                 const std::vector<std::string>& options);
 
+/// Of the file that a snapshot's `text` came from, by which a report later tells whether it was edited.
+Digest digest_of_origin(const std::string& path, const std::string& text);
+
 }  // namespace flagsweep

@@ -75,6 +75,15 @@ SourceSnapshot snapshot_excerpt(const std::filesystem::path& file, const std::fi
     return builder.finish();
 }
 
+Digest digest_of_origin(const std::string& path, const std::string& text) {
+    try {
+        const std::string whole = path.ends_with(".py") ? decode_text(read_source_file(path, {})) : text;
+        return digest_of(whole.find(trim(text)) != std::string::npos ? whole : text);
+    } catch (const InputError&) {
+        return digest_of(text);  // a notebook's cell
+    }
+}
+
 SourceSnapshot snapshot_text(const std::string& name, const std::string& text) {
     SnapshotBuilder builder(name, {}, {});
     builder.add(name, text);
