@@ -4,7 +4,7 @@
 namespace flagsweep {
 namespace {
 
-constexpr std::string_view types = R"(
+constexpr std::string_view float_types = R"(
 #define C10_HOST __host__
 #define C10_DEVICE __device__
 #define C10_HOST_DEVICE __host__ __device__
@@ -239,7 +239,7 @@ const std::vector<PytorchStandIn>& pytorch_stand_ins() {
         {"loop.h", "ATen/cuda/detail/KernelUtils.", kernel_loop},
         {"ceil_div.h", "ATen/ceil_div.", rounding_up},
         {"apply.h", "ATen/cuda/CUDAApplyUtils.", elementwise_tools},
-        {"types.h", "", types}};
+        {"types.h", "", float_types}};
     return all;
 }
 

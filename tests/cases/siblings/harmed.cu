@@ -240,6 +240,30 @@ __global__ void shift_in_place(float* x) {
   x[threadIdx.x] = x[threadIdx.x + 1];  // shift_in_place: race
 }
 
+__global__ void wait_too_short(const float* x, float* y) {
+  __shared__ float stage[2][64];
+  for (int k = 0; k < 2; ++k) {
+    unsigned to = __cvta_generic_to_shared(&stage[k][threadIdx.x]);
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(x + 64 * k + threadIdx.x));  // wait_too_short: race
+    asm volatile("cp.async.commit_group;");
+  }
+  asm volatile("cp.async.wait_group 1;" ::: "memory");
+  __syncthreads();
+  y[I] = stage[1][63 - threadIdx.x];
+}
+
+__global__ void wait_after_barrier(const float* x, float* y) {
+  __shared__ float stage[2][64];
+  for (int k = 0; k < 2; ++k) {
+    unsigned to = __cvta_generic_to_shared(&stage[k][threadIdx.x]);
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(x + 64 * k + threadIdx.x));  // wait_after_barrier: race
+    asm volatile("cp.async.commit_group;");
+  }
+  __syncthreads();
+  asm volatile("cp.async.wait_group 0;" ::: "memory");
+  y[I] = stage[1][63 - threadIdx.x];
+}
+
 __global__ void reused_slot(const float* x, float* y) {
   __shared__ float slot;
   float total = 0;

@@ -135,6 +135,20 @@ __global__ void clamped_unrolling(const float* x, float* y) {
   row[threadIdx.x] = 2 * loaded[0];
 }
 
+__global__ void two_stages(const float* x, float* y) {
+  __shared__ float stage[2][64];
+  for (int k = 0; k < 2; ++k) {
+    unsigned to = __cvta_generic_to_shared(&stage[k][threadIdx.x]);
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(to), "l"(x + 64 * k + threadIdx.x));
+    asm volatile("cp.async.commit_group;");
+  }
+  asm volatile("cp.async.wait_group 1;" ::: "memory");
+  __syncthreads();
+  y[I] = stage[0][63 - threadIdx.x];
+  asm volatile("cp.async.wait_group 0;" ::: "memory");
+  y[I] += stage[1][threadIdx.x];
+}
+
 __global__ void short_warp_sum(const float* x, float* y) {
   int lane = threadIdx.x % 32;
   unsigned mask = __ballot_sync(~0u, lane < 21);

@@ -29,6 +29,7 @@ struct History {
     bool read_since_write = false;
     /// Its writer replaced a value of its own, just after reading another thread's.
     bool accumulated = false;
+    bool is_in_flight = false;
 };
 
 /// Histories for the global memory that a launch has touched lately.

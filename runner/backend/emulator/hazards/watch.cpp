@@ -34,6 +34,7 @@ void BlockWatch::start(const std::array<u32, 3>& index) {
     barrier_at_ = acquired_at_ = 0;
     warp_met_at_ = {};
     received_.clear();
+    copies_.start_block();
     shared_.assign((launch_.shared_bytes >> search_.granule_bits) + 1, {});
     local_.resize(launch_.block.volume());
     for (auto& bytes : local_) bytes.clear();
@@ -89,7 +90,7 @@ Mask BlockWatch::read_settled(const Context& context, const Op& op, Mask lanes,
                               const Lanes<std::byte*>& places) {
     const std::size_t granules = std::max<std::size_t>(op.access_bytes >> search_.granule_bits, 1);
     const auto is_settled = [&](const History& history) {
-        return history.initialised && history.write.time < barrier_at_;
+        return history.initialised && !history.is_in_flight && history.write.time < barrier_at_;
     };
     // Whoever writes it now races with one of two warps anyway.
     const auto is_crowded = [&](const History& history) {
@@ -215,6 +216,22 @@ void BlockWatch::on_write(Context& context, const Op& op, unsigned lane, const s
     }
 }
 
+void BlockWatch::on_copy(Context& context, const Op& op, unsigned lane, const std::byte* place) {
+    on_write(context, op, lane, place, op.access_bytes, true);
+    copies_.start(context.first_thread + lane,
+                  std::span(shared_).subspan(distance_from(context.shared, place) >> search_.granule_bits,
+                                             op.access_bytes >> search_.granule_bits));
+}
+
+void BlockWatch::on_commit(const Context& context, Mask lanes) {
+    for (const unsigned lane : LanesIn(lanes)) copies_.commit(context.first_thread + lane);
+}
+
+void BlockWatch::on_wait(const Context& context, Mask lanes, s64 spared) {
+    for (const unsigned lane : LanesIn(lanes))
+        copies_.wait(context.first_thread + lane, spared, search_.clock);
+}
+
 bool BlockWatch::is_synchronised(const Touch& earlier, const Touch& now) const {
     if (!earlier.happened) return true;
     if (earlier.block != block_) return false;
@@ -233,7 +250,9 @@ void BlockWatch::read_granule(const Site& site, const Op& op, History& history, 
     history.read_since_write = true;
     if (is_atomic(now.kind)) return;
     const Touch& write = history.write;
-    if (!history.confirmed && !tolerates_stale_reads(write.kind) && races(write, now))
+    if (history.is_in_flight)
+        report_race(site, write, now, false, true);
+    else if (!history.confirmed && !tolerates_stale_reads(write.kind) && races(write, now))
         report_race(site, write, now, false);
     else if (write.kind == Access::signal && now.kind == Access::signal && write.block != block_)
         report_missing_fence(site, write, now);
@@ -299,7 +318,8 @@ bool BlockWatch::report_missing_fence(const Site& site, const Touch& write, cons
     return true;
 }
 
-void BlockWatch::report_race(const Site& site, const Touch& write, const Touch& other, bool other_writes) {
+void BlockWatch::report_race(const Site& site, const Touch& write, const Touch& other, bool other_writes,
+                             bool is_in_flight) {
     if (!search_.trusts_data && (other_writes || !is_shared(site.context, site.place))) return;
     if (write.block != block_ && report_missing_fence(site, write, other)) return;
     const Hazard::Kind kind =
@@ -310,6 +330,10 @@ void BlockWatch::report_race(const Site& site, const Touch& write, const Touch& 
     search_.findings.add(
         kind, *launch_.kernel, write.location, other.location,
         [&] {
+            if (is_in_flight)
+                return fmt::format(
+                    "{} copies to {}, and {} reads it before that thread has waited for the copy",
+                    describe(write), describe_place(site.context, site.lane, site.place), describe(other));
             return fmt::format("{} writes {}, and {} {} it, with no synchronisation between them",
                                describe(write), describe_place(site.context, site.lane, site.place),
                                describe(other), other_writes ? "writes" : "reads");

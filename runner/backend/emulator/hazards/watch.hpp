@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "backend/emulator/hazards/copies.hpp"
 #include "backend/emulator/hazards/reductions.hpp"
 #include "backend/emulator/hazards/spare_reads.hpp"
 
@@ -68,6 +69,10 @@ public:
     /// An atomic is a read and then a write.
     void on_write(Context& context, const Op& op, unsigned lane, const std::byte* place, u32 bytes,
                   bool changes);
+    void on_copy(Context& context, const Op& op, unsigned lane, const std::byte* place);
+    void on_commit(const Context& context, Mask lanes);
+    /// `spared` is as for CopiesInFlight::wait.
+    void on_wait(const Context& context, Mask lanes, s64 spared);
     void on_unset_register(Context& context, const Op& op, unsigned lane);
 
 private:
@@ -91,7 +96,8 @@ private:
     void write_granule(const Site& site, History& history, const Touch& now);
 
     std::string describe(const Touch& touch) const;
-    void report_race(const Site& site, const Touch& write, const Touch& other, bool other_writes);
+    void report_race(const Site& site, const Touch& write, const Touch& other, bool other_writes,
+                     bool is_in_flight = false);
     bool report_missing_fence(const Site& site, const Touch& write, const Touch& now);
 
     HazardSearch& search_;
@@ -105,6 +111,7 @@ private:
     /// For each thread and byte of its stack, whether it was written.
     std::vector<std::vector<u8>> local_;
     ReductionWatch reductions_;
+    CopiesInFlight copies_;
     const Region* latest_input_ = nullptr;
 };
 

@@ -148,7 +148,22 @@ void decode_arrive(Emitter& out, const Operation& /*unused*/) {
 }
 
 /// Copies are made at once, so this arrives at once. Without `noinc` it first adds the arrival that it makes.
+/// Copies are made at once, so only the search for races cares about these two.
+void run_commit(Context& context, const Op& /*op*/, Mask lanes) {
+    if (context.watch != nullptr) context.watch->on_commit(context, lanes);
+}
+
+void run_wait_for_copies(Context& context, const Op& op, Mask lanes) {
+    if (context.watch != nullptr) context.watch->on_wait(context, lanes, op.immediate);
+}
+
+void decode_copy_group(Emitter& out, const Operation& /*unused*/) {
+    out.emit({.run = out.has("commit_group") ? run_commit : run_wait_for_copies,
+              .immediate = out.has("wait_group") ? static_cast<s64>(out.operand(0).bits) : -1});
+}
+
 void decode_arrive_after_copies(Emitter& out, const Operation& /*unused*/) {
+    out.emit({.run = run_wait_for_copies, .immediate = -1});
     emit_arrival(out, 0, out.constant(out.has("noinc") ? 1 : 0), out.constant(0));
 }
 
@@ -215,6 +230,7 @@ constexpr Row rows[] = {
     {"mbarrier test_wait|try_wait" BARRIER, {run_visits<&Visit::test_token>}, decode_test},
     {"mbarrier test_wait|try_wait parity" BARRIER, {run_visits<&Visit::test_parity>}, decode_test},
     {"mbarrier pending_count b64", scalar<pending_count>},
+    {"cp async commit_group|wait_group|wait_all", {}, decode_copy_group},
     {"cp async mbarrier arrive noinc? shared|shared::cta? b64", {}, decode_arrive_after_copies},
 
     {"cp async bulk shared::cta|shared::cluster global mbarrier::complete_tx::bytes", {}, decode_bulk_copy},

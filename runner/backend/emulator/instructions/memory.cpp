@@ -163,8 +163,7 @@ void run_copy(Context& context, const Op& op, Mask lanes) {
     for (const unsigned lane : LanesIn(lanes)) {
         const u64 from = context.at<u64>(op.sources[1])[lane] + context.at<u64>(op.sources[2])[lane];
         const u32 count = std::min<u32>(context.at<u32>(op.sources[3])[lane], op.access_bytes);
-        if (context.watch != nullptr)
-            context.watch->on_write(context, op, lane, places[lane], op.access_bytes, true);
+        if (context.watch != nullptr) context.watch->on_copy(context, op, lane, places[lane]);
         std::memset(places[lane], 0, op.access_bytes);
         if (count == op.access_bytes)
             std::memcpy(places[lane], resolve(context, op, lane, from, count, false), count);
@@ -211,7 +210,6 @@ constexpr Row rows[] = {
     {"ld|ldu weak|volatile|relaxed|acquire? nc?" PTX_SCOPE SPACE CACHING VALUE, {}, decode_load},
     {"st weak|volatile|relaxed|release?" PTX_SCOPE SPACE CACHING VALUE, {}, decode_store},
     {"cp async ca|cg shared|shared::cta global L2::64B|L2::128B|L2::256B?", {}, decode_copy},
-    {"cp async commit_group|wait_group|wait_all", {}, decode_hint},
     {"membar cta|gl|sys", {}, decode_fence},
     {"fence sc|acq_rel|acquire|release?" PTX_SCOPE, {}, decode_fence},
     {"nanosleep u32", {}, decode_fence},
