@@ -29,7 +29,7 @@ struct History {
     bool read_since_write = false;
     /// Its writer replaced a value of its own, just after reading another thread's.
     bool accumulated = false;
-    bool is_in_flight = false;
+    u16 copies_in_flight = 0;
 };
 
 /// Histories for the global memory that a launch has touched lately.

@@ -14,7 +14,7 @@ public:
     void start_block() { threads_.clear(); }
 
     void start(u32 thread, std::span<History> target) {
-        for (History& history : target) history.is_in_flight = true;
+        for (History& history : target) ++history.copies_in_flight;
         of(thread).copies.push_back({target, of(thread).groups});
     }
     void commit(u32 thread) { ++of(thread).groups; }
@@ -24,7 +24,7 @@ public:
         auto& [copies, groups] = of(thread);
         for (; !copies.empty() && copies.front().group + spared < groups; copies.pop_front()) {
             for (History& history : copies.front().target) {
-                history.is_in_flight = false;
+                --history.copies_in_flight;
                 history.write.time = now;
             }
         }

@@ -90,7 +90,7 @@ Mask BlockWatch::read_settled(const Context& context, const Op& op, Mask lanes,
                               const Lanes<std::byte*>& places) {
     const std::size_t granules = std::max<std::size_t>(op.access_bytes >> search_.granule_bits, 1);
     const auto is_settled = [&](const History& history) {
-        return history.initialised && !history.is_in_flight && history.write.time < barrier_at_;
+        return history.initialised && history.copies_in_flight == 0 && history.write.time < barrier_at_;
     };
     // Whoever writes it now races with one of two warps anyway.
     const auto is_crowded = [&](const History& history) {
@@ -250,7 +250,7 @@ void BlockWatch::read_granule(const Site& site, const Op& op, History& history, 
     history.read_since_write = true;
     if (is_atomic(now.kind)) return;
     const Touch& write = history.write;
-    if (history.is_in_flight)
+    if (history.copies_in_flight > 0)
         report_race(site, write, now, false, true);
     else if (!history.confirmed && !tolerates_stale_reads(write.kind) && races(write, now))
         report_race(site, write, now, false);
