@@ -23,8 +23,8 @@ SECONDS_TO_STOP = 10
 
 def program() -> str:
     """The one that FLAGSWEEP names, else the wheel's own, else the one on PATH."""
-    own = Path(__file__).parent / "_prefix/bin/flagsweep"
-    wanted = os.environ.get("FLAGSWEEP") or (str(own) if own.exists() else "flagsweep")
+    own = (folder / "_prefix/bin/flagsweep" for folder in folders_of("flagsweep"))  # an editable install has two
+    wanted = os.environ.get("FLAGSWEEP") or str(next(filter(Path.exists, own), "flagsweep"))
     found = shutil.which(wanted)
     if found is None:
         raise MachineError(f"the program '{wanted}' was not found; install the wheel, or set FLAGSWEEP to its path")

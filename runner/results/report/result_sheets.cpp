@@ -38,7 +38,8 @@ RowColumns identity_columns() {
         {{"fast_intrinsics", truth, "In effect: what `-use_fast_math` does beyond the other four flags."},
          &Row::flags,
          &MathFlags::fast_intrinsics},
-        {{"compile_with", prose, "An nvcc command to paste."}, &Row::compile_with},
+        {{"compile_with", prose, "An nvcc command to paste, or the setting in CuPy, Numba or Triton."},
+         &Row::compile_with},
         {{"backend", word, "`gpu`, `emulator` or `host`."}, &Row::backend},
         {{"device", name, "The name of the GPU, emulator or processor."}, &Row::device},
     };
