@@ -8,8 +8,6 @@
 namespace flagsweep::emulator::trace {
 namespace {
 
-using Kind = Hazard::Kind;
-
 /// A relative error beyond this means that the true value is zero but for the shadow's own rounding. The
 /// kernel then computes a rounding error, which is no harm.
 constexpr double only_noise = 0x1p24;
@@ -17,18 +15,18 @@ constexpr double only_noise = 0x1p24;
 /// Many an f32 kernel is shipped with a smaller error, knowingly.
 constexpr double surely_harmful = 1e-3;
 
-std::optional<Kind> kind_of(Mishap mishap) {
+std::optional<Hazard::Kind> kind_of(Mishap mishap) {
     switch (mishap) {
         case Mishap::shuffle:
-        case Mishap::absent_zero: return Kind::shuffle_mask;
+        case Mishap::absent_zero: return Hazard::Kind::shuffle_mask;
         case Mishap::wrapped:
-        case Mishap::overflow: return Kind::integer_overflow;
-        case Mishap::conversion: return Kind::conversion_range;
-        case Mishap::nonfinite: return Kind::nonfinite;
-        case Mishap::narrowed: return Kind::narrowing;
-        case Mishap::underflow: return Kind::underflow;
-        case Mishap::cancellation: return Kind::cancellation;
-        case Mishap::absorption: return Kind::absorption;
+        case Mishap::overflow: return Hazard::Kind::integer_overflow;
+        case Mishap::conversion: return Hazard::Kind::conversion_range;
+        case Mishap::nonfinite: return Hazard::Kind::nonfinite;
+        case Mishap::narrowed: return Hazard::Kind::narrowing;
+        case Mishap::underflow: return Hazard::Kind::underflow;
+        case Mishap::cancellation: return Hazard::Kind::cancellation;
+        case Mishap::absorption: return Hazard::Kind::absorption;
         default: return std::nullopt;
     }
 }
@@ -52,8 +50,8 @@ public:
           elements_(pass.marked_elements(output)) {}
 
     std::optional<Harm> find() {
-        for (const Kind kind :
-             {Kind::shuffle_mask, Kind::integer_overflow, Kind::conversion_range, Kind::nonfinite}) {
+        for (const Hazard::Kind kind : {Hazard::Kind::shuffle_mask, Hazard::Kind::integer_overflow,
+                                        Hazard::Kind::conversion_range, Hazard::Kind::nonfinite}) {
             const Group group = heaviest(
                 [&](const Element& element) { return is_wrong_outright(element.number, kind) ? 1.0 : 0.0; });
             if (group.count > 0) return harm_from(group, "");
@@ -84,11 +82,11 @@ private:
         return best;
     }
 
-    bool is_wrong_outright(const Number& number, Kind kind) const {
+    bool is_wrong_outright(const Number& number, Hazard::Kind kind) const {
         const Mishap mishap = mishap_of(number.taint);
         if (kind_of(mishap) != kind || (mishap == Mishap::wrapped && output_.type != ElementType::i32))
             return false;
-        if (kind != Kind::nonfinite || !traits_.is_float) return true;
+        if (kind != Hazard::Kind::nonfinite || !traits_.is_float) return true;
         // The logarithm of zero, and a mask that is too negative for its type, are meant to be -inf.
         const bool is_mask =
             number.real == -HUGE_VAL && number.truth.high <= -std::ldexp(1.0, 1 - traits_.min_exponent);
