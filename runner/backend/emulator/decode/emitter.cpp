@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <cfenv>
 
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
 #include "backend/emulator/instructions/basic.hpp"
 #include "backend/emulator/instructions/special_registers.hpp"
 #include "ptx/inspect.hpp"
@@ -12,11 +16,21 @@ namespace {
 
 using OperandKind = ptx::Operand::Kind;
 
+void set_rounding(int mode) {
+#ifdef __x86_64__
+    // No op computes on the x87, and fesetround spends most of its time on that.
+    static_assert(FE_DOWNWARD << 3 == _MM_ROUND_DOWN && FE_UPWARD << 3 == _MM_ROUND_UP);
+    _mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK | mode << 3);
+#else
+    std::fesetround(mode);
+#endif
+}
+
 /// The host's arithmetic does the rounding. No compiler moves it across the indirect call.
 void run_in_rounding_mode(Context& context, const Op& op, Mask lanes) {
-    std::fesetround(static_cast<int>(op.immediate));
+    set_rounding(static_cast<int>(op.immediate));
     op.inner(context, op, lanes);
-    std::fesetround(FE_TONEAREST);
+    set_rounding(FE_TONEAREST);
 }
 
 void run_refused(Context& context, const Op& op, Mask /*lanes*/) {

@@ -19,6 +19,7 @@ Block::Block(const Environment& launch)
     for (u32 index = 0; index < warps_.size(); ++index) {
         Context& context = warps_[index].context();
         context.launch = &launch;
+        context.footprint = &footprint_;
         context.watch = watch_.get();
         context.shadow = shadow_.get();
         // No op has a constant for a result.
@@ -41,6 +42,7 @@ void Block::start(u64 index, Order order) {
     std::memset(warps_[0].context().shared, launch_.poison, launch_.shared_bytes);
     if (watch_) watch_->start(coordinates);
     if (shadow_) shadow_->start();
+    footprint_.start_block();
     barriers_ = {};
     order_ = order.within(index);
     rounds_ = 0;

@@ -9,6 +9,7 @@
 #include "backend/emulator/execute/order.hpp"
 #include "backend/emulator/execute/warp.hpp"
 #include "backend/emulator/hazards/watch.hpp"
+#include "backend/emulator/machine/footprint.hpp"
 #include "backend/emulator/trace/tracer.hpp"
 
 namespace flagsweep::emulator {
@@ -47,6 +48,7 @@ private:
     const Environment& launch_;
     std::vector<Warp> warps_;
     std::vector<CacheLine> shared_;
+    Footprint footprint_;
     std::unique_ptr<BlockWatch> watch_;           // null unless hazards are sought
     std::unique_ptr<trace::BlockShadow> shadow_;  // null unless traced
     std::array<Barrier, 16> barriers_;

@@ -30,10 +30,12 @@ TablePosition split_significand(std::uint32_t bits, int index_bits) {
 
 }  // namespace
 
-std::int64_t truncated_square(std::uint32_t offset) {
+const std::uint16_t* truncated_squares() {
     static const std::vector<std::uint16_t> squares = tabulate_squares();
-    return squares[offset];
+    return squares.data();
 }
+
+std::int64_t truncated_square(std::uint32_t offset) { return truncated_squares()[offset]; }
 
 TablePosition rcp_position(std::uint32_t bits) { return split_significand(bits, 7); }
 

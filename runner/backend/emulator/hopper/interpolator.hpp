@@ -22,6 +22,8 @@ struct Segment {
 
 /// About offset^2 / 2^19: the squarer drops the low end of each partial product.
 std::int64_t truncated_square(std::uint32_t offset);
+/// Of every offset.
+const std::uint16_t* truncated_squares();
 
 inline std::int64_t segment_sum(const Segment& segment, std::uint32_t offset) {
     return segment.constant + std::int64_t{segment.linear} * offset +

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
+#include "backend/emulator/machine/footprint.hpp"
+
 namespace flagsweep::emulator {
 namespace {
 
@@ -146,6 +150,91 @@ FLAGSWEEP_LANE_LOOP void locate_generic(Context& context, const Op& op, Mask lan
         locate<u64>(context, op, lanes, places, find_target);
 }
 
+/// A row of a tile is seldom narrower than this.
+constexpr std::size_t run_lanes = 8;
+constexpr std::size_t runs_per_warp = warp_size / run_lanes;
+
+/// Whether the addresses in each run of lanes go up by `step`.
+template <typename Address, Address step>
+bool are_in_runs(const Address* addresses) {
+    using Vector __attribute__((vector_size(32), aligned(sizeof(Address)), may_alias)) = Address;
+    constexpr std::size_t width = sizeof(Vector) / sizeof(Address);
+    static constexpr auto distances = [] {
+        std::array<Address, run_lanes> all{};
+        for (Address lane = 0; lane < run_lanes; ++lane) all[lane] = lane * step;
+        return all;
+    }();
+    Vector strays{};
+#pragma GCC unroll 8
+    for (std::size_t lane = 0; lane < warp_size; lane += width)
+        strays |= (*reinterpret_cast<const Vector*>(addresses + lane) -
+                   *reinterpret_cast<const Vector*>(&distances[lane % run_lanes])) ^
+                  addresses[lane - lane % run_lanes];
+    using Words __attribute__((vector_size(32))) = u64;
+    const auto words = reinterpret_cast<Words>(strays);
+    return (words[0] | words[1] | words[2] | words[3]) == 0;
+}
+
+/// False, with nothing done, unless every run is inside the object that the first lane points to.
+template <typename T, typename Address, bool writes, Address step>
+bool move_runs(Context& context, const Op& op, const Address* addresses, const Target& target) {
+    constexpr u64 run_bytes = sizeof(T) + (run_lanes - 1) * step;
+    if (!are_in_runs<Address, step>(addresses) || target.bytes < run_bytes || (writes && !target.writable))
+        return false;
+    std::array<u64, runs_per_warp> offsets{};
+#pragma GCC unroll 4
+    for (std::size_t run = 0; run < runs_per_warp; ++run) {
+        offsets[run] = static_cast<Address>(addresses[run * run_lanes] - addresses[0] + target.offset);
+        if (offsets[run] > target.bytes - run_bytes || offsets[run] % sizeof(T) != 0) return false;
+    }
+    using Vector __attribute__((vector_size(32), aligned(sizeof(T)), may_alias)) = T;
+    using Unaligned __attribute__((vector_size(32), aligned(1), may_alias)) = T;
+    constexpr std::size_t width = sizeof(Vector) / sizeof(T);
+    T* const values = context.at<T>(writes ? op.sources[1] : op.results[0]);
+    std::byte* const data = target.data;
+    // Downwards, since the lowest lane's store wins.
+#pragma GCC unroll 8
+    for (std::size_t end = warp_size; end > 0; end -= width) {
+        const std::size_t lane = end - width;
+        std::byte* place = data + offsets[lane / run_lanes] + lane % run_lanes * step;
+        auto* own = reinterpret_cast<Vector*>(values + lane);
+        if constexpr (writes) {
+            *reinterpret_cast<Unaligned*>(place) = *own;
+        } else if constexpr (step != 0) {
+            *own = *reinterpret_cast<const Unaligned*>(place);
+        } else {
+            T value;
+            std::memcpy(&value, place, sizeof value);
+            *own = Vector{} + value;
+        }
+    }
+    return true;
+}
+
+template <typename T, typename Address, ptx::Space space, bool writes>
+bool take_shortcut(Context& context, const Op& op) {
+    const Address* addresses = context.at<Address>(op.sources[0]);
+    const Address step = addresses[1] - addresses[0];
+    if (step != sizeof(T) && (writes || step != 0)) return false;
+    const Address first = addresses[0] + static_cast<Address>(op.immediate);
+    if (space == ptx::Space::generic && region_of(first) == local_region) return false;
+    const Target target = space == ptx::Space::shared   ? shared_target(context, static_cast<u32>(first))
+                          : space == ptx::Space::global ? region_target(context, first, writes)
+                                                        : generic_target(context, 0, first, writes);
+    if (space != ptx::Space::shared)
+        context.footprint->note(context.first_thread / warp_size,
+                                reinterpret_cast<std::uintptr_t>(target.data) + target.offset);
+    if (!writes && step == 0) return move_runs<T, Address, false, 0>(context, op, addresses, target);
+    return move_runs<T, Address, writes, sizeof(T)>(context, op, addresses, target);
+}
+
+template <typename T, typename Address, ptx::Space space, bool writes>
+FLAGSWEEP_LANE_LOOP void run_with_shortcut(Context& context, const Op& op, Mask lanes) {
+    if (lanes != all_lanes || context.watch != nullptr ||
+        !take_shortcut<T, Address, space, writes>(context, op))
+        op.inner(context, op, lanes);
+}
+
 Locator locator_for(ptx::Space space, Width width) {
     switch (space) {
         case ptx::Space::generic: return locate_generic;
@@ -153,6 +242,21 @@ Locator locator_for(ptx::Space space, Width width) {
         case ptx::Space::local: return locate_local;
         default: return locate_global;
     }
+}
+
+template <typename T, bool writes>
+Handler shortcut_for(ptx::Space space, Width width) {
+    using enum ptx::Space;
+    if (space == generic) return run_with_shortcut<T, u64, generic, writes>;
+    if (space != shared) return run_with_shortcut<T, u64, global, writes>;
+    return width == Width::wide ? &run_with_shortcut<T, u64, shared, writes>
+                                : &run_with_shortcut<T, u32, shared, writes>;
+}
+
+/// The space that an access really goes to.
+ptx::Space storage_of(Emitter& out, const ptx::Operand& base, ptx::Space space) {
+    if (base.kind == ptx::Operand::Kind::symbol) return out.symbols().find(base.name).storage;
+    return space == ptx::Space::param && !out.source_function().is_entry ? ptx::Space::local : space;
 }
 
 }  // namespace
@@ -172,10 +276,7 @@ Op begin_access(Emitter& out, const ptx::Operand& address, ptx::Space space, u32
         throw Refusal();
     const ptx::Operand& base = address.elements[0];
     const Access access = space == ptx::Space::param ? Access::argument : Access::plain;
-    if (base.kind == ptx::Operand::Kind::symbol)
-        space = out.symbols().find(base.name).storage;
-    else if (space == ptx::Space::param && !out.source_function().is_entry)
-        space = ptx::Space::local;
+    space = storage_of(out, base, space);
     const bool is_wide =
         space != ptx::Space::shared ||
         (base.is_register() && width_of(out.source_function().registers[base.reg].type) == Width::wide);
@@ -188,6 +289,16 @@ Op begin_access(Emitter& out, const ptx::Operand& address, ptx::Space space, u32
             .writes = writes,
             .access = access,
             .locate = locator_for(space, slot.width)};
+}
+
+void add_shortcut(Emitter& out, const ptx::Operand& address, Op& op) {
+    const ptx::Space space = storage_of(out, address.elements[0], space_of(out));
+    if (space == ptx::Space::local || op.access != Access::plain || op.elements != 1 || op.access_bytes < 4)
+        return;
+    const auto choose = op.access_bytes == 4
+                            ? (op.writes ? shortcut_for<u32, true> : shortcut_for<u32, false>)
+                            : (op.writes ? shortcut_for<u64, true> : shortcut_for<u64, false>);
+    op.inner = std::exchange(op.run, choose(space, op.sources[0].width));
 }
 
 std::span<const ptx::Operand> elements_of(const Emitter& out, const ptx::Operand& operand) {

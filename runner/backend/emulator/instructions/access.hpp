@@ -16,6 +16,10 @@ ptx::Space space_of(const Emitter& out);
 /// An op with its Locator, its address (the first source, and `immediate`) and its size filled in.
 Op begin_access(Emitter& out, const ptx::Operand& address, ptx::Space space, u32 bytes, bool writes);
 
+/// Gives a plain load or store a shortcut for lanes that touch neighbouring words, or all one word. The op's
+/// own handler still gets every other case, and every access that is watched or at fault.
+void add_shortcut(Emitter& out, const ptx::Operand& address, Op& op);
+
 /// The elements of a `.v2` or `.v4` operand, or else the operand itself.
 std::span<const ptx::Operand> elements_of(const Emitter& out, const ptx::Operand& operand);
 

@@ -49,6 +49,15 @@ bool compare(T a, T b, u32 outcomes) {
     return (outcome & outcomes) != 0;
 }
 
+template <typename T>
+bool is_less(T a, T b) {
+    return a < b;
+}
+template <typename T>
+bool is_at_most(T a, T b) {
+    return a <= b;
+}
+
 constexpr u32 zero = 1, subnormal = 2, normal = 4, infinite = 8, not_a_number = 16;
 
 // PTX counts zero as normal.
@@ -85,9 +94,20 @@ Slot comparand(Emitter& out, std::size_t index, bool high) {
     return type == Type::f32 && out.has("ftz") ? out.apply(simd<flush_subnormal>, {value}) : value;
 }
 
+Slot relate(Emitter& out, const Operation& operation, u32 outcomes, bool high) {
+    Slots sources{comparand(out, 1, high), comparand(out, 2, high)};
+    // Bounds and loops are most of all comparisons, and need only one of the three tests.
+    const u32 order = outcomes & (less | greater);
+    if (out.type() == Type::s32 && (order == less || order == greater)) {
+        if (order == greater) std::swap(sources[0], sources[1]);
+        return out.apply((outcomes & equal) != 0 ? simd<is_at_most<s32>> : simd<is_less<s32>>, sources);
+    }
+    sources.push_back(out.constant(outcomes));
+    return out.apply(operation, sources);
+}
+
 Slot evaluate(Emitter& out, const Operation& operation, u32 outcomes, bool high) {
-    const Slot holds =
-        out.apply(operation, {comparand(out, 1, high), comparand(out, 2, high), out.constant(outcomes)});
+    const Slot holds = relate(out, operation, outcomes, high);
     if (!out.has("and") && !out.has("or") && !out.has("xor")) return holds;
     const Operation& logic = out.has("and") ? predicate_and : out.has("or") ? predicate_or : predicate_xor;
     return out.apply(logic, {holds, out.source(3, Type::pred)});

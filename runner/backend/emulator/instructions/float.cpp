@@ -1,4 +1,5 @@
 #include "backend/emulator/hopper/approximate.hpp"
+#include "backend/emulator/hopper/interpolator.hpp"
 #include "backend/emulator/instructions/float_rules.hpp"
 #include "backend/emulator/instructions/table.hpp"
 
@@ -106,6 +107,40 @@ void decode_approximate(Emitter& out, const Operation& operation) {
     out.assign(out.apply(operation, sources));
 }
 
+/// `expf` is most of many a kernel. Where the result is a normal number, `hopper::ex2_approx` comes down to
+/// this.
+FLAGSWEEP_LANE_LOOP void run_ex2(Context& context, const Op& op, Mask lanes) {
+    constexpr s32 fraction_mask = (1 << 23) - 1;
+    const u32* arguments = context.at<u32>(op.sources[0]);
+    Lanes<u32> fixed;
+    u32 extreme = 0;
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+        const u32 magnitude = arguments[lane] & 0x7fffffffU;
+        const u32 is_moderate = magnitude < to_word(126.0F) ? ~0U : 0;
+        const auto whole = static_cast<s32>(from_word<float>(magnitude & is_moderate) * 0x1p23F);
+        const s32 negative = ~whole + ((whole & fraction_mask) == 0 ? 1 : 0);
+        fixed[lane] = static_cast<s32>(arguments[lane]) < 0 ? negative : whole;
+        extreme |= ~is_moderate & lane_bit<u32>[lane];
+    }
+    const u16* squares = hopper::truncated_squares();
+    Lanes<u32> powers;
+#pragma GCC unroll 4
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+        const u32 offset = fixed[lane] & ((1U << hopper::offset_bits) - 1);
+        const hopper::Segment& segment =
+            hopper::ex2_segments[(fixed[lane] & fraction_mask) >> hopper::offset_bits];
+        const s64 sum =
+            segment.constant + s64{segment.linear} * offset + s64{segment.quadratic} * squares[offset];
+        // The sum's leading one completes the exponent.
+        powers[lane] = (fixed[lane] & ~fraction_mask) + to_word(0.5F) +
+                       static_cast<u32>(sum >> (hopper::sum_places - 23));
+    }
+    commit(context, op.results[0], powers, lanes & ~extreme);
+    if ((lanes & extreme) != 0) scalar<hopper::ex2_approx>.run(context, op, lanes & extreme);
+}
+
+constexpr Operation ex2{run_ex2, Type::f32, {Type::f32, Type::pred}, 2};
+
 constexpr Row rows[] = {
     {"add" PTX_ROUNDING "? sat? f32", simd<add<float>>, decode_rounded},
     {"add" PTX_ROUNDING "? ftz sat? f32", simd<add_ftz>, decode_rounded},
@@ -143,7 +178,7 @@ constexpr Row rows[] = {
     {"rcp approx ftz? f32", scalar<hopper::rcp_approx>, decode_approximate},
     {"rsqrt approx ftz? f32", scalar<hopper::rsqrt_approx>, decode_approximate},
     {"sqrt approx ftz? f32", scalar<hopper::sqrt_approx>, decode_approximate},
-    {"ex2 approx ftz? f32", scalar<hopper::ex2_approx>, decode_approximate},
+    {"ex2 approx ftz? f32", ex2, decode_approximate},
     {"lg2 approx ftz? f32", scalar<hopper::lg2_approx>, decode_approximate},
     {"sin approx ftz? f32", scalar<hopper::sin_approx>, decode_approximate},
     {"cos approx ftz? f32", scalar<hopper::cos_approx>, decode_approximate},

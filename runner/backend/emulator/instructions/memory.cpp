@@ -135,6 +135,7 @@ void decode_load(Emitter& out, const Operation& /*unused*/) {
     op.elements = static_cast<u8>(elements.size());
     for (std::size_t index = 0; index < elements.size(); ++index)
         op.results[index] = out.result_slot(elements[index], width_of(type));
+    add_shortcut(out, out.operand(1), op);
     out.emit(op);
     for (std::size_t index = 0; index < elements.size(); ++index)
         out.write(elements[index], op.results[index], ptx::is_signed(type));
@@ -152,6 +153,7 @@ void decode_store(Emitter& out, const Operation& /*unused*/) {
     op.elements = static_cast<u8>(elements.size());
     for (std::size_t index = 0; index < elements.size(); ++index)
         op.sources[1 + index] = out.read(elements[index], type);
+    add_shortcut(out, out.operand(0), op);
     out.emit(op);
 }
 

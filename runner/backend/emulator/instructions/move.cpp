@@ -8,6 +8,12 @@ void run_copy_predicate(Context& context, const Op& op, Mask lanes) {
     commit_predicate(context, op.results[0], *context.at<Mask>(op.sources[0]), lanes);
 }
 
+/// Not `simd<cast>`, which compilers turn into narrow moves that the wide ones after them must wait for.
+template <typename W>
+FLAGSWEEP_LANE_LOOP void run_copy_words(Context& context, const Op& op, Mask lanes) {
+    commit(context, op.results[0], context.at<W>(op.sources[0]), lanes);
+}
+
 u64 insert_piece(u64 whole, u32 piece, u32 shift) {
     return (whole & ((u64{1} << shift % 64) - 1)) | u64{piece} << shift % 64;
 }
@@ -100,7 +106,9 @@ constexpr Row move_table[] = {
 const Operation& copy_of(Width width) {
     static constexpr Operation copy_predicate{run_copy_predicate, Type::pred, {Type::pred}, 1};
     if (width == Width::predicate) return copy_predicate;
-    return width == Width::wide ? simd<cast<u64, u64>> : simd<cast<u32, u32>>;
+    static constexpr Operation copy_narrow{run_copy_words<u32>, Type::u32, {Type::u32}, 1};
+    static constexpr Operation copy_wide{run_copy_words<u64>, Type::u64, {Type::u64}, 1};
+    return width == Width::wide ? copy_wide : copy_narrow;
 }
 
 std::span<const Row> move_rows() { return move_table; }

@@ -8,9 +8,6 @@ namespace {
 
 u32 extent_along(const Dim3& size, s64 axis) { return axis == 0 ? size.x : axis == 1 ? size.y : size.z; }
 
-u32 thread_index(const Context& context, s64 axis, unsigned lane) {
-    return context.launch->thread_index[axis][std::size_t{context.first_thread} + lane];
-}
 u32 block_index(const Context& context, s64 axis, unsigned /*lane*/) { return context.block_index[axis]; }
 u32 block_extent(const Context& context, s64 axis, unsigned /*lane*/) {
     return extent_along(context.launch->block, axis);
@@ -47,6 +44,10 @@ FLAGSWEEP_LANE_LOOP void run_special(Context& context, const Op& op, Mask lanes)
     commit(context, op.results[0], values, lanes);
 }
 
+FLAGSWEEP_LANE_LOOP void run_thread_index(Context& context, const Op& op, Mask lanes) {
+    commit(context, op.results[0], &context.launch->thread_index[op.immediate][context.first_thread], lanes);
+}
+
 struct SpecialRegister {
     std::string_view name;  // without `.x`, `.y` or `.z`
     Handler run;            // null for a constant
@@ -57,7 +58,7 @@ struct SpecialRegister {
 
 // A launch without clusters has one block in each.
 constexpr SpecialRegister special_registers[] = {
-    {"%tid", run_special<thread_index>},
+    {"%tid", run_thread_index},
     {"%ntid", run_special<block_extent>},
     {"%ctaid", run_special<block_index>},
     {"%nctaid", run_special<grid_extent>},

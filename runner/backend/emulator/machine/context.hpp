@@ -18,6 +18,7 @@ constexpr u32 multiprocessor_count = 132;
 
 class Allowance;
 class BlockWatch;
+class Footprint;
 struct HazardSearch;
 
 namespace trace {
@@ -61,6 +62,7 @@ struct Context {
     std::array<std::byte*, 2> banks{};  // by Bank
     const Environment* launch = nullptr;
     std::byte* shared = nullptr;
+    Footprint* footprint = nullptr;
     BlockWatch* watch = nullptr;  // null unless hazards are sought
     /// These are null without a tracer. The second goes with the registers.
     trace::BlockShadow* shadow = nullptr;

@@ -71,20 +71,25 @@ Word<T> to_word(T value) {
 using Piece = u32 __attribute__((vector_size(32), aligned(4), may_alias));
 
 template <typename W>
-void commit(const Context& context, Slot slot, const Lanes<W>& values, Mask lanes) {
+void commit(const Context& context, Slot slot, const W* values, Mask lanes) {
     W* target = context.at<W>(slot);
     if (lanes == all_lanes) {
         // In pieces, because one large copy would use narrower moves than the lane loops do.
 
 #pragma GCC unroll 8
-        for (std::size_t piece = 0; piece < sizeof values / sizeof(Piece); ++piece)
-            reinterpret_cast<Piece*>(target)[piece] = reinterpret_cast<const Piece*>(values.data())[piece];
+        for (std::size_t piece = 0; piece < sizeof(Lanes<W>) / sizeof(Piece); ++piece)
+            reinterpret_cast<Piece*>(target)[piece] = reinterpret_cast<const Piece*>(values)[piece];
         return;
     }
     for (unsigned lane = 0; lane < warp_size; ++lane) {
         const W chosen = lane_select<W>(lanes, lane);
         target[lane] = (values[lane] & chosen) | (target[lane] & ~chosen);
     }
+}
+
+template <typename W>
+void commit(const Context& context, Slot slot, const Lanes<W>& values, Mask lanes) {
+    commit(context, slot, values.data(), lanes);
 }
 
 inline void commit_predicate(const Context& context, Slot slot, Mask value, Mask lanes) {
