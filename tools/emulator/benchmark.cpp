@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstring>
 #include <ctime>
 
@@ -10,6 +11,7 @@
 #include "base/parallel.hpp"
 #include "model/small_floats.hpp"
 #include "model/trace.hpp"
+#include "plain_loops.hpp"
 #include "toolchain/compiler.hpp"
 
 namespace flagsweep {
@@ -37,6 +39,34 @@ KERNEL(tiled_gemm) {
         __syncthreads();
     }
     C[row * n + col] = sum;
+}
+KERNEL(stencil) {
+    int row = blockIdx.y * blockDim.y + threadIdx.y, col = INDEX, at = row * n + col;
+    bool is_inside = row > 0 && row < n - 1 && col > 0 && col < n - 1;
+    C[at] = is_inside ? 0.2f * (A[at] + A[at - 1] + A[at + 1] + A[at - n] + A[at + n]) : A[at];
+}
+KERNEL(softmax) {
+    __shared__ float part[256];
+    const float* in = A + blockIdx.x * n;
+    int x = threadIdx.x;
+    float top = in[0], sum = 0;
+    for (int i = x; i < n; i += 256) top = fmaxf(top, in[i]);
+    part[x] = top;
+    __syncthreads();
+    for (int half = 128; half > 0; half /= 2) {
+        if (x < half) part[x] = fmaxf(part[x], part[x + half]);
+        __syncthreads();
+    }
+    top = part[0];
+    __syncthreads();
+    for (int i = x; i < n; i += 256) sum += expf(in[i] - top);
+    part[x] = sum;
+    __syncthreads();
+    for (int half = 128; half > 0; half /= 2) {
+        if (x < half) part[x] += part[x + half];
+        __syncthreads();
+    }
+    for (int i = x; i < n; i += 256) C[blockIdx.x * n + i] = expf(in[i] - top) / part[0];
 }
 KERNEL(wmma_gemm) {
     fragment<matrix_a, 16, 16, 16, __half, row_major> a;
@@ -74,12 +104,15 @@ struct Subject {
     int n;
     Dim3 grid;
     Dim3 block;
+    void (*plain)(int, const float*, const float*, float*) = nullptr;
     bool reads_halves = false;
 };
 
 constexpr Subject subjects[] = {
-    {"tiled_gemm", 512, {32, 32}, {16, 16}},
-    {"wmma_gemm", 512, {32, 32}, {32}, true},
+    {"tiled_gemm", 512, {32, 32}, {16, 16}, plain_loops::tiled_gemm},
+    {"stencil", 1024, {32, 128}, {32, 8}, plain_loops::stencil},
+    {"softmax", 1024, {1024}, {256}, plain_loops::softmax},
+    {"wmma_gemm", 512, {32, 32}, {32}, nullptr, true},
     {"axpy", 0, {elements / 256}, {256}},
     {"math_library", 0, {elements / 256}, {256}},
     {"half_polynomial", 0, {elements / 256}, {256}},
@@ -111,30 +144,44 @@ struct Speed {
     double rate;  // in millions of thread-instructions a second
 };
 
-Speed median_speed(Backend& backend, ProgramId program, double (*now)()) {
+template <typename Work>
+double median_seconds(double (*now)(), const Work& work) {
     std::vector<double> times;
-    double instructions = 0;
     for (int repeat = 0; repeat < repeats; ++repeat) {
         const double start = now();
-        instructions = static_cast<double>(backend.run(program, {}).instructions.value_or(0));
+        work();
         times.push_back(now() - start);
     }
     std::sort(times.begin(), times.end());
-    return {times[repeats / 2], instructions / times[repeats / 2] / 1e6};
+    return times[repeats / 2];
+}
+
+Speed median_speed(Backend& backend, ProgramId program, double (*now)()) {
+    double instructions = 0;
+    const double seconds = median_seconds(
+        now, [&] { instructions = static_cast<double>(backend.run(program, {}).instructions.value_or(0)); });
+    return {seconds, instructions / seconds / 1e6};
 }
 
 double seconds_to_trace(Backend& backend, ProgramId program, TraceGoal goal) {
     const TraceRequest request{.goal = goal,
                                .outputs = {{"C", 2, ElementType::f32, elements, 0, sizeof(float)}}};
-    std::vector<double> times;
-    for (int repeat = 0; repeat < repeats; ++repeat) {
+    return median_seconds(processor_seconds, [&] {
         TraceReport report;
-        const double start = processor_seconds();
         backend.trace(program, request, report);
-        times.push_back(processor_seconds() - start);
-    }
-    std::sort(times.begin(), times.end());
-    return times[repeats / 2];
+    });
+}
+
+/// After a run of the kernel, whose result the loops must reproduce to within rounding.
+double seconds_of_plain_loops(const Subject& subject, Backend& backend, const std::vector<float>& input) {
+    std::vector<float> plain(static_cast<std::size_t>(subject.n) * subject.n);
+    const double seconds = median_seconds(
+        processor_seconds, [&] { subject.plain(subject.n, input.data(), input.data(), plain.data()); });
+    std::vector<float> emulated(plain.size());
+    backend.read(2, 0, std::as_writable_bytes(std::span(emulated)));
+    if (!std::ranges::equal(plain, emulated, [](float a, float b) { return std::fabs(a - b) <= 1e-4F * a; }))
+        throw std::logic_error(fmt::format("the plain loops of {} give another result", subject.entry));
+    return seconds;
 }
 
 void run_benchmark(std::string_view only) {
@@ -150,8 +197,8 @@ void run_benchmark(std::string_view only) {
     }
 
     fmt::print("Million thread-instructions a second, median of {} runs\n", repeats);
-    fmt::print("{:<20}{:>20}{:>10}{:>16}{:>16}{:>16}\n", "kernel", "1 core (CPU time)", "seconds",
-               fmt::format("{} cores", thread_count()), "x with shadows", "x for diagnosis");
+    fmt::print("{:<20}{:>20}{:>10}{:>16}{:>16}{:>16}{:>16}\n", "kernel", "1 core (CPU time)", "seconds",
+               "x plain loops", fmt::format("{} cores", thread_count()), "x with shadows", "x for diagnosis");
     const auto backend = make_emulator();
     for (const Subject& subject : subjects) {
         if (!only.empty() && only != subject.entry) continue;
@@ -160,12 +207,17 @@ void run_benchmark(std::string_view only) {
         const ProgramId id = backend->load_program(program);
         limit_threads(1);
         const Speed one_core = median_speed(*backend, id, processor_seconds);
+        const std::string beside_loops =
+            subject.plain == nullptr
+                ? "-"
+                : fmt::format("{:.1f}", one_core.seconds / seconds_of_plain_loops(subject, *backend, input));
         const ProgramId traced = backend->load_program(marked);
         const double shadows = seconds_to_trace(*backend, traced, TraceGoal::truth) / one_core.seconds;
         const double diagnosis = seconds_to_trace(*backend, traced, TraceGoal::diagnose) / one_core.seconds;
         limit_threads(0);
-        fmt::print("{:<20}{:>20.0f}{:>10.3f}{:>16.0f}{:>16.1f}{:>16.1f}\n", subject.entry, one_core.rate,
-                   one_core.seconds, median_speed(*backend, id, wall_seconds).rate, shadows, diagnosis);
+        fmt::print("{:<20}{:>20.0f}{:>10.4f}{:>16}{:>16.0f}{:>16.1f}{:>16.1f}\n", subject.entry,
+                   one_core.rate, one_core.seconds, beside_loops,
+                   median_speed(*backend, id, wall_seconds).rate, shadows, diagnosis);
     }
 }
 
