@@ -18,6 +18,7 @@ from typing import Any
 from ._errors import Error, InputError, MachineError
 
 PROGRESS = re.compile(r"\[ *(\d+)(?:/(\d+)|%)[^]]*\] ?(.*)")
+WAITING = re.compile(r"\[\d+ s\] ")
 SECONDS_TO_STOP = 10
 
 
@@ -69,6 +70,8 @@ def follow(lines: Iterable[str], progress: bool | None) -> list[str]:
     remarks = []
     try:
         for line in lines:
+            if WAITING.match(line):
+                continue
             step = PROGRESS.match(line)
             if step is None:
                 remarks.append(line.rstrip("\n"))

@@ -15,7 +15,7 @@ import pytest
 from helpers import ROOT, column, line_of, uniform
 
 import flagsweep
-from flagsweep import _flags, _tables
+from flagsweep import _program, _flags, _tables
 
 WAVE = """
 __global__ void wave(int n, float gain, const float* t, float* y) {
@@ -264,3 +264,8 @@ def test_there_is_a_bar_and_ctrl_c_stops_the_workers():
     while any(map(is_alive, workers)) and time.monotonic() < deadline:
         time.sleep(0.02)
     assert len(workers) >= 2 and not any(map(is_alive, workers))
+
+
+def test_lines_of_waiting_are_no_remarks():
+    lines = ["[1 s] reading the source\n", "note: kept\n", "[12 s] plan\n"]
+    assert _program.follow(lines, False) == ["note: kept"]
