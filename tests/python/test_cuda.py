@@ -15,7 +15,7 @@ import pytest
 from helpers import ROOT, column, line_of, uniform
 
 import flagsweep
-from flagsweep import _program, _flags, _tables
+from flagsweep import _flags, _program, _tables
 
 WAVE = """
 __global__ void wave(int n, float gain, const float* t, float* y) {
