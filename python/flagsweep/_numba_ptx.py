@@ -8,6 +8,7 @@ import itertools
 import math
 import os
 import re
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -30,7 +31,7 @@ patching = threading.Lock()
 
 
 def lacks(what: str) -> FrameworkError:
-    version = getattr(cuda, "__version__", numba.__version__)
+    version = getattr(sys.modules.get("numba_cuda", numba), "__version__", "of an unknown version")
     return FrameworkError(f"this Numba ({version}) {what}; flagsweep is tested with numba-cuda 0.30")
 
 

@@ -122,6 +122,7 @@ def test_a_mistake_names_its_argument(args, message):
         sweep_wave(args=args)
 
 
+@pytest.mark.slow
 def test_other_mistakes_name_their_parameter():
     with pytest.raises(flagsweep.InputError, match="^tolerance: .*rel_l2_err"):
         sweep_wave(tolerance={"rel_l2_error": 1})
@@ -138,6 +139,7 @@ def test_arguments_go_by_name_whatever_their_order(wave):
     assert result.rows[0]["result_id"] == wave.rows[0]["result_id"]
 
 
+@pytest.mark.slow
 def test_any_order_or_strides_reach_the_kernel_row_major():
     x = uniform((6, 8))
     for view in (np.asfortranarray(x[:3, :4]), x[::-2, 1::2].astype(">f4"), np.broadcast_to(x[0, :4], (3, 4))):
@@ -146,6 +148,7 @@ def test_any_order_or_strides_reach_the_kernel_row_major():
     assert np.array_equal(by_column.output("y"), x[:3, :4].ravel("F"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dtype", "ctype"),
     [(ml_dtypes.bfloat16, "__nv_bfloat16"), (ml_dtypes.float8_e5m2, "unsigned char"), (np.complex64, "float2")],
@@ -161,6 +164,7 @@ def test_a_type_comes_back_as_it_went(dtype, ctype):
         assert flagsweep.load(result.folder).output("y").dtype == dtype
 
 
+@pytest.mark.slow
 def test_structs_symbols_null_pointers_and_one_buffer_passed_twice():
     source = """
     struct Point { float x; short cell; };
@@ -180,6 +184,7 @@ def test_structs_symbols_null_pointers_and_one_buffer_passed_twice():
     assert points["x"].tolist() == [1, 2]
 
 
+@pytest.mark.slow
 def test_run_and_load_give_the_same_rows(tmp_path, wave):
     result = flagsweep.run(wave.folder / "sweep.toml", out=tmp_path / "again")
     assert column(result, "rel_l2_err") == column(wave, "rel_l2_err")

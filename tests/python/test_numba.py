@@ -122,6 +122,7 @@ def kinds(a, b, pair, turn, wanted, y):
         y[row, col] = (a[row, col] + b[row, col] * pair[0] + pair[1]) * turn
 
 
+@pytest.mark.slow
 def test_arrays_of_any_layout_and_scalars_of_any_kind():
     whole = np.arange(48, dtype=np.float32).reshape(6, 8)
     a, b = np.asfortranarray(whole[:3, :4]), whole[::-2, ::2]
