@@ -103,10 +103,10 @@ class Compiler:
             modules = [_nvvm_ir.as_linkable(each) for each in lowered.modules]
             lowered = Lowered(modules, lowered.options, codes[1:])
         # The mangled name counts compilations, and equal code must have one name.
-        stem = re.findall(r"\.entry (\w+?B2v)\d", ptx) or re.findall(r"\.entry ([\w$]+)", ptx)
-        return lowered._replace(
-            modules=[re.sub(rf"\b{re.escape(stem[0])}[\w$]*", ENTRY, each) for each in lowered.modules]
-        )
+        entry = re.search(r'@"([^"]+)", !"kernel"', "".join(lowered.modules))
+        if entry is None:
+            raise lacks("marks its kernel in a way that flagsweep does not know")
+        return lowered._replace(modules=[module.replace(entry[1], ENTRY) for module in lowered.modules])
 
     def compile(self, flags: Flags, edit: Callable[[str], str] | None = None) -> str:
         """Empty if there is an `edit`, and it changes nothing."""
