@@ -45,5 +45,6 @@ __global__ void gemm_tensor_cores(int n, const T* A, const T* B, Sum* C) {
         for (int i = 0; i < 4; ++i) wmma::mma_sync(sums[i], left[i / 2], right[i % 2], sums[i]);
     }
     for (int i = 0; i < 4; ++i)
-        wmma::store_matrix_sync(C + (row + i / 2 * 16) * n + column + i % 2 * 16, sums[i], n, wmma::mem_row_major);
+        wmma::store_matrix_sync(C + (row + i / 2 * 16) * n + column + i % 2 * 16, sums[i], n,
+                                wmma::mem_row_major);
 }
