@@ -13,6 +13,7 @@ namespace {
 
 std::vector<ElementType> all_types() {
     std::vector<ElementType> types;
+    types.reserve(element_type_count);
     for (std::size_t type = 0; type < element_type_count; ++type)
         types.push_back(static_cast<ElementType>(type));
     std::erase(types, ElementType::boolean);

@@ -25,10 +25,10 @@ constexpr std::string_view matrix_forms[] = {
     "mma.sync.aligned.(m8n8k16|m16n8k16|m16n8k32).row.col(|.satfinite).s32.(s8|u8).(s8|u8).s32",
     "mma.sync.aligned.(m8n8k32|m16n8k32|m16n8k64).row.col(|.satfinite).s32.(s4|u4).(s4|u4).s32",
     "mma.sync.aligned.(m8n8k128|m16n8k128|m16n8k256).row.col.s32.b1.b1.s32.(xor|and).popc",
-    "mma.sp.sync.aligned.m16n8k16.row.col.(f16.f16.f16.f16 0|f32.f16.f16.f32 1|f32.bf16.bf16.f32 "
-    "2|f32.f16.f16.f32 3)",
-    "mma.sp(|::ordered_metadata).sync.aligned.m16n8k32.row.col.(f16.f16.f16.f16|f32.f16.f16.f32|f32.bf16."
-    "bf16.f32) (0|1)",
+    ("mma.sp.sync.aligned.m16n8k16.row.col."
+     "(f16.f16.f16.f16 0|f32.f16.f16.f32 1|f32.bf16.bf16.f32 2|f32.f16.f16.f32 3)"),
+    ("mma.sp(|::ordered_metadata).sync.aligned.m16n8k32.row.col."
+     "(f16.f16.f16.f16|f32.f16.f16.f32|f32.bf16.bf16.f32) (0|1)"),
     "mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 (0|1|2|3)",
     "mma.sp.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32 (0|1)",
     "mma.sp.sync.aligned.m16n8k64.row.col.f32.(e4m3|e5m2).(e4m3|e5m2).f32 0",

@@ -21,8 +21,9 @@ Parameter pointer_to(std::size_t buffer) {
 
 template <typename T>
 std::vector<T> values_in(const MappedMemory& memory) {
-    const auto* first = reinterpret_cast<const T*>(memory.bytes().data());
-    return {first, first + memory.bytes().size() / sizeof(T)};
+    const std::span values(reinterpret_cast<const T*>(memory.bytes().data()),
+                           memory.bytes().size() / sizeof(T));
+    return {values.begin(), values.end()};
 }
 
 class DeviceTries final : public TryRunner {

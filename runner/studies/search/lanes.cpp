@@ -257,8 +257,8 @@ private:
         }
         lanes.inputs = static_cast<u32>(moving.size());
         moving.emplace_back(first, 1);
-        std::vector<std::vector<bool>> is_taken;
-        for (u32 view = 0; view < space_.views.size(); ++view) is_taken.emplace_back(space_.size_of(view));
+        std::vector<std::vector<bool>> is_taken(space_.views.size());
+        for (u32 view = 0; view < space_.views.size(); ++view) is_taken[view].resize(space_.size_of(view));
         for (const Spot& spot : lanes.shared) is_taken[spot.view][spot.index] = true;
         std::vector<std::size_t> shifts;
         const std::size_t size = space_.size_of(first.view);

@@ -21,12 +21,12 @@ std::string refusal_message(const ptx::Module& module, const ptx::Instruction& i
                        reason.empty() ? "" : ": ", reason);
 }
 
-struct Observers {
+struct Instrumenters {
     std::optional<trace::Instrumenter> shadows;
     std::optional<UnsetRegisters> unset;
 };
 
-void decode_instruction(Emitter& out, const ptx::Instruction& instruction, Observers& observers) {
+void decode_instruction(Emitter& out, const ptx::Instruction& instruction, Instrumenters& instrumenters) {
     out.begin_instruction(instruction);
     try {
         const auto decode = [&] {
@@ -34,8 +34,8 @@ void decode_instruction(Emitter& out, const ptx::Instruction& instruction, Obser
             if (row == nullptr) throw Refusal();
             row->decode(out, row->operation);
         };
-        if (observers.unset) observers.unset->emit_checks();
-        observers.shadows ? observers.shadows->instrument(decode) : decode();
+        if (instrumenters.unset) instrumenters.unset->emit_checks();
+        instrumenters.shadows ? instrumenters.shadows->instrument(decode) : decode();
         if (const std::string name = instruction.name(); !hopper::is_modelled_exactly(name))
             out.note(name + " is not emulated bit for bit");
     } catch (const Refusal& refusal) {
@@ -46,14 +46,14 @@ void decode_instruction(Emitter& out, const ptx::Instruction& instruction, Obser
 void decode_function(const ptx::Function& source, Function& function, KernelSymbols& symbols,
                      trace::Instrumentation* tracing) {
     Emitter out(source, function, symbols);
-    Observers observers;
-    if (tracing != nullptr) observers.shadows.emplace(out, *tracing);
-    if (tracing != nullptr && tracing->goal == TraceGoal::diagnose) observers.unset.emplace(out);
+    Instrumenters instrumenters;
+    if (tracing != nullptr) instrumenters.shadows.emplace(out, *tracing);
+    if (tracing != nullptr && tracing->goal == TraceGoal::diagnose) instrumenters.unset.emplace(out);
     for (const std::size_t block : out.flow().layout) {
         out.begin_block(block);
         for (std::size_t index = out.flow().blocks[block].begin; index < out.flow().blocks[block].end;
              ++index)
-            if (!source.body[index].is_label()) decode_instruction(out, source.body[index], observers);
+            if (!source.body[index].is_label()) decode_instruction(out, source.body[index], instrumenters);
         out.end_block(block);
     }
     out.finish();

@@ -86,7 +86,7 @@ void locate_rows(Context& context, const Op& op, const hopper::Fragment& fragmen
 
 void gather_cells(const Context& context, const HeldMatrix& matrix, hopper::Cells& cells) {
     with_cell_type(matrix.fragment, [&]<typename T>(T) {
-        constexpr unsigned packed = sizeof(Word<T>) / sizeof(T);
+        constexpr unsigned packed = std::max<unsigned>(4 / sizeof(T), 1);
         for (unsigned item = 0; item < matrix.fragment.size() / warp_size; ++item) {
             const Word<T>* words = context.at<Word<T>>(matrix.slots[item / packed]);
             const u16* where = &matrix.fragment.cells[std::size_t{item} * warp_size];
@@ -98,7 +98,7 @@ void gather_cells(const Context& context, const HeldMatrix& matrix, hopper::Cell
 
 void scatter_cells(const Context& context, const HeldMatrix& matrix, const hopper::Cells& cells) {
     with_cell_type(matrix.fragment, [&]<typename T>(T) {
-        constexpr unsigned packed = sizeof(Word<T>) / sizeof(T);
+        constexpr unsigned packed = std::max<unsigned>(4 / sizeof(T), 1);
         const u16* where = matrix.fragment.cells.data();
         for (const Slot slot : matrix.slots) {
             auto* words = context.at<Word<T>>(slot);
