@@ -167,14 +167,14 @@ bool are_alike(Score first, Score second) {
                                std::fabs(size_in(first) - size_in(second)) <= 0.01 * larger);
 }
 
-/// `lane` is the element's, if that is known.
+/// `among` is the range of lanes that the element may belong to.
 std::vector<Spot> inputs_behind(const Contest& contest, const Program& baseline, const Case& planned,
-                                const Spot& element, std::optional<std::size_t> lane,
+                                const Spot& element, std::pair<std::size_t, std::size_t> among,
                                 const Exhibit& exhibit) {
     const Lanes& lanes = contest.lanes;
     std::vector<Spot> spots;
     for (u32 slot = 0; slot < lanes.inputs; ++slot) {
-        for (std::size_t each = lane.value_or(0); each < (lane ? *lane + 1 : lanes.count); ++each)
+        for (std::size_t each = among.first; each < among.second; ++each)
             spots.push_back(lanes.spot(slot, each));
     }
     std::ranges::copy(lanes.shared, std::back_inserter(spots));
@@ -242,8 +242,9 @@ Exhibit exhibit_of(const Contest& contest, const Program& baseline, const std::s
         rerun.describe(element.first, metric, exhibit);
         exhibit.repeats = are_alike(rerun.score_of_lane(found.lane, record), found.score);
     }
-    const auto lane = element.second ? std::optional(found.lane) : std::nullopt;
-    cite_inputs(space, inputs_behind(contest, baseline, planned, element.first, lane, exhibit), exhibit);
+    using Range = std::pair<std::size_t, std::size_t>;
+    const Range among = element.second ? Range(found.lane, found.lane + 1) : Range(0, contest.lanes.count);
+    cite_inputs(space, inputs_behind(contest, baseline, planned, element.first, among, exhibit), exhibit);
     return exhibit;
 }
 
