@@ -9,8 +9,8 @@ build_packages=(g++ cmake ninja-build libblis-openmp-dev libcli11-dev libcsv-dev
 test_packages=(ccache libgmock-dev libgtest-dev librapidcheck-dev python3)
 packaging_packages=(dpkg-dev file)
 # Programs that some tests drive. Those tests are skipped without them, unless FLAGSWEEP_REQUIRE_TOOLS is 1.
-test_tools=(chromium-headless-shell fish groff-base python3-jsonschema zsh)
-slow_test_tools=("${packaging_packages[@]}" git libreoffice-calc-nogui munge python3-openpyxl python3-pandas slurm-wlm)
+test_tools=(chromium-headless-shell fish groff-base python3-jsonschema python3-openpyxl zsh)
+slow_test_tools=("${packaging_packages[@]}" git libreoffice-calc-nogui munge python3-pandas slurm-wlm)
 cuda_release=13.0
 
 say() { printf 'flagsweep: %s\n' "$*" >&2; }

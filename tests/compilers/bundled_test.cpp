@@ -15,7 +15,7 @@ std::vector<std::filesystem::path> bundled_configs() {
 }
 
 /// This takes one run of nvcc for each file. Comparing the bits takes one for each case and variant.
-TEST(BundledKernels, BothCompilersMakeTheSameArithmetic) {
+TEST(SlowBundledKernels, BothCompilersMakeTheSameArithmetic) {
     std::map<Digest, CompileRequest> requests;
     for (const auto& config : bundled_configs()) {
         for (const Case& planned : make_plan(load_config(config)).cases) {
