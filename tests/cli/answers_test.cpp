@@ -176,12 +176,9 @@ TEST_P(Answers, AnErrorBeyondRoundingIsRemarkedWithoutATolerance) {
 TEST_P(Answers, ABugComesFirstIsCountedAndCanFailTheRun) {
     SweepRun run = run_of("float* y", "y[i % 32] = i;", 64, "'', '-use_fast_math'",
                           "{ name = 'y', type = 'f32', shape = 64, role = 'out' }", "");
-    // On a GPU, a race is looked for only once the results vary.
-    const bool sees_race = GetParam() == "emulator";
     EXPECT_THAT(unwrapped(run.finished.out),
-                AllOf(StartsWith(sees_race ? "k: Bugs: " : "k: A bug: "), HasSubstr("mean little until"),
-                      Not(HasSubstr("Safe flags")),
-                      EndsWith(sees_race ? "2 ok; 2 bugs found\n" : "2 ok; 1 bug found\n")));
+                AllOf(StartsWith("k: Bugs: "), HasSubstr("mean little until"), Not(HasSubstr("Safe flags")),
+                      EndsWith("2 ok; 2 bugs found\n")));
     EXPECT_EQ(run.finished.status, 0);
     for (const Record& found : run.table("diagnoses.csv")) {
         EXPECT_THAT(found.at("file"), EndsWith("k.cu"));

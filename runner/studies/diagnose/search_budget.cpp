@@ -6,10 +6,10 @@ namespace flagsweep {
 namespace {
 
 // Somewhat below 0.3 s and 10%, since a search also has to start and to sum up.
-constexpr double advance_s = 0.24;
-constexpr double share_of_sweep = 0.08;
+constexpr double advance_s = 0.2;
+constexpr double share_of_sweep = 0.05;
 
-constexpr double least_for_kernel_s = 0.1;
+constexpr double least_for_kernel_s = 0.03;
 constexpr double least_worth_starting_s = 0.03;
 constexpr double most_for_case_s = 5;
 

@@ -91,6 +91,22 @@ FLAGSWEEP_LANE_LOOP Mask lanes_to_judge(const Operands& __restrict in, std::size
     return doubtful;
 }
 
+/// Those in which a sum has merely kept the error of a term that was degraded already, as a long sum does.
+FLAGSWEEP_LANE_LOOP Mask lanes_still_degraded(const Numbers& __restrict term, const Numbers& __restrict out,
+                                              double limit) {
+    Mask lanes = 0;
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+        const Taint taint = term.taints[lane];
+        const double error = std::fabs(out.real[lane] - out.high[lane]);
+        const bool is_kept = (taint == out.taints[lane]) & (taint >= least_taint(Mishap::coarse)) &
+                             (taint < least_taint(Mishap::lost)) &
+                             (error > limit * std::fabs(out.high[lane])) & (error < HUGE_VAL) &
+                             (2 * std::fabs(term.real[lane] - term.high[lane]) > error);
+        lanes |= lane_bit<u32>[lane] & (is_kept ? all_lanes : 0);
+    }
+    return lanes;
+}
+
 void use_written_literal(const Context& context, const FloatOperation& operation, Operands& in, Mask lanes) {
     const auto [index, written] = *operation.literal;
     Numbers& literal = in[index];
@@ -122,7 +138,10 @@ void run_float_operation(Context& context, const FloatOperation& operation, Mask
             perturb_results(tracer.perturbation, operation, out, lanes);
         if (tracer.rounding_line == operation.site.line) add_own_rounding(operation, in, out, lanes);
 
-        const Mask doubtful = lanes_to_judge(in, arity, out, tracer.limit());
+        Mask doubtful = lanes_to_judge(in, arity, out, tracer.limit());
+        if (operation.formula->kind == Formula::Kind::sum)
+            for (std::size_t term = arity == 3 ? 2 : 0; term < arity && (doubtful & lanes) != 0; ++term)
+                doubtful &= ~lanes_still_degraded(in[term], out, tracer.limit());
         const Mask judged = operation.narrows && tracer.code().is_all_f64 ? lanes : doubtful & lanes;
         const Mask gauged = tracer.code().goal == TraceGoal::attribute && !tracer.rounding_line
                                 ? lanes_to_gauge(context, lanes)
