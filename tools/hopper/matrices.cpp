@@ -36,9 +36,8 @@ constexpr std::string_view matrix_forms[] = {
     "mma.sp.sync.aligned.m16n8k64.row.col(|.satfinite).s32.(s8.s8.s32 0|u8.u8.s32 0|s4.u4.s32 0|u4.s4.s32 1)",
     "mma.sp.sync.aligned.m16n8k128.row.col(|.satfinite).s32.(s4.s4|u4.u4).s32 0",
     "wmma.mma.sync.aligned.(row|col).(row|col).(m16n16k16|m32n8k16|m8n32k16).(f16|f32).(f16|f32)",
-    "wmma.mma.sync.aligned.(row|col).(row|col).(m16n16k16|m32n8k16|m8n32k16).(f32.bf16.bf16.f32|s32.s8.s8."
-    "s32|"
-    "s32.u8.u8.s32.satfinite)",
+    ("wmma.mma.sync.aligned.(row|col).(row|col).(m16n16k16|m32n8k16|m8n32k16)."
+     "(f32.bf16.bf16.f32|s32.s8.s8.s32|s32.u8.u8.s32.satfinite)"),
     "wmma.mma.sync.aligned.(row|col).(row|col).(m16n16k8.f32.tf32.tf32.f32|m8n8k4.rz.f64.f64.f64.f64)",
     "wmma.mma.sync.aligned.row.col.m8n8k32.s32.(s4.s4.s32|u4.u4.s32.satfinite)",
     "wmma.mma.(xor|and).popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32",
