@@ -241,3 +241,17 @@ __global__ void fenced_sum(const float* x, float* y) {
 }
 
 __global__ void in_place(const float* __restrict__ x, float* __restrict__ y) { y[I] = 2 * x[I]; }
+
+// Each thread refills its own 16 bytes just after reading another's, as a step of a tree would.
+__global__ void wide_copies(const float* x, float* y) {
+  __shared__ __align__(16) float tile[2][256];
+  int t = threadIdx.x;
+  float sum = 0;
+  for (int step = 0; step < 4; ++step) {
+    unsigned to = __cvta_generic_to_shared(&tile[step % 2][4 * t]);
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16; cp.async.wait_all;" ::"r"(to), "l"(x + 256 * step + 4 * t) : "memory");
+    __syncthreads();
+    sum += tile[step % 2][4 * (63 - t) + 1];
+  }
+  y[I] = sum;
+}

@@ -77,8 +77,10 @@ void ReductionWatch::report(Context& context, std::span<const History> histories
                 lines_, [&](const Line& line) { return updates_array(line) && line.fed_by->fans_out; }))
             continue;
         for (const Line& step : lines_) {
-            if (!updates_array(step) || step.update->elements > 1) continue;
+            if (!updates_array(step)) continue;
             const u32 size = step.update->access_bytes;
+            // A vector, a matrix's row and a wide copy each hold several values.
+            if (step.update->elements > 1 || size > sizeof(u64)) continue;
             for (u32 byte = array.offset; size > 1 && byte + size <= array.offset + array.bytes;
                  byte += size) {
                 const History& history = histories[byte / granule];
