@@ -26,6 +26,7 @@ TYPES = {
     "complex64": "float2",
     "complex128": "double2",
 }
+DTYPES = {name: dtype for dtype, name in TYPES.items()}
 # ml_dtypes' types travel as their bits.
 BITS = {"bfloat16": "uint16", "float8_e4m3fn": "uint8", "float8_e5m2": "uint8"}
 
@@ -174,7 +175,9 @@ def check_arguments(args: Mapping[str, object]) -> dict[str, object]:
             if is_array(value) and not isinstance(value, Buffer):
                 value = array(value)
             if isinstance(value, Buffer) and value.role != "in":
-                value = outputs.setdefault(value, check_buffer(value))
+                if value not in outputs:
+                    outputs[value] = check_buffer(value)
+                value = outputs[value]
             checked[name] = check_buffer(value) if isinstance(value, Buffer) else value
         except (TypeError, ValueError) as fault:
             raise ArgumentError(f"argument {name!r}: {fault}") from None

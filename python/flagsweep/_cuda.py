@@ -15,13 +15,12 @@ from typing import Any
 import numpy as np
 
 from . import _flags
-from ._arguments import TYPES, HostBuffer, in_kernels_order, library_of
+from ._arguments import DTYPES, HostBuffer, in_kernels_order, library_of
 from ._case import Kernel, Request
 from ._errors import ArgumentError, FrameworkError, InputError
 from ._program import call, folders_of
 from ._toml import Table
 
-DTYPES = {name: dtype for dtype, name in TYPES.items()}
 INCLUDE_OPTION = re.compile(r"""(?<!\S)(-I\s*|--include-path[= ])([^\s'"]+)""")
 known_signatures: dict[tuple[str, ...], list[dict[str, Any]]] = {}
 

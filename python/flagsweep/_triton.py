@@ -13,14 +13,14 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource, make_backend
 
 from . import _flags
-from ._arguments import TYPES, HostBuffer, in_kernels_order
+from ._arguments import DTYPES, HostBuffer, in_kernels_order
 from ._case import Kernel, Parameters, Request
 from ._errors import ArgumentError, CompileError, FrameworkError, InputError
 from ._flags import Flags
 from ._program import architecture
 from ._ptx import PtxFiles, refuse_includes
 
-SCALARS = {name: dtype for dtype, name in TYPES.items()} | {"fp16": "float16", "fp32": "float32", "fp64": "float64"}
+SCALARS = DTYPES | {"fp16": "float16", "fp32": "float32", "fp64": "float64"}
 SCALARS |= {"i1": "bool", "u1": "bool"}
 # The config knows an option of Triton's as a macro.
 OPTION = re.compile(r"(?<!\S)(?:-D)?([a-z\d]+(?:_[a-z]+)+|maxnreg)=(\S+)")

@@ -4,10 +4,10 @@
 #include <map>
 #include <span>
 
-#include "base/digest.hpp"
 #include "base/files.hpp"
 #include "results/report/folder_lock.hpp"
 #include "results/report/saved_table.hpp"
+#include "results/report/study_table.hpp"
 
 namespace flagsweep {
 namespace {
@@ -101,7 +101,7 @@ void mark_stale(std::vector<SearchLine>& lines, const Rows& rows, const RunRecor
         variants.emplace(std::pair<std::string_view, std::string_view>(row->case_name, row->variant),
                          row->code_id);
     }
-    const std::string config_id = config_id_of(run.config_text);
+    const std::string config_id = text_id(run.config_text);
     for (SearchLine& line : lines) {
         const auto variant = variants.find({line.case_name, line.variant});
         if (line.config_id != config_id)
@@ -149,8 +149,6 @@ void store_searches(const std::filesystem::path& folder, std::vector<SearchLine>
     }
     replace_file(search_table_path(folder), render_csv(search_sheet(lines), dialect));
 }
-
-std::string config_id_of(std::string_view config_text) { return short_id('t', digest_of(config_text)); }
 
 Analysis analyse_with_searches(Rows rows, const RunRecord& run, const std::filesystem::path& folder) {
     Searches searches;

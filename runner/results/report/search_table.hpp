@@ -15,9 +15,6 @@ std::filesystem::path search_table_path(const std::filesystem::path& folder);
 /// Puts `lines` first, and keeps the file's lines of other searches. Throws InputError and MachineError.
 void store_searches(const std::filesystem::path& folder, std::vector<SearchLine> lines, CsvDialect dialect);
 
-/// For the `config_id` column.
-std::string config_id_of(std::string_view config_text);
-
 /// Of a run's rows, together with the searches in its folder.
 Analysis analyse_with_searches(Rows rows, const RunRecord& run, const std::filesystem::path& folder);
 

@@ -2,9 +2,14 @@
 
 #include <filesystem>
 
+#include "base/digest.hpp"
 #include "results/report/csv.hpp"
 
 namespace flagsweep {
+
+/// As in the `file_id` and `config_id` columns of a study's table.
+inline std::string text_id(Digest text) { return short_id('t', text); }
+inline std::string text_id(std::string_view text) { return text_id(digest_of(text)); }
 
 using CaseAndVariant = std::pair<std::string, std::string>;
 

@@ -137,9 +137,9 @@ void Diagnoser::start_search(const Variant& variant) {
 
 void Diagnoser::await_search(const Variant& variant) {
     if (!opinion_ || opinion_->variant().label != variant.label) start_search(variant);
-    const auto start = std::chrono::steady_clock::now();
+    const auto start = Clock::now();
     opinion_->coverage();
-    budget_.charge(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    budget_.charge(seconds_since(start));
 }
 
 SecondOpinion& Diagnoser::opinion_on(const Variant& variant) {

@@ -18,8 +18,7 @@ constexpr double most_for_case_s = 5;
 double SearchBudget::seconds_for(const Case& planned) {
     if (fixed_s_) return *fixed_s_;
     const std::lock_guard lock(mutex_);
-    const double own_work_s =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() - waited_s_;
+    const double own_work_s = seconds_since(start_) - waited_s_;
     const double left_s =
         std::min(std::max(advance_s, share_of_sweep * own_work_s) - waited_s_, most_for_case_s);
     if (searched_.insert(planned.kernel.get()).second) return std::max(left_s, least_for_kernel_s);

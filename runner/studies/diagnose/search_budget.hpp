@@ -1,9 +1,9 @@
 #pragma once
 
-#include <chrono>
 #include <mutex>
 #include <set>
 
+#include "base/channel.hpp"
 #include "engine/case.hpp"
 
 namespace flagsweep {
@@ -21,7 +21,7 @@ public:
 
 private:
     std::optional<double> fixed_s_;
-    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+    Clock::time_point start_ = Clock::now();
     std::mutex mutex_;
     double waited_s_ = 0;
     std::set<const Sources*> searched_;

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "cases/toml/plan/choice.hpp"
 #include "results/report/files.hpp"
+#include "results/report/study_table.hpp"
 #include "results/report/terminal.hpp"
 #include "studies/search/case_search.hpp"
 
@@ -161,7 +162,7 @@ private:
                                   .backend = session_.device_info().backend,
                                   .code_id = entrant.code_id,
                                   .baseline_code_id = baseline_code,
-                                  .config_id = config_id_of(config_.text)};
+                                  .config_id = text_id(config_.text)};
             search_program(search, space, entrant, line, results);
             searched_ += entrant.needs_search ? 1 : 0;
         }

@@ -62,7 +62,7 @@ std::vector<Column<TraceRow>> trace_columns() {
              return row.line->file.empty() ? "" : std::filesystem::absolute(row.line->file).string();
          }},
         {{"file_id", name, "Equal where the file's text is equal."},
-         [](R row) { return row.line->file_text == Digest{} ? "" : short_id('t', row.line->file_text); }},
+         [](R row) { return row.line->file_text == Digest{} ? "" : text_id(row.line->file_text); }},
         {{"config_id", name, "Equal where the config's text is equal."}, &TraceRow::config_id}};
 }
 
@@ -72,7 +72,7 @@ std::vector<Heading> trace_headings() { return sheet_of<TraceRow>("trace", 0, tr
 
 void store_trace(const TracedCase& traced, const std::filesystem::path& table, std::string_view config_text,
                  CsvDialect dialect) {
-    const std::string config_id = short_id('t', digest_of(config_text));
+    const std::string config_id = text_id(config_text);
     std::vector<TraceRow> rows;
     for (const TracedOutput& output : traced.outputs)
         for (const TracedLine& line : output.lines) rows.push_back({&traced, &output, &line, config_id});

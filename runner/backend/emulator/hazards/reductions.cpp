@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <cstring>
 
+#include "backend/emulator/machine/lanes.hpp"
 #include "ptx/inspect.hpp"
 
 namespace flagsweep::emulator {
@@ -12,9 +12,7 @@ namespace {
 
 /// Padding is a zero, an infinity or the largest number.
 bool is_padding(const std::byte* place, u32 bytes) {
-    u64 bits = 0;
-    std::memcpy(&bits, place, bytes);
-    const u64 magnitude = bits & ~u64{0} >> (65 - 8 * bytes);
+    const u64 magnitude = bits_at(place, bytes) & ~u64{0} >> (65 - 8 * bytes);
     const u64 top = magnitude >> (8 * bytes - 8);
     return magnitude == 0 || top == 0x7f || (bytes == 2 && top >= 0x7b);
 }

@@ -147,7 +147,6 @@ void decode_arrive(Emitter& out, const Operation& /*unused*/) {
     emit_arrival(out, 1, count, out.constant(0));
 }
 
-/// Copies are made at once, so this arrives at once. Without `noinc` it first adds the arrival that it makes.
 /// Copies are made at once, so only the search for races cares about these two.
 void run_commit(Context& context, const Op& /*op*/, Mask lanes) {
     if (context.watch != nullptr) context.watch->on_commit(context, lanes);
@@ -162,6 +161,7 @@ void decode_copy_group(Emitter& out, const Operation& /*unused*/) {
               .immediate = out.has("wait_group") ? static_cast<s64>(out.operand(0).bits) : -1});
 }
 
+/// Copies are made at once, so this arrives at once. Without `noinc` it first adds the arrival that it makes.
 void decode_arrive_after_copies(Emitter& out, const Operation& /*unused*/) {
     out.emit({.run = run_wait_for_copies, .immediate = -1});
     emit_arrival(out, 0, out.constant(out.has("noinc") ? 1 : 0), out.constant(0));

@@ -18,6 +18,13 @@ namespace flagsweep::emulator {
 inline unsigned first_lane(Mask lanes) { return std::countr_zero(lanes); }
 inline bool has_lane(Mask lanes, unsigned lane) { return (lanes >> lane & 1U) != 0; }
 
+/// Of at most 8 bytes.
+inline u64 bits_at(const std::byte* place, std::size_t size) {
+    u64 bits = 0;
+    std::memcpy(&bits, place, size);
+    return bits;
+}
+
 /// For `for (unsigned lane : LanesIn(mask))`.
 class LanesIn {
 public:

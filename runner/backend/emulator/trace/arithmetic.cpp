@@ -143,9 +143,7 @@ void run_float_operation(Context& context, const FloatOperation& operation, Mask
             for (std::size_t term = arity == 3 ? 2 : 0; term < arity && (doubtful & lanes) != 0; ++term)
                 doubtful &= ~lanes_still_degraded(in[term], out, tracer.limit());
         const Mask judged = operation.narrows && tracer.code().is_all_f64 ? lanes : doubtful & lanes;
-        const Mask gauged = tracer.code().goal == TraceGoal::attribute && !tracer.rounding_line
-                                ? lanes_to_gauge(context, lanes)
-                                : 0;
+        const Mask gauged = tracer.gauges_steps() ? lanes_to_gauge(context, lanes) : 0;
         for (const unsigned lane : LanesIn(judged | gauged)) {
             std::array<Number, 3> operands;
             for (std::size_t index = 0; index < arity; ++index)

@@ -61,10 +61,6 @@ Traced register_of(const HeldMatrix& matrix, unsigned item) {
                                              : Type::f32};
 }
 
-bool gauges(const Tracer& tracer) {
-    return tracer.code().goal == TraceGoal::attribute && !tracer.rounding_line;
-}
-
 /// The tensor cores ignore the low bits of an f32 that nothing has rounded to tf32.
 void cut_inputs(const Context& context, const Site& site, Numbers& numbers) {
     static const Formula& conversion = *find_formula("cvt");
@@ -77,7 +73,7 @@ void cut_inputs(const Context& context, const Site& site, Numbers& numbers) {
     }
     if (tracer.rounding_line == site.line)
         for (const unsigned lane : LanesIn(changed)) numbers.high[lane] += numbers.real[lane] - given[lane];
-    if (!gauges(tracer) || changed == 0) return;
+    if (!tracer.gauges_steps() || changed == 0) return;
     for (const unsigned lane : LanesIn(lanes_to_gauge(context, changed))) {
         const Number after = number_at(numbers, lane, false);
         const Number before{given[lane], after.truth};
@@ -273,7 +269,7 @@ void run_floats(Context& context, const TracedProduct& traced, Mask lanes) {
     for (unsigned item = 0; item < fragment.items(); ++item) {
         const Traced target = register_of(traced.held().d, item);
         const unsigned half = item % fragment.items_per_register();
-        const Mask gauged = gauges(tracer) ? lanes_to_gauge(context, lanes) : 0;
+        const Mask gauged = tracer.gauges_steps() ? lanes_to_gauge(context, lanes) : 0;
         Numbers out;
         load_reals(context, target, half, out.real);
         for (unsigned lane = 0; lane < warp_size; ++lane) {

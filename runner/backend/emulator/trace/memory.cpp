@@ -192,12 +192,6 @@ void run_traced_copy(Context& context, const Transfer& transfer, Mask lanes) {
     }
 }
 
-u64 bits_at(const std::byte* place, u32 size) {
-    u64 bits = 0;
-    std::memcpy(&bits, place, size);
-    return bits;
-}
-
 /// One lane's atomic on one element.
 struct AtomicStep {
     u64 before = 0;
@@ -228,8 +222,7 @@ std::array<Cell, 2> float_sum(const Context& context, const Transfer& transfer, 
         if (terms[0].taint + terms[1].taint != 0 || !result.is_within(tracer.limit()) ||
             !std::isfinite(result.real))
             judge_step(context, lane, step, result);
-        if (tracer.code().goal == TraceGoal::attribute && !tracer.rounding_line)
-            gauge_step(context, lane, step, result, 2, 0);
+        if (tracer.gauges_steps()) gauge_step(context, lane, step, result, 2, 0);
         const auto made = cells_of(transfer.type, result);
         cells = half == 0 ? made : std::array<Cell, 2>{cells[0].with(1, made[0].piece(0))};
     }

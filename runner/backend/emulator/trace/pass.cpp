@@ -17,12 +17,6 @@ std::optional<ptx::Type> shadowed_type(ElementType type) {
     }
 }
 
-u64 stored_bits(const std::byte* place, std::size_t size) {
-    u64 bits = 0;
-    std::memcpy(&bits, place, size);
-    return bits;
-}
-
 bool has_only_f64s(const Workload& workload) {
     const auto is_narrower = [](ElementType type) {
         return traits(type).is_float && type != ElementType::f64;
@@ -79,7 +73,7 @@ void Pass::perturb_inputs(double amount) {
         const u32 size = ptx::size_of(*type);
         parallel_for(buffers[index].bytes / size, Cells::chunk * 64, [&](std::size_t begin, std::size_t end) {
             for (std::size_t at = begin; at < end; ++at) {
-                const double real = real_value(*type, stored_bits(area.start + at * size, size));
+                const double real = real_value(*type, bits_at(area.start + at * size, size));
                 if (std::isfinite(real))
                     area.write(
                         area.start + at * size, size,
@@ -118,7 +112,7 @@ void Pass::glance_at(std::size_t launch, Allowance allowance, HazardSearch& haza
 Number Pass::element_in(const Area& area, const StoredOutput& output, std::size_t index) const {
     const std::byte* place = area.start + output.byte_of(index);
     const auto size = static_cast<u32>(traits(output.type).bytes);
-    const u64 bits = stored_bits(place, size);
+    const u64 bits = bits_at(place, size);
     const auto cells = area.read(place, size);
     const Taint taint = std::max(cells[0].taint(), cells[1].taint());
     if (const auto type = shadowed_type(output.type)) {

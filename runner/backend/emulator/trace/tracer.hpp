@@ -118,6 +118,8 @@ public:
 
     const Instrumentation& code() const { return code_; }
     bool diagnoses() const { return code_.goal == TraceGoal::diagnose; }
+    /// The passes that measure one line's share need no gauges.
+    bool gauges_steps() const { return code_.goal == TraceGoal::attribute && !rounding_line; }
     /// The relative error at which a value counts as degraded.
     double limit() const { return limit_; }
 

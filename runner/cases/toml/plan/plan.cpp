@@ -9,6 +9,7 @@
 #include "cases/toml/plan/size.hpp"
 #include "cases/toml/plan/steps.hpp"
 #include "cases/toml/plan/variants.hpp"
+#include "model/row.hpp"
 #include "toolchain/nvcc/installation.hpp"
 #include "toolchain/options.hpp"
 #include "toolchain/ptx/given.hpp"
@@ -20,7 +21,7 @@ namespace {
 constexpr std::size_t most_notes = 100;
 
 bool is_library_name(const std::string& name) {
-    return runs_on_host(name) || name == "cublas" || name == "cublas_tf32" || name == "perturbed";
+    return runs_on_host(name) || name == "cublas" || name == "cublas_tf32" || name == perturbed_library;
 }
 
 SourceSnapshot read_source(const Config& config, const KernelConfig& kernel, const Text& source,

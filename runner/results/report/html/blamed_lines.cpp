@@ -9,6 +9,7 @@
 #include "results/report/html/file_ids.hpp"
 #include "results/report/html/small_sheet.hpp"
 #include "results/report/saved_table.hpp"
+#include "results/report/study_table.hpp"
 
 namespace flagsweep::html {
 namespace {

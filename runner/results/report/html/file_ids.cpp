@@ -2,13 +2,11 @@
 
 #include <unistd.h>
 
-#include "base/digest.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "results/report/study_table.hpp"
 
 namespace flagsweep::html {
-
-std::string text_id(std::string_view text) { return short_id('t', digest_of(text)); }
 
 bool FileIds::is_edited(const std::string& path, std::string_view id_then) {
     const auto [entry, is_new] = ids_.try_emplace(path);

@@ -6,9 +6,6 @@
 
 namespace flagsweep::html {
 
-/// As in the `file_id` and `config_id` columns of a study's table.
-std::string text_id(std::string_view text);
-
 /// Reads each source file once.
 class FileIds {
 public:
