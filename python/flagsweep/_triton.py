@@ -92,6 +92,13 @@ def at_call_sites(ptx: str) -> str:
     return OLD_INLINED_PLACE.sub(moved, ptx)
 
 
+class SourceInFile(ASTSource):  # type: ignore[misc]
+    """Triton's cache ignores the path, so a moved or copied kernel would get PTX that names its old file."""
+
+    def hash(self) -> str:
+        return f"{super().hash()}-{self.fn.fn.__code__.co_filename!a}"
+
+
 class Compiler:
     """Of one kernel for one set of arguments, specialised as a launch would be."""
 
@@ -145,7 +152,7 @@ class Compiler:
         return None if re.search(r"(?<!\S)-(?!-?maxrregcount|Xptxas|O\d)", OPTION.sub("", others)) else options
 
     def compile(self, options: dict[str, object]) -> Any:
-        source = ASTSource(self.kernel, self.signature, self.constants, self.attributes)
+        source = SourceInFile(self.kernel, self.signature, self.constants, self.attributes)
         usual = {"debug": bool(self.kernel.debug), "ptx_version": ptx_version()}
         try:
             with triton.knobs.language.scope():

@@ -1,5 +1,7 @@
 """Triton kernels, compiled by the real Triton."""
 
+import runpy
+
 import numpy as np
 import pytest
 from helpers import column, line_of, require, uniform
@@ -109,3 +111,15 @@ def test_the_precision_of_a_dot_is_a_variant():
     result = flagsweep.sweep(product, grid=1, args=args, variants=variants, arch=80, reference=a.astype(float) @ b)
     exact, tf32 = column(result, "rel_l2_err").values()
     assert exact < 1e-6 and 1e-5 < tf32 < 1e-2
+
+
+def test_a_copy_of_a_kernel_is_traced_in_its_own_file(tmp_path):
+    text = (
+        "import triton\nimport triton.language as tl\n\n@triton.jit\ndef third(y, x):\n"
+        "    tl.store(y + tl.arange(0, 64), tl.load(x + tl.arange(0, 64)) * 0.3)\n"
+    )
+    args = {"y": flagsweep.out(64, np.float32), "x": uniform(64, 1, 2)}
+    for file in (tmp_path / "first.py", tmp_path / "second.py"):
+        file.write_text(text)
+        result = flagsweep.sweep(runpy.run_path(str(file))["third"], grid=1, args=args, variants=[""])
+        assert {row["file"] for row in result.trace().rows} == {str(file)}
