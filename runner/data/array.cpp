@@ -7,6 +7,7 @@
 #include <functional>
 #include <numeric>
 
+#include "base/clones.hpp"
 #include "model/small_floats.hpp"
 
 namespace flagsweep {
@@ -17,6 +18,11 @@ void widen_as(const Array& array, std::size_t first, std::span<double> into, Con
     const auto from = array.as<T>().subspan(first, into.size());
     std::transform(from.begin(), from.end(), into.begin(),
                    [&](T value) { return static_cast<double>(convert(value)); });
+}
+
+FLAGSWEEP_IN_VECTORS
+void widen_floats(const Array& array, std::size_t first, std::span<double> into) {
+    widen_as<float>(array, first, into);
 }
 
 }  // namespace
@@ -39,7 +45,7 @@ void Array::widen(std::size_t first, std::span<double> into) const {
         case ElementType::bf16: return widen_as<std::uint16_t>(*this, first, into, bf16_to_float);
         case ElementType::e4m3: return widen_as<std::uint8_t>(*this, first, into, e4m3_to_float);
         case ElementType::e5m2: return widen_as<std::uint8_t>(*this, first, into, e5m2_to_float);
-        case ElementType::f32: return widen_as<float>(*this, first, into);
+        case ElementType::f32: return widen_floats(*this, first, into);
         case ElementType::f64: return widen_as<double>(*this, first, into);
         case ElementType::i8: return widen_as<std::int8_t>(*this, first, into);
         case ElementType::i16: return widen_as<std::int16_t>(*this, first, into);

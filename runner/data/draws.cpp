@@ -9,14 +9,8 @@
 #include <limits>
 #include <numbers>
 
+#include "base/clones.hpp"
 #include "data/elements.hpp"
-
-// Both versions round alike: AVX2 brings no fused multiply-add.
-#if defined(__x86_64__) && !defined(__clang__)
-#define FLAGSWEEP_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default"), flatten))
-#else
-#define FLAGSWEEP_ALSO_FOR_AVX2
-#endif
 
 namespace flagsweep {
 namespace {
@@ -87,7 +81,7 @@ void draw_words(RandomStream stream, std::uint64_t first, std::span<std::uint64_
     }
 }
 
-FLAGSWEEP_ALSO_FOR_AVX2
+FLAGSWEEP_IN_VECTORS
 void shape_uniform(const std::uint64_t* words, const double* a, const double* b, std::span<double> into) {
     for (std::size_t k = 0; k < into.size(); ++k) {
         // A coarse and a fine step, so that values near zero have all their bits too. Halves cannot overflow.
@@ -99,7 +93,7 @@ void shape_uniform(const std::uint64_t* words, const double* a, const double* b,
     }
 }
 
-FLAGSWEEP_ALSO_FOR_AVX2
+FLAGSWEEP_IN_VECTORS
 void shape_log_uniform(const std::uint64_t* words, const double* a, const double* b, std::span<double> into) {
     for (std::size_t k = 0; k < into.size(); ++k) {
         const double low = std::min(a[k], b[k]);
@@ -113,7 +107,7 @@ void shape_log_uniform(const std::uint64_t* words, const double* a, const double
 }
 
 /// Box and Muller's transform, with the angle drawn in one octant and mirrored into the others.
-FLAGSWEEP_ALSO_FOR_AVX2
+FLAGSWEEP_IN_VECTORS
 void shape_normal(const std::uint64_t* words, const double* mean, const double* sd, std::span<double> into) {
     constexpr auto sine_series = inverse_factorials<9>(1, 2);
     constexpr auto cosine_series = inverse_factorials<9>(0, 2);

@@ -13,6 +13,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "base/clones.hpp"
 #include "base/parallel.hpp"
 #include "data/elements.hpp"
 #include "data/survey.hpp"
@@ -24,6 +25,13 @@ namespace {
 
 constexpr std::size_t pairs_per_piece = 256 * PairBlock::capacity;
 constexpr ElementTolerance no_tolerance{.atol = HUGE_VAL};
+
+FLAGSWEEP_IN_VECTORS
+bool has_equal_pair(const double* first, const double* second, std::size_t count) {
+    std::uint64_t equal = 0;
+    for (std::size_t i = 0; i < count; ++i) equal += first[i] == second[i] ? 1 : 0;
+    return equal > 0;
+}
 
 /// An output beside what it is compared with: true values, or another output of its type.
 struct Comparison {
@@ -39,6 +47,7 @@ struct Comparison {
         std::array<double, PairBlock::capacity> before;
         initial->widen(block.first, std::span(before).first(block.count));
         std::uint64_t count = 0;
+        if (!has_equal_pair(block.value.data(), before.data(), block.count)) return 0;
         for (std::size_t i = 0; i < block.count; ++i) {
             const double value = block.value[i];
             if (value != before[i] || value != block.high[i] || block.low[i] != 0 || value == 0 ||
@@ -58,7 +67,7 @@ struct Comparison {
         const auto lows = std::span(block.low).first(block.count);
         if (low != nullptr)
             copy_widened(*low, first, lows);
-        else
+        else if (has_remainders(high.type()) || has_remainders(output.type()))
             widen_remainders(high, first, lows);
         if (!has_remainders(output.type())) return;
 
@@ -123,14 +132,15 @@ WorstElement worst_element(const Comparison& comparison, const ErrorTally& tally
 }
 
 /// Among a block of two outputs of one type. Widening keeps different values and zeros' signs apart.
+FLAGSWEEP_IN_VECTORS
 std::uint64_t count_differences(const PairBlock& block) {
     std::uint64_t count = 0;
     for (std::size_t i = 0; i < block.count; ++i) {
         const double value = block.value[i];
         const double other = block.high[i];
-        if (std::isnan(value) && std::isnan(other)) continue;
-        count +=
-            std::bit_cast<std::uint64_t>(value) != std::bit_cast<std::uint64_t>(other) || block.low[i] != 0;
+        const bool has_low = block.low[i] != 0;
+        const bool differs = std::bit_cast<std::uint64_t>(value) != std::bit_cast<std::uint64_t>(other) || has_low;
+        count += differs && !(std::isnan(value) && std::isnan(other)) ? 1 : 0;
     }
     return count;
 }

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <limits>
 
-#include "metrics/clones.hpp"
+#include "base/clones.hpp"
 
 namespace flagsweep {
 namespace {
@@ -77,7 +77,7 @@ struct LaneTally {
 using BlockBins = std::array<std::int64_t, PairBlock::capacity>;
 
 /// A NaN or an infinity among the pairs shows in the sums.
-FLAGSWEEP_CLONE_FOR("avx2")
+FLAGSWEEP_IN_VECTORS
 void tally_lanes(const PairBlock& block, const UlpScale& scale, const ElementTolerance& tolerance,
                  LaneTally& result, BlockBins& bins) {
     LaneTally tally{};

@@ -18,7 +18,7 @@ struct PairBlock {
     std::size_t count = 0;
     std::array<double, capacity> value;
     std::array<double, capacity> high;
-    std::array<double, capacity> low;
+    std::array<double, capacity> low{};  // zeros, unless a side has more digits than a double
 };
 
 /// The largest of some measure, and the first element with it; from tally_block, only the start of its block.

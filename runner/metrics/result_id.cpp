@@ -3,6 +3,7 @@
 #include <limits>
 #include <vector>
 
+#include "base/clones.hpp"
 #include "base/digest.hpp"
 #include "base/parallel.hpp"
 #include "metrics/error.hpp"
@@ -13,13 +14,20 @@ namespace {
 constexpr std::size_t hashed_piece = std::size_t{1} << 17;
 
 template <typename Bits>
+FLAGSWEEP_IN_VECTORS Bits largest_magnitude(std::span<const Bits> elements) {
+    Bits largest = 0;
+    for (const Bits bits : elements) largest = std::max<Bits>(largest, bits & std::numeric_limits<Bits>::max() >> 1);
+    return largest;
+}
+
+template <typename Bits>
 Digest digest_with_one_nan(std::span<const Bits> elements, const ElementTraits& format) {
     constexpr Bits magnitude = std::numeric_limits<Bits>::max() >> 1;
     const int fraction_bits = format.precision - 1;
     const auto largest =
         static_cast<Bits>(format.has_infinity ? magnitude >> fraction_bits << fraction_bits : magnitude - 1);
     const auto is_nan = [&](Bits bits) { return (bits & magnitude) > largest; };
-    if (std::none_of(elements.begin(), elements.end(), is_nan)) return digest_of(std::as_bytes(elements));
+    if (largest_magnitude(elements) <= largest) return digest_of(std::as_bytes(elements));
 
     std::vector<Bits> canonical(elements.begin(), elements.end());
     std::replace_if(canonical.begin(), canonical.end(), is_nan, magnitude);

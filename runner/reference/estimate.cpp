@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "metrics/clones.hpp"
+#include "base/clones.hpp"
 
 namespace flagsweep {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
-#include "metrics/clones.hpp"
+#include "base/clones.hpp"
 #include "metrics/remainders.hpp"
 #include "reference/blis_calls.hpp"
 #include "reference/scaling.hpp"
