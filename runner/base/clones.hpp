@@ -1,6 +1,7 @@
 #pragma once
 
-// Compiles a function again for each of some x86-64 extensions; the loader picks the best that the CPU can run.
+// Compiles a function again for each of some x86-64 extensions; the loader picks the best that the CPU can
+// run.
 #if defined(__x86_64__) && !defined(__clang__)
 #define FLAGSWEEP_CLONE_FOR(...) __attribute__((target_clones(__VA_ARGS__, "default"), flatten))
 #else

@@ -1,6 +1,7 @@
 #include "base/parallel.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -27,6 +28,10 @@ unsigned thread_count() {
 }
 
 void limit_threads(unsigned count) { thread_limit = count; }
+
+void work_in_background() {
+    [[maybe_unused]] const int priority = nice(3);  // on Linux, of this thread alone
+}
 
 void parallel_for(std::size_t count, std::size_t piece,
                   const std::function<void(std::size_t, std::size_t)>& body) {

@@ -67,11 +67,11 @@ std::shared_future<Module> Builds::once(Digest key,
     return jobs_[key] = start();
 }
 
-std::shared_future<Module> Builds::compile(const CompileRequest& request) {
-    return once(digest_of(request), [&] { return pool_.compile(request, true); });
+std::shared_future<Module> Builds::compile(const CompileRequest& request, Urgency urgency) {
+    return once(digest_of(request), [&] { return pool_.compile(request, true, urgency); });
 }
 
-std::shared_future<Module> Builds::argument_check(const Build& build, std::size_t module) {
+std::shared_future<Module> Builds::argument_check(const Build& build, std::size_t module, Urgency urgency) {
     const Case& planned = *build.planned;
     // Math flags cannot change a signature, so one check serves them all. Other options may, and so may
     // the PTX that is given for a flag.
@@ -89,34 +89,50 @@ std::shared_future<Module> Builds::argument_check(const Build& build, std::size_
             key = chain(key, wire::pack(parameter.name, parameter.kind, parameter.type, parameter.is_untyped,
                                         parameter.bytes.size()));
     }
-    if (!build.promote) return once(key, [&] { return pool_.check_arguments(request, launches); });
+    if (!build.promote)
+        return once(key, [&] { return pool_.check_arguments(request, launches, {}, urgency); });
     // Whether widening is faithful depends on the case's buffers and values too.
     return once(chain(key, wire::pack(planned.kernel->name, planned.name)), [&] {
-        return pool_.check_arguments(request, launches,
-                                     [module, real = planned.workload, wide = planned.promoted](
-                                         const CompileRequest& asked, const Signatures& signatures) {
-                                         check_widening(asked, signatures.layouts, module, real, wide);
-                                     });
+        return pool_.check_arguments(
+            request, launches,
+            [module, real = planned.workload, wide = planned.promoted](const CompileRequest& asked,
+                                                                       const Signatures& signatures) {
+                check_widening(asked, signatures.layouts, module, real, wide);
+            },
+            urgency);
     });
 }
 
-void Builds::expect(const Build& build) {
+/// Each module's compilation, followed by its argument check if it has one.
+std::vector<std::shared_future<Module>> Builds::start(const Build& build, Urgency urgency) {
+    std::vector<std::shared_future<Module>> jobs;
     for (std::size_t module = 0; module < build.planned->modules.size(); ++module) {
-        compile(request_for(build, module));
-        if (!build.marks_calls) argument_check(build, module);
+        jobs.push_back(compile(request_for(build, module), urgency));
+        if (!build.marks_calls) jobs.push_back(argument_check(build, module, urgency));
     }
+    return jobs;
+}
+
+void Builds::expect(const Build& build) { start(build, Urgency::in_order); }
+
+bool Builds::is_ready(const Build& build, Clock::time_point by) {
+    const PhaseTimer timer(Phase::awaiting_compiler);
+    return std::ranges::all_of(start(build, Urgency::next), [&](const std::shared_future<Module>& job) {
+        return job.wait_until(by) == std::future_status::ready;
+    });
 }
 
 Program Builds::take(const Build& build) {
     const PhaseTimer timer(Phase::awaiting_compiler);
     Program program;
-    for (std::size_t module = 0; module < build.planned->modules.size(); ++module) {
+    const auto jobs = start(build, Urgency::next);
+    for (auto job = jobs.begin(); job != jobs.end();) {
         try {
-            program.modules.push_back(compile(request_for(build, module)).get());
+            program.modules.push_back(job++->get());
         } catch (const VariantFailure& failure) {
             throw with_advice_on_compiler(failure, build.planned->kernel->files.front().compiler);
         }
-        if (!build.marks_calls) argument_check(build, module).get();
+        if (!build.marks_calls) job++->get();
     }
     return program;
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/channel.hpp"
 #include "engine/case.hpp"
 #include "model/backend.hpp"
 #include "toolchain/pool.hpp"
@@ -32,17 +33,22 @@ public:
     /// Starts compiling what will be taken soon.
     void expect(const Build& build);
 
-    /// Waits for the program, and checks the case's arguments against it. Throws VariantFailure.
+    /// Whether `take` has stopped having to wait by then.
+    bool is_ready(const Build& build, Clock::time_point by);
+
+    /// Waits for the program, and checks the case's arguments against it. One that was not expected is
+    /// compiled next. Throws VariantFailure.
     Program take(const Build& build);
 
     Build for_tracing(const Case& planned, const Variant& variant);
 
     /// For callers that derive compilations of their own from a case's.
     CompileRequest request_for(const Build& build, std::size_t module) const;
-    std::shared_future<Module> compile(const CompileRequest& request);
+    std::shared_future<Module> compile(const CompileRequest& request, Urgency urgency = Urgency::in_order);
 
 private:
-    std::shared_future<Module> argument_check(const Build& build, std::size_t module);
+    std::vector<std::shared_future<Module>> start(const Build& build, Urgency urgency);
+    std::shared_future<Module> argument_check(const Build& build, std::size_t module, Urgency urgency);
     std::shared_future<Module> once(Digest key, const std::function<std::shared_future<Module>()>& start);
 
     CompilePool& pool_;

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "base/parallel.hpp"
 #include "base/phases.hpp"
 #include "engine/perturbation.hpp"
 #include "engine/tracing.hpp"
-#include "metrics/error.hpp"
 #include "metrics/timing.hpp"
 
 namespace flagsweep {
@@ -27,6 +27,15 @@ DeviceBlasCall cublas_call(const Case& planned, const std::string& library) {
                         .allow_tf32 = library == "cublas_tf32"};
     if (blas.second) call.second = device_operand(planned, *blas.second);
     return call;
+}
+
+/// Takes the array's memory if it can.
+std::shared_ptr<const TrueValues> promoted_truth(const std::shared_ptr<const Array>& output) {
+    constexpr const char* description = "promote (f64)";
+    if (output->type() != ElementType::f64)
+        return std::make_shared<TrueValues>(true_values_of(*output, description));
+    return std::make_shared<TrueValues>(
+        TrueValues{.high = std::move(const_cast<Array&>(*output)), .description = description});
 }
 
 }  // namespace
@@ -58,7 +67,10 @@ void CaseRunner::start() {
     judged_.clear();
     for (const Output& output : planned_->outputs)
         judges_.push_back({.judged = &output, .outputs_folder = outputs_folder_});
-    references_ = std::async(std::launch::async, [this] { fetch_references(); });
+    references_ = std::async(std::launch::async, [this] {
+        work_in_background();
+        fetch_references();
+    });
     if (planned_->needs_promotion()) run_promoted();
     device_.use(data_->setup(*planned_, false));
     if (planned_->needs_shadow()) run_shadow();
@@ -70,7 +82,9 @@ std::optional<Measurement> CaseRunner::change_inputs(const InputChanges& changes
     data_ = std::make_unique<CaseData>(session_.store(), *changed);
     planned_ = (changed_ = std::move(changed)).get();
     start();
-    return baseline_ ? std::optional(measure_baseline()) : std::nullopt;
+    if (!baseline_) return std::nullopt;
+    enter(baseline_, planned_->outputs_of());
+    return finish().front();
 }
 
 void CaseRunner::fetch_references() {
@@ -107,8 +121,7 @@ void CaseRunner::run_promoted() {
                     fmt::format("promote cannot judge an output of type {}, but op = \"shadow\" can",
                                 traits(output.type).name));
             else
-                judges_[index].truth = std::make_shared<const TrueValues>(
-                    true_values_of(*read_output(index, true), "promote (f64)"));
+                judges_[index].truth = promoted_truth(read_output(index, true));
         }
     } catch (const VariantFailure& failure) {
         for (Judge& judge : judges_) {
@@ -151,126 +164,20 @@ std::shared_ptr<const Array> CaseRunner::read_output(std::size_t output, bool pr
     const View& view = planned_->outputs[output];
     const Buffer& buffer = planned_->buffers[view.buffer];
     const ElementType type = promoted ? planned_->promoted.buffers[view.buffer].type : buffer.type;
-    return elements_in(std::make_shared<const Array>(
-                           from_storage(device_.read(view.buffer), type, buffer.shape, buffer.layout)),
-                       view, *planned_);
+    return elements_in(
+        std::make_shared<Array>(from_storage(device_.read(view.buffer), type, buffer.shape, buffer.layout)),
+        view, *planned_);
 }
 
-CaseRunner::Pending CaseRunner::start_judging(std::size_t output, bool is_baseline) {
-    const Digest fingerprint = device_.fingerprint(planned_->outputs[output].buffer);
-    if (const auto found = judged_.find({output, fingerprint}); found != judged_.end())
-        return {fingerprint, std::async(std::launch::deferred, [found] { return found->second; })};
-    const std::shared_ptr<const Array> values = read_output(output);
-    auto judge_it = [this, output, is_baseline, values, references = references_] {
-        references.get();
-        const std::shared_lock busy(session_.store().processor);
-        const PhaseTimer timer(Phase::errors);
-        if (is_baseline) judges_[output].baseline = values;
-        return judges_[output].judge(*values);
-    };
-    return {fingerprint, std::async(std::launch::async, judge_it), values};
-}
-
-void CaseRunner::compare_with_first_run(const std::vector<Pending>& pending, Measurement& measurement) {
-    for (std::size_t index = 0; index < pending.size(); ++index) {
-        MeasuredOutput& measured = measurement.outputs[index];
-        measured.deterministic = measured.deterministic.value_or(true);
-        if (device_.fingerprint(planned_->outputs[measured.output].buffer) == pending[index].fingerprint)
-            continue;
-        // Other bytes may still be the same result: NaNs count as one, and padding not at all.
-        const std::shared_ptr<const Array> again = read_output(measured.output);
-        if (result_id(*again) == pending[index].judgement.get().result_id) continue;
-        measured.deterministic = false;
-        if (!pending[index].output) continue;
-        const Row apart{.difference = measure_difference(*again, *pending[index].output, {},
-                                                         judges_[measured.output].initial.get())};
-        measured.spread = std::max(measured.spread, shown_error(apart, "diff_rel_l2_err"));
-    }
-}
-
-/// Timed runs start from the same state as the first, so they serve as determinism runs too.
-void CaseRunner::repeat_runs(Device::Loaded& program, bool is_baseline, const std::vector<Pending>& pending,
-                             Measurement& measurement) {
-    int runs = 1;
-    const auto compare_if_wanted = [&] {
-        if (runs == session_.settings().determinism_runs) return;
-        ++runs;
-        compare_with_first_run(pending, measurement);
-    };
-    if (device_.info().abilities.keeps_time) {
-        const PhaseTimer timer(Phase::timing);
-        TimedBaseline* baseline = timed_baseline_ ? &*timed_baseline_ : nullptr;
-        add_timing(sample_times(program, baseline, session_.settings(), compare_if_wanted), is_baseline,
-                   measurement);
-    }
-    while (runs < session_.settings().determinism_runs) {
-        program.run({.order_seed = static_cast<std::uint64_t>(runs)});
-        compare_if_wanted();
-    }
-}
-
-void CaseRunner::add_timing(TimeSamples samples, bool is_baseline, Measurement& measurement) {
-    measurement.timing = summarise_times(samples.times_us);
-    measurement.speedup = is_baseline ? Speedup{1, 1, 1} : samples.speedup;
-    measurement.conditions = device_.finish_timing();
-    if (!samples.baseline_failure.empty()) {
-        measurement.notes.push_back(
-            "no speed-ups from here on, since the baseline failed while it was timed: " +
-            samples.baseline_failure);
-        timed_baseline_.reset();
-    }
-    if (is_baseline) baseline_times_us_ = std::move(samples.times_us);
-}
-
-Measurement CaseRunner::measure_on_device(Device::Loaded& program, const std::vector<std::size_t>& outputs,
-                                          bool is_baseline) {
-    const PhaseTimer timer(Phase::running);
-    Measurement measurement;
-    std::vector<Pending> pending;
-    try {
-        RunReport report = program.run({});
-        measurement.printed = device_.take_output();
-        measurement.notes = std::move(report.notes);
-        measurement.instructions = report.instructions;
-        for (const std::size_t output : outputs) {
-            measurement.outputs.push_back({output});
-            pending.push_back(start_judging(output, is_baseline));
-        }
-        repeat_runs(program, is_baseline, pending, measurement);
-        device_.take_output();
-    } catch (const VariantFailure& failure) {
-        measurement = failed_measurement(failure);
-        measurement.printed = device_.take_output();
-        return measurement;
-    }
-    const PhaseTimer waiting(Phase::awaiting_errors);
-    for (std::size_t index = 0; index < outputs.size(); ++index) {
-        measurement.outputs[index].judgement = pending[index].judgement.get();
-        judged_.try_emplace({outputs[index], pending[index].fingerprint},
-                            measurement.outputs[index].judgement);
-    }
-    return measurement;
+bool CaseRunner::enter(const Program& program, bool is_baseline) {
+    auto loaded = std::make_shared<Device::Loaded>(device_, program);
+    if (is_baseline) baseline_ = loaded;
+    return enter(std::move(loaded), planned_->outputs_of());
 }
 
 Measurement CaseRunner::measure(const Program& program, bool is_baseline) {
-    if (is_baseline) {
-        baseline_.emplace(device_, program);
-        return measure_baseline();
-    }
-    Device::Loaded loaded(device_, program);
-    return measure_on_device(loaded, planned_->outputs_of(), false);
-}
-
-Measurement CaseRunner::measure_baseline() {
-    timed_baseline_.reset();
-    Measurement measurement = measure_on_device(*baseline_, planned_->outputs_of(), true);
-    if (measurement.status == Status::ok) {
-        timed_baseline_.emplace(TimedBaseline{*baseline_, baseline_times_us_});
-        return measurement;
-    }
-    baseline_times_us_.clear();
-    for (Judge& judge : judges_) judge.baseline.reset();
-    return measurement;
+    enter(program, is_baseline);
+    return finish().front();
 }
 
 Measurement CaseRunner::measure_recorded() {
@@ -322,8 +229,9 @@ Measurement CaseRunner::measure_library(const std::string& library) {
     } catch (const VariantFailure& failure) {
         return failed_measurement(failure);
     }
-    Device::Loaded loaded(device_, cublas_call(*planned_, library));
-    return measure_on_device(loaded, planned_->outputs_of(library), false);
+    enter(std::make_shared<Device::Loaded>(device_, cublas_call(*planned_, library)),
+          planned_->outputs_of(library));
+    return finish().front();
 }
 
 }  // namespace flagsweep

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <future>
 
 #include "engine/judge.hpp"
@@ -40,6 +41,15 @@ public:
     CaseRunner(Session& session, Device& device, const Case& planned,
                std::filesystem::path outputs_folder = {});
 
+    /// Runs a program once, and leaves its timing to `finish`, beside that of the others that have entered.
+    /// False if the device lacks the memory while it holds those.
+    bool enter(const Program& program, bool is_baseline);
+    /// Whether another should enter. Together they share the baseline's turns, but wait for each other.
+    bool has_room() const;
+    /// In the order of entering.
+    std::vector<Measurement> finish();
+
+    /// These need all that have entered to be finished.
     Measurement measure(const Program& program, bool is_baseline);
     Measurement measure_library(const std::string& library);
 
@@ -64,20 +74,26 @@ private:
         std::shared_ptr<const Array> output;  // null if it was judged before, and so not copied
     };
 
+    struct Entrant {
+        std::shared_ptr<Device::Loaded> program;
+        Measurement measurement;
+        std::vector<Pending> pending;  // by the measurement's outputs
+        Contender timed;
+        double expected_s = 0;
+    };
+
     void start();
-    Measurement measure_baseline();
     Measurement measure_recorded();
     Measurement measure_perturbed();
     void fetch_references();
     void run_promoted();
     void run_shadow();
-    Measurement measure_on_device(Device::Loaded& program, const std::vector<std::size_t>& outputs,
-                                  bool is_baseline);
+    bool enter(std::shared_ptr<Device::Loaded> program, const std::vector<std::size_t>& outputs);
     Measurement measure_on_host(const std::string& library);
-    void compare_with_first_run(const std::vector<Pending>& pending, Measurement& measurement);
-    void repeat_runs(Device::Loaded& program, bool is_baseline, const std::vector<Pending>& pending,
-                     Measurement& measurement);
-    void add_timing(TimeSamples samples, bool is_baseline, Measurement& measurement);
+    void compare_with_first_run(Entrant& entrant);
+    void time_entrants();
+    void repeat_runs(Entrant& entrant);
+    Measurement conclude(Entrant& entrant);
     Pending start_judging(std::size_t output, bool is_baseline);
 
     Session& session_;
@@ -89,10 +105,12 @@ private:
     std::vector<Judge> judges_;  // by output
     std::shared_future<void> references_;
     /// By output and fingerprint: a result that was seen before is neither copied nor judged again.
-    std::map<std::pair<std::size_t, Digest>, Judgement> judged_;
-    std::optional<Device::Loaded> baseline_;
-    std::optional<TimedBaseline> timed_baseline_;
+    std::map<std::pair<std::size_t, Digest>, std::shared_future<Judgement>> judged_;
+    std::shared_future<Judgement> latest_judgement_;
+    std::shared_ptr<Device::Loaded> baseline_;
+    bool baseline_takes_turns_ = false;
     std::vector<double> baseline_times_us_;
+    std::deque<Entrant> entrants_;
 };
 
 }  // namespace flagsweep

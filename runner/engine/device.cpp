@@ -8,7 +8,6 @@
 
 #include "base/parallel.hpp"
 #include "base/phases.hpp"
-#include "engine/device_worker.hpp"
 #include "model/trace.hpp"
 #include "model/wire_model.hpp"
 
@@ -99,10 +98,10 @@ void Device::replace_worker(const VariantFailure& cause) {
     }
 }
 
-wire::Reader Device::call(const std::string& request, int attachment) {
+wire::Reader Device::call(const std::string& request, int attachment, std::size_t runs) {
     await_opening();
     // Back ends keep each launch's deadline themselves; this one is for a worker that is stuck.
-    const auto launches = static_cast<double>(setup_.workload.steps * setup_.workload.launches.size());
+    const auto launches = static_cast<double>(runs * setup_.workload.steps * setup_.workload.launches.size());
     worker_->ask(request, attachment);
     try {
         return worker_->answer(timeout_s_ * launches + housekeeping_s);
@@ -123,6 +122,7 @@ void Device::use(DeviceSetup setup) {
         if (setup.inputs[input] != setup_.inputs[input]) replaced_.insert(input);
     }
     setup_ = std::move(setup);
+    takes_single_turns_ = false;
     // An empty workload frees the last one now, so that two are never held together.
     if (setup_.workload.buffers.empty() && uploads_ > 0) upload();
 }
@@ -137,6 +137,17 @@ void Device::provide_staging() {
     staging_ = std::move(larger);
 }
 
+Workload Device::with_serials() {
+    std::erase_if(serials_, [](const auto& entry) { return entry.first.expired(); });
+    Workload workload = setup_.workload;
+    auto input = setup_.inputs.begin();
+    for (DeviceBuffer& buffer : workload.buffers) {
+        if (setup_.is_constant && is_input(buffer.role))
+            buffer.serial = serials_.try_emplace(*input++, ++last_serial_).first->second;
+    }
+    return workload;
+}
+
 void Device::upload() {
     if (uploaded_ && replaced_.empty()) return;
     const PhaseTimer timer(Phase::uploading);
@@ -148,7 +159,7 @@ void Device::upload() {
     provide_staging();
     for (const auto& input : setup_.inputs)
         call(wire::pack(DeviceRequest::attach_input), input->descriptor());
-    call(wire::pack(DeviceRequest::load_workload, setup_.workload));
+    call(wire::pack(DeviceRequest::load_workload, with_serials()));
     uploaded_ = true;
     ++uploads_;
     unused_.clear();
@@ -170,8 +181,35 @@ MappedMemory Device::read(std::size_t buffer) {
     return output;
 }
 
-Conditions Device::finish_timing() {
-    return call(wire::pack(DeviceRequest::finish_timing)).get<Conditions>();
+Device::TurnsTaken Device::time(std::span<const Turn> turns, bool cold_l2) {
+    if (takes_single_turns_) turns = turns.first(1);
+    std::vector<ProgramId> programs;
+    std::vector<Fingerprints> expected;
+    for (const Turn& turn : turns) {
+        programs.push_back(turn.program->id());
+        expected.push_back(turn.expected);
+    }
+    TurnsTaken taken;
+    auto ending = TurnsEnding::all_taken;
+    try {
+        const TimeOptions options{.cold_l2 = cold_l2, .timeout_s = timeout_s_};
+        auto reply = call(wire::pack(DeviceRequest::time, programs, expected, options), -1, turns.size());
+        taken.samples = reply.get<std::vector<Sample>>();
+        ending = reply.get<TurnsEnding>();
+        taken.has_other_outputs = ending == TurnsEnding::other_outputs;
+        if (ending == TurnsEnding::failure) call(wire::pack(DeviceRequest::failure_of_turn));
+    } catch (const VariantFailure& failure) {
+        // A worker that dies does not say in whose turn.
+        if (ending == TurnsEnding::failure || turns.size() == 1)
+            taken.failure = failure;
+        else
+            takes_single_turns_ = true;
+    }
+    return taken;
+}
+
+Conditions Device::take_conditions() {
+    return call(wire::pack(DeviceRequest::take_conditions)).get<Conditions>();
 }
 
 void Device::close() { worker_->cancel(); }
@@ -192,8 +230,8 @@ Device::Loaded::~Loaded() {
 ProgramId Device::Loaded::id() {
     device_.upload();
     if (upload_ == device_.uploads_) return id_;
-    for (const ProgramId unused : std::exchange(device_.unused_, {}))
-        device_.call(wire::pack(DeviceRequest::unload, unused));
+    if (!device_.unused_.empty())
+        device_.call(wire::pack(DeviceRequest::unload, std::exchange(device_.unused_, {})));
     id_ = device_.call(request_).get<ProgramId>();
     upload_ = device_.uploads_;
     return id_;
@@ -206,11 +244,6 @@ RunReport Device::Loaded::run(RunOptions options) {
 
 TraceReport Device::Loaded::trace(const TraceRequest& request) {
     return device_.call(wire::pack(DeviceRequest::trace, id(), request)).get<TraceReport>();
-}
-
-std::optional<double> Device::Loaded::time(bool cold_l2) {
-    const TimeOptions options{.cold_l2 = cold_l2, .timeout_s = device_.timeout_s_};
-    return device_.call(wire::pack(DeviceRequest::time, id(), options)).get<std::optional<double>>();
 }
 
 }  // namespace flagsweep

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -9,7 +10,7 @@
 #include "base/errors.hpp"
 #include "base/mapped_memory.hpp"
 #include "base/worker.hpp"
-#include "model/backend.hpp"
+#include "engine/device_worker.hpp"
 
 namespace flagsweep {
 
@@ -17,6 +18,8 @@ namespace flagsweep {
 struct DeviceSetup {
     Workload workload;
     std::vector<std::shared_ptr<const MappedMemory>> inputs;
+    /// No input is ever written again, so a device may keep its copy for later setups that have it.
+    bool is_constant = false;
 };
 
 /// The device cannot be opened, or fails its check. Others may still work.
@@ -38,17 +41,32 @@ public:
         Loaded(const Loaded&) = delete;
         Loaded& operator=(const Loaded&) = delete;
 
+        void load() { id(); }
         RunReport run(RunOptions options);
         TraceReport trace(const TraceRequest& request);
-        std::optional<double> time(bool cold_l2);
 
     private:
+        friend Device;
         ProgramId id();
 
         Device& device_;
         std::string request_;
         ProgramId id_ = 0;
         std::uint64_t upload_ = 0;
+    };
+
+    struct Turn {
+        Loaded* program = nullptr;
+        Fingerprints expected;
+    };
+
+    /// The samples of the first turns.
+    struct TurnsTaken {
+        std::vector<Sample> samples;
+        /// The last of them did not leave the expected fingerprints, and its outputs can be read.
+        bool has_other_outputs = false;
+        /// Of the turn after them. The samples then mean nothing.
+        std::optional<VariantFailure> failure;
     };
 
     /// Returns at once; the device is opened meanwhile.
@@ -66,7 +84,9 @@ public:
     Digest fingerprint(std::size_t buffer);
     MappedMemory read(std::size_t buffer);
 
-    Conditions finish_timing();
+    /// The programs must be loaded. It may stop short, even at none.
+    TurnsTaken time(std::span<const Turn> turns, bool cold_l2);
+    Conditions take_conditions();
 
     /// Lets the worker exit, which takes a GPU a tenth of a second, while the caller goes on.
     void close();
@@ -78,7 +98,8 @@ private:
     void start_worker();
     void replace_worker(const VariantFailure& cause);
     void provide_staging();
-    wire::Reader call(const std::string& request, int attachment = -1);
+    Workload with_serials();
+    wire::Reader call(const std::string& request, int attachment = -1, std::size_t runs = 1);
 
     std::string backend_;
     double timeout_s_;
@@ -90,8 +111,12 @@ private:
     bool described_ = false;
     bool opened_ = false;
     bool uploaded_ = false;
+    bool takes_single_turns_ = false;
     std::set<std::size_t> replaced_;  // inputs that the worker has yet to get
     std::uint64_t uploads_ = 0;
+    /// Of the inputs that have been uploaded, for as long as they live.
+    std::map<std::weak_ptr<const MappedMemory>, std::uint64_t, std::owner_less<>> serials_;
+    std::uint64_t last_serial_ = 0;
     std::vector<ProgramId> unused_;
     std::string last_words_;
 };

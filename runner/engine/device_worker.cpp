@@ -1,5 +1,7 @@
 #include "engine/device_worker.hpp"
 
+#include <algorithm>
+
 #include "base/mapped_memory.hpp"
 #include "base/worker.hpp"
 #include "model/trace.hpp"
@@ -26,7 +28,9 @@ public:
                 return wire::pack(backend_->load_program(message.get<Program>()));
             case DeviceRequest::load_library:
                 return wire::pack(backend_->load_library(message.get<DeviceBlasCall>()));
-            case DeviceRequest::unload: backend_->unload(message.get<ProgramId>()); break;
+            case DeviceRequest::unload:
+                for (const ProgramId program : message.get<std::vector<ProgramId>>()) backend_->unload(program);
+                break;
             case DeviceRequest::run: {
                 const auto program = message.get<ProgramId>();
                 return wire::pack(backend_->run(program, message.get<RunOptions>()));
@@ -37,11 +41,9 @@ public:
                 backend_->trace(program, message.get<TraceRequest>(), report);
                 return wire::pack(report);
             }
-            case DeviceRequest::time: {
-                const auto program = message.get<ProgramId>();
-                return wire::pack(backend_->time(program, message.get<TimeOptions>()));
-            }
-            case DeviceRequest::finish_timing: return wire::pack(backend_->finish_timing());
+            case DeviceRequest::time: return time(message);
+            case DeviceRequest::failure_of_turn: std::rethrow_exception(failure_of_turn_);
+            case DeviceRequest::take_conditions: return wire::pack(backend_->take_conditions());
             case DeviceRequest::fingerprint:
                 return wire::pack(backend_->fingerprint(message.get<std::size_t>()));
             case DeviceRequest::use_staging: use_staging(MappedMemory(std::move(attachment))); break;
@@ -55,6 +57,28 @@ public:
     }
 
 private:
+    /// The back end gets the turns up to each one whose outputs must be looked at.
+    std::string time(wire::Reader& message) {
+        const auto turns = message.get<std::vector<ProgramId>>();
+        const auto expected = message.get<std::vector<Fingerprints>>();
+        const auto options = message.get<TimeOptions>();
+        const auto is_met = [&](const auto& print) { return backend_->fingerprint(print.first) == print.second; };
+        std::vector<Sample> samples;
+        for (std::size_t last = 0; last < turns.size(); ++last) {
+            if (expected[last].empty() && last + 1 < turns.size()) continue;
+            try {
+                backend_->time(std::span(turns).first(last + 1).subspan(samples.size()), options, samples);
+                if (!std::ranges::all_of(expected[last], is_met))
+                    return wire::pack(samples, TurnsEnding::other_outputs);
+            } catch (const VariantFailure&) {
+                failure_of_turn_ = std::current_exception();
+                samples.resize(std::min(samples.size(), last));
+                return wire::pack(samples, TurnsEnding::failure);
+            }
+        }
+        return wire::pack(samples, TurnsEnding::all_taken);
+    }
+
     void use_staging(MappedMemory memory) {
         memory.populate();
         backend_->use_staging(memory.bytes());
@@ -84,6 +108,7 @@ private:
     std::vector<MappedMemory> attached_;
     std::vector<MappedMemory> inputs_;
     std::unique_ptr<Backend> backend_;
+    std::exception_ptr failure_of_turn_;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace flagsweep {
 /// number follow it.
 inline constexpr const char* device_worker_command = "__device";
 
-/// Beyond the first three, these are Backend's methods.
+/// Most of these are Backend's methods.
 enum class DeviceRequest : std::uint8_t {
     describe,
     open,
@@ -25,11 +25,18 @@ enum class DeviceRequest : std::uint8_t {
     run,
     trace,
     time,
-    finish_timing,
+    failure_of_turn,  // throws what ended the last `time`
+    take_conditions,
     fingerprint,
     use_staging,
     read,
 };
+
+/// Of some buffers, by their indices.
+using Fingerprints = std::vector<std::pair<std::size_t, Digest>>;
+
+/// Why a `time` request has given no more samples.
+enum class TurnsEnding : std::uint8_t { all_taken, other_outputs, failure };
 
 /// Drives a back end for the supervisor. A fault in a kernel ruins only this process.
 void serve_device(const std::function<DeviceInfo()>& describe,

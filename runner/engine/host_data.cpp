@@ -67,7 +67,7 @@ std::shared_ptr<const Array> CaseData::input(std::size_t buffer, bool promote) c
 
 DeviceSetup CaseData::setup(const Case& stored_as, bool promote) const {
     const PhaseTimer timer(Phase::awaiting_inputs);
-    DeviceSetup setup{.workload = promote ? stored_as.promoted : stored_as.workload};
+    DeviceSetup setup{.workload = promote ? stored_as.promoted : stored_as.workload, .is_constant = true};
     for (std::size_t index = 0; index < stored_as.buffers.size(); ++index) {
         const Buffer& buffer = stored_as.buffers[index];
         if (!is_input(buffer.role)) continue;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <future>
 #include <mutex>
 #include <numeric>
 
@@ -15,11 +14,6 @@
 namespace flagsweep {
 
 Judgement Judge::judge(const Array& output) const {
-    auto difference = std::async(baseline ? std::launch::async : std::launch::deferred, [&] {
-        return baseline
-                   ? std::optional(measure_difference(output, *baseline, judged->tolerance, initial.get()))
-                   : std::nullopt;
-    });
     Judgement judgement{.result_id = result_id(output)};
     if (truth) judgement.error = measure_error(output, *truth, judged->tolerance, initial.get());
     if (truth && judged->has(Reference::Kind::file)) judgement.unlike_file = count_unlike(output, *truth);
@@ -29,7 +23,8 @@ Judgement Judge::judge(const Array& output) const {
                                      judgement.error->ulp_histogram.end(), judgement.error->untouched);
     if (!is_all_finite && !judged->is_judged_independently())
         judgement.nonfinite = find_nonfinite(output, initial.get());
-    judgement.difference = difference.get();
+    if (baseline)
+        judgement.difference = measure_difference(output, *baseline, judged->tolerance, initial.get());
     if (!outputs_folder.empty()) {
         static std::mutex saving;  // two outputs may have the same bits, and so the same file
         const std::lock_guard lock(saving);

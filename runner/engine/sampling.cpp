@@ -1,6 +1,10 @@
 #include "engine/sampling.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
+#include <random>
+#include <utility>
 
 #include "metrics/timing.hpp"
 
@@ -9,89 +13,113 @@ namespace {
 
 /// What events promise. No interval is narrower, however well the samples agree.
 constexpr double event_resolution_us = 0.5;
-constexpr std::size_t fewest_samples = 7;
-/// A steady baseline runs after the second sample and after every fifth from there, the seventh included.
-constexpr std::size_t steady_baseline_period = 5;
 
-class Sampler {
+class Rounds {
 public:
-    Sampler(Device::Loaded& program, TimedBaseline* baseline, const RunSettings& settings,
-            const std::function<void()>& after_run)
-        : program_(program), baseline_(baseline), settings_(settings), after_run_(after_run) {
-        if (baseline == nullptr) return;
-        const auto latest =
-            std::span(baseline->latest_us).last(std::min(baseline->latest_us.size(), fewest_samples));
-        baseline_us_.assign(latest.begin(), latest.end());
-    }
+    Rounds(Device& device, const std::vector<Contender*>& contenders, Contender* baseline,
+           const RunSettings& settings)
+        : device_(device), active_(contenders), baseline_(baseline), settings_(settings) {}
 
-    TimeSamples run() {
-        if (!sample_beside_steady_baseline()) sample_in_pairs();
-        // The worker that replaced the failed one has yet to see the workload, and to read the conditions.
-        if (!samples_.baseline_failure.empty()) sample_program();
-        if (baseline_ != nullptr) baseline_->latest_us = std::move(baseline_us_);
-        return std::move(samples_);
+    void run() {
+        // Each look is a chance to stop on luck, so they grow rarer.
+        for (std::size_t next_look = fewest_samples; !active_.empty(); next_look += next_look / 2) {
+            take(plan_until(next_look));
+            std::erase_if(active_, [&](const Contender* each) {
+                return each->failure || each->times_us.size() < next_look ||
+                       affordable_samples(*each) == next_look || is_known(*each);
+            });
+        }
     }
 
 private:
-    /// Returns false as soon as the baseline turns out to vary.
-    bool sample_beside_steady_baseline() {
-        const auto take_turn = [&] {
-            sample_program();
-            if (samples_.times_us.size() % steady_baseline_period == 2) sample_baseline();
-        };
-        if (!baseline_is_steady()) return false;
-        sample_until(take_turn, [&] { return !baseline_is_steady() || is_narrow(samples_.times_us); });
-        if (!baseline_is_steady()) return false;
-        samples_.speedup = speedup_over_steady(baseline_us_, samples_.times_us, event_resolution_us);
-        return true;
+    struct Account {
+        double spent_s = 0;
+        int starved = 0;  // turns in which the GPU waited for the host, less the others
+    };
+
+    bool has_baseline() const { return baseline_ != nullptr && !baseline_->failure; }
+
+    std::size_t affordable_samples(const Contender& contender) {
+        const auto taken = static_cast<double>(contender.times_us.size());
+        if (taken == 0) return fewest_samples;
+        const double all = taken * settings_.timing_budget_s / accounts_[&contender].spent_s;
+        return static_cast<std::size_t>(std::clamp(all, taken, 2 * taken));
     }
 
-    void sample_in_pairs() {
-        samples_.times_us.clear();
-        baseline_us_.clear();
-        // Each goes first in every other pair, so that neither gains from its place.
-        const auto take_turn = [&] {
-            const bool baseline_first = samples_.times_us.size() % 2 == 0;
-            if (baseline_first) sample_baseline();
-            sample_program();
-            if (!baseline_first) sample_baseline();
-        };
-        sample_until(take_turn, [&] { return is_narrow(samples_.times_us) && speedup_is_narrow(); });
-        if (baseline_ != nullptr)
-            samples_.speedup = paired_speedup(baseline_us_, samples_.times_us, event_resolution_us);
+    /// The order is new in each round, so that none gains from its place or its neighbour.
+    std::vector<Contender*> plan_until(std::size_t look) {
+        std::vector<Contender*> turns;
+        for (std::size_t round = active_.front()->times_us.size(); round < look; ++round) {
+            const auto start = std::ssize(turns);
+            std::ranges::copy_if(active_, std::back_inserter(turns),
+                                 [&](const Contender* each) { return round < affordable_samples(*each); });
+            if (std::ssize(turns) == start) break;
+            if (has_baseline() && std::find(turns.begin() + start, turns.end(), baseline_) == turns.end())
+                turns.push_back(baseline_);
+            std::shuffle(turns.begin() + start, turns.end(), random_);
+        }
+        return turns;
     }
 
-    void sample_until(const std::function<void()>& take_turn, const std::function<bool()>& is_done) {
-        const auto is_out_of_time = [&] {
-            return samples_.times_us.size() >= fewest_samples &&
-                   seconds_since(start_) > settings_.timing_budget_s;
-        };
-        // Each look is a chance to stop on luck, so they grow rarer.
-        for (std::size_t next_look = fewest_samples;; next_look += next_look / 2) {
-            while (samples_.times_us.size() < next_look && !is_out_of_time()) take_turn();
-            if (is_out_of_time() || is_done()) return;
+    std::vector<Device::Turn> with_checks(const std::vector<Contender*>& plan) const {
+        std::vector<Device::Turn> turns;
+        std::map<const Contender*, std::size_t> planned;
+        for (const Contender* each : plan) {
+            const bool is_checked =
+                std::cmp_less(each->times_us.size() + ++planned[each], settings_.determinism_runs);
+            turns.push_back({each->program, is_checked ? each->first_run : Fingerprints()});
+        }
+        return turns;
+    }
+
+    void take(std::vector<Contender*> plan) {
+        while (!plan.empty()) {
+            for (Contender* each : plan) {
+                if (!each->failure) attempt(*each, [&] { each->program->load(); });
+            }
+            if (std::erase_if(plan, [](const Contender* each) { return each->failure.has_value(); }) > 0)
+                continue;
+            const auto start = Clock::now();
+            const Device::TurnsTaken taken = device_.time(with_checks(plan), settings_.cold_l2);
+            const std::size_t count = taken.samples.size();
+            if (taken.failure) {
+                plan[count]->failure = taken.failure;
+                continue;
+            }
+            book(std::span(plan).first(count), taken.samples, seconds_since(start));
+            if (taken.has_other_outputs) attempt(*plan[count - 1], plan[count - 1]->on_other_outputs);
+            plan.erase(plan.begin(), plan.begin() + std::ssize(taken.samples));
         }
     }
 
-    double sample(Device::Loaded& timed) const {
-        return std::max(timed.time(settings_.cold_l2).value(), event_resolution_us);
-    }
-
-    void sample_program() {
-        samples_.times_us.push_back(sample(program_));
-        const auto pause = Clock::now();
-        after_run_();
-        start_ += Clock::now() - pause;
-    }
-
-    void sample_baseline() {
+    static void attempt(Contender& contender, const std::function<void()>& action) {
         try {
-            if (baseline_ != nullptr) baseline_us_.push_back(sample(baseline_->program));
+            action();
         } catch (const VariantFailure& failure) {
-            if (failure.fault() == Fault::machine) throw;
-            samples_.baseline_failure = failure.what();
-            baseline_ = nullptr;
+            contender.failure = failure;
         }
+    }
+
+    /// Each turn pays for its own time, and for an equal part of the gaps and of the baseline's turns.
+    void book(std::span<Contender* const> turns, const std::vector<Sample>& samples, double seconds) {
+        double baseline_s = 0;
+        for (std::size_t turn = 0; turn < turns.size(); ++turn) {
+            Contender& contender = *turns[turn];
+            Account& account = accounts_[&contender];
+            const double own_s =
+                contender.times_us.emplace_back(std::max(samples[turn].microseconds, event_resolution_us)) /
+                1e6;
+            account.starved += samples[turn].waited_for_host ? 1 : -1;
+            contender.waited_for_host = account.starved > 0;
+            account.spent_s += own_s;
+            seconds -= own_s;
+            if (&contender == baseline_) baseline_s += own_s;
+        }
+        const auto payers = static_cast<double>(std::ssize(turns) - std::ranges::count(turns, baseline_));
+        const double gaps_s = std::max(seconds, 0.0);
+        for (const Contender* each : turns)
+            accounts_[each].spent_s += each == baseline_ ? gaps_s / static_cast<double>(turns.size())
+                                                         : (gaps_s + baseline_s) / payers;
     }
 
     /// How far a median may be in doubt, as a share of it.
@@ -100,38 +128,39 @@ private:
                         event_resolution_us / summarise_times(times_us).median_us);
     }
 
-    bool is_narrow(std::span<const double> times_us) const {
-        return median_uncertainty(times_us) <= allowed_doubt(times_us) * summarise_times(times_us).median_us;
+    bool is_known(const Contender& contender) const {
+        const std::span<const double> own = contender.times_us;
+        if (median_uncertainty(own) > allowed_doubt(own) * summarise_times(own).median_us) return false;
+        if (!has_baseline() || &contender == baseline_) return true;
+        const auto others = std::span(baseline_->times_us).first(own.size());
+        const Speedup found = paired_speedup(others, own, 0);
+        const double doubt = std::max(*found.high - found.ratio, found.ratio - *found.low) / found.ratio;
+        const double allowed = std::max(allowed_doubt(others), allowed_doubt(own));
+        // Near a tie, a narrower interval may change the verdict. Far from one, it changes only a digit.
+        const bool is_clear = std::fabs(std::log(found.ratio)) > 3 * doubt;
+        return doubt <= (is_clear ? allowed_doubt(others) + allowed_doubt(own) : allowed);
     }
 
-    /// A ratio has the doubt of both its times.
-    bool speedup_is_narrow() const {
-        if (baseline_ == nullptr) return true;
-        const Speedup found = paired_speedup(baseline_us_, samples_.times_us, 0);
-        return std::max(*found.high - found.ratio, found.ratio - *found.low) <=
-               (allowed_doubt(baseline_us_) + allowed_doubt(samples_.times_us)) * found.ratio;
-    }
-
-    bool baseline_is_steady() const {
-        if (baseline_ == nullptr || baseline_us_.size() < fewest_samples) return false;
-        const auto [least, greatest] = std::ranges::minmax(baseline_us_);
-        return greatest - least <= 2 * allowed_doubt(baseline_us_) * least;
-    }
-
-    Device::Loaded& program_;
-    TimedBaseline* baseline_;
+    Device& device_;
+    std::vector<Contender*> active_;
+    Contender* baseline_;
     const RunSettings& settings_;
-    const std::function<void()>& after_run_;
-    Clock::time_point start_ = Clock::now();
-    TimeSamples samples_;
-    std::vector<double> baseline_us_;
+    std::map<const Contender*, Account> accounts_;
+    std::minstd_rand random_;  // NOLINT(bugprone-random-generator-seed): any order serves
 };
 
 }  // namespace
 
-TimeSamples sample_times(Device::Loaded& program, TimedBaseline* baseline, const RunSettings& settings,
-                         const std::function<void()>& after_run) {
-    return Sampler(program, baseline, settings, after_run).run();
+void time_in_rounds(Device& device, const std::vector<Contender*>& contenders, Contender* baseline,
+                    const RunSettings& settings) {
+    Rounds(device, contenders, baseline, settings).run();
+    if (baseline == nullptr || baseline->failure) return;
+    for (Contender* each : contenders) {
+        if (each->failure) continue;
+        const auto others = std::span(baseline->times_us).first(each->times_us.size());
+        each->speedup =
+            each == baseline ? Speedup{1, 1, 1} : paired_speedup(others, each->times_us, event_resolution_us);
+    }
 }
 
 }  // namespace flagsweep

@@ -9,23 +9,25 @@
 
 namespace flagsweep {
 
-/// What variants are timed against.
-struct TimedBaseline {
-    Device::Loaded& program;
-    std::vector<double> latest_us;  // its last few samples, from before this variant
-};
+inline constexpr std::size_t fewest_samples = 7;
 
-struct TimeSamples {
+/// A program that is timed, and what came of it.
+struct Contender {
+    Device::Loaded* program = nullptr;
+    /// Its first samples serve as determinism runs: if one leaves other fingerprints than these, the callback
+    /// finds that run's outputs on the device.
+    Fingerprints first_run;
+    std::function<void()> on_other_outputs;
+
     std::vector<double> times_us;
+    bool waited_for_host = false;
     std::optional<Speedup> speedup;
-    /// Why there is no speed-up, where the baseline's turn ended badly.
-    std::string baseline_failure;
+    std::optional<VariantFailure> failure;
 };
 
-/// Times `program`, in turns with `baseline` if there is one, until the intervals are narrow or the budget
-/// is spent. `after_run` may look at the outputs of each of the program's runs. Throws VariantFailure for
-/// the program's own failures.
-TimeSamples sample_times(Device::Loaded& program, TimedBaseline* baseline, const RunSettings& settings,
-                         const std::function<void()>& after_run);
+/// Times the programs in rounds, so that drift affects all alike, until each one's intervals are narrow or
+/// its budget is spent. The baseline has a turn in every round; it may be one of them, or null.
+void time_in_rounds(Device& device, const std::vector<Contender*>& contenders, Contender* baseline,
+                    const RunSettings& settings);
 
 }  // namespace flagsweep

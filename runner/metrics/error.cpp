@@ -139,7 +139,8 @@ std::uint64_t count_differences(const PairBlock& block) {
         const double value = block.value[i];
         const double other = block.high[i];
         const bool has_low = block.low[i] != 0;
-        const bool differs = std::bit_cast<std::uint64_t>(value) != std::bit_cast<std::uint64_t>(other) || has_low;
+        const bool differs =
+            std::bit_cast<std::uint64_t>(value) != std::bit_cast<std::uint64_t>(other) || has_low;
         count += differs && !(std::isnan(value) && std::isnan(other)) ? 1 : 0;
     }
     return count;

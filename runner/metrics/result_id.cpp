@@ -16,7 +16,8 @@ constexpr std::size_t hashed_piece = std::size_t{1} << 17;
 template <typename Bits>
 FLAGSWEEP_IN_VECTORS Bits largest_magnitude(std::span<const Bits> elements) {
     Bits largest = 0;
-    for (const Bits bits : elements) largest = std::max<Bits>(largest, bits & std::numeric_limits<Bits>::max() >> 1);
+    for (const Bits bits : elements)
+        largest = std::max<Bits>(largest, bits & std::numeric_limits<Bits>::max() >> 1);
     return largest;
 }
 

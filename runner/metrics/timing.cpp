@@ -33,6 +33,26 @@ std::optional<std::pair<double, double>> median_interval(const std::vector<doubl
     return std::pair(sorted[k - 1], sorted[sorted.size() - k]);
 }
 
+/// Among the geometric means of any two of the ratios, and of each with itself; the least has rank 1. There
+/// are too many to list, so it is found by bisection.
+double mean_of_rank(const std::vector<double>& sorted, double rank) {
+    const auto count_up_to = [&](double product) {
+        std::size_t count = 0;
+        for (std::size_t low = 0, end = sorted.size(); low < end;) {
+            if (sorted[low] * sorted[end - 1] <= product)
+                count += end - low++;
+            else
+                --end;
+        }
+        return static_cast<double>(count);
+    };
+    double below = 0;
+    double above = sorted.back() * sorted.back();
+    for (double middle = above / 2; below < middle && middle < above; middle = (below + above) / 2)
+        (count_up_to(middle) >= rank ? above : below) = middle;
+    return std::sqrt(above);
+}
+
 Speedup no_narrower_than_the_clock(double ratio, std::pair<double, double> interval,
                                    std::span<const double> variant_us, double resolution_us) {
     const double shorter_us = quantile(in_order(variant_us), 0.5) * std::min(ratio, 1.0);
@@ -63,21 +83,15 @@ Speedup paired_speedup(std::span<const double> baseline_us, std::span<const doub
     std::vector<double> ratios(variant_us.size());
     std::ranges::transform(baseline_us, variant_us, ratios.begin(), std::divides<>());
     std::ranges::sort(ratios);
-    const double ratio = quantile(ratios, 0.5);
-    const auto interval = median_interval(ratios, 0.05);
-    return interval ? no_narrower_than_the_clock(ratio, *interval, variant_us, resolution_us)
-                    : Speedup{ratio};
-}
-
-Speedup speedup_over_steady(std::span<const double> baseline_us, std::span<const double> variant_us,
-                            double resolution_us) {
-    const auto baseline = in_order(baseline_us);
-    const auto variant = in_order(variant_us);
-    const double ratio = quantile(baseline, 0.5) / quantile(variant, 0.5);
-    const auto below = median_interval(variant, 0.025);
-    if (!below || !median_interval(baseline, 0.025)) return {ratio};
-    return no_narrower_than_the_clock(
-        ratio, {baseline.front() / below->second, baseline.back() / below->first}, variant_us, resolution_us);
+    const auto pairs = static_cast<double>(ratios.size());
+    const double means = pairs * (pairs + 1) / 2;
+    const double ratio = mean_of_rank(ratios, std::ceil(means / 2));
+    // The count of means below the truth is Wilcoxon's statistic, which is nearly normal.
+    const double rank = std::floor(means / 2 - 1.96 * std::sqrt(means * (2 * pairs + 1) / 12) + 0.5);
+    if (rank < 1) return {ratio};
+    return no_narrower_than_the_clock(ratio,
+                                      {mean_of_rank(ratios, rank), mean_of_rank(ratios, means + 1 - rank)},
+                                      variant_us, resolution_us);
 }
 
 Speedup unpaired_speedup(std::span<const double> baseline_us, std::span<const double> other_us) {

@@ -12,14 +12,11 @@ Timing summarise_times(std::span<const double> times_us);
 /// How far the median's 95% interval reaches from it, on its wider side; infinite below six samples.
 double median_uncertainty(std::span<const double> samples);
 
-/// From samples taken in turns, so that drift cancels: the median of the pairs' ratios. The interval assumes
-/// no distribution, needs six pairs, and is never narrower than the clock can resolve.
+/// From samples taken in turns, so that drift cancels: Hodges and Lehmann's centre of the pairs' ratios, with
+/// the interval of the signed-rank test. That needs six pairs, and is never narrower than the clock can
+/// resolve.
 Speedup paired_speedup(std::span<const double> baseline_us, std::span<const double> variant_us,
                        double resolution_us);
-
-/// For a baseline whose samples all agree, so that few are needed: the interval allows it their whole range.
-Speedup speedup_over_steady(std::span<const double> baseline_us, std::span<const double> variant_us,
-                            double resolution_us);
 
 /// From samples taken apart: the ratio of the medians.
 Speedup unpaired_speedup(std::span<const double> baseline_us, std::span<const double> other_us);

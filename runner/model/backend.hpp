@@ -55,6 +55,11 @@ struct TimeOptions {
     double timeout_s = 60;  // for each launch
 };
 
+struct Sample {
+    double microseconds = 0;
+    bool waited_for_host = false;  // the device ran the launches faster than the host could queue them
+};
+
 struct RunReport {
     /// Thread-instructions executed, where they are counted.
     std::optional<std::uint64_t> instructions;
@@ -89,12 +94,15 @@ public:
         throw VariantFailure(Status::unsupported, "only the emulator can trace");
     }
 
-    /// Runs it likewise and gives the microseconds taken, or nothing where time has no meaning.
-    virtual std::optional<double> time(ProgramId program, const TimeOptions& options) = 0;
+    /// Runs each likewise, and appends its sample. Only a back end that keeps time can. If it throws, there
+    /// are as many new samples as turns before the failed one, and they mean nothing.
+    virtual void time(std::span<const ProgramId> /*turns*/, const TimeOptions& /*options*/,
+                      std::vector<Sample>& /*samples*/) {
+        throw VariantFailure(Status::unsupported, "only a GPU keeps time");
+    }
 
-    /// After a series of `time` calls: throws if one of them wrote out of bounds, and gives the device's
-    /// state.
-    virtual Conditions finish_timing() { return {}; }
+    /// The device's state during the `time` calls since the last time that it was asked.
+    virtual Conditions take_conditions() { return {}; }
 
     /// Of a buffer after the last `run` or `time`. Equal bytes give equal digests on one back end.
     virtual Digest fingerprint(std::size_t buffer) = 0;

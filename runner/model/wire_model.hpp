@@ -7,7 +7,7 @@ namespace flagsweep::wire {
 
 // clang-format off
 template <> inline constexpr int member_count<Conditions> = 6;
-template <> inline constexpr int member_count<DeviceBuffer> = 7;
+template <> inline constexpr int member_count<DeviceBuffer> = 8;
 template <> inline constexpr int member_count<DeviceInfo> = 6;
 template <> inline constexpr int member_count<Launch> = 7;
 template <> inline constexpr int member_count<Module> = 9;

@@ -40,6 +40,8 @@ struct DeviceBuffer {
     std::span<const std::byte> initial;
     /// Among the initial bytes. They lead to the memory that a buffer has in the first step.
     std::vector<Relocation> pointers;
+    /// Equal in two workloads only if `initial` is; 0 says nothing.
+    std::uint64_t serial = 0;
 };
 
 struct Parameter {

@@ -4,8 +4,8 @@
 #include <cfloat>
 #include <cmath>
 
-#include "base/parallel.hpp"
 #include "base/clones.hpp"
+#include "base/parallel.hpp"
 #include "metrics/remainders.hpp"
 #include "reference/blis_calls.hpp"
 #include "reference/scaling.hpp"

@@ -41,11 +41,14 @@ public:
         if (!reads_cache_ || cache_.is_empty()) change([&] { warming_ = true; });
     }
 
-    std::shared_future<Module> submit(CompileJob order, Finish finish) {
+    std::shared_future<Module> submit(Urgency urgency, CompileJob order, Finish finish) {
         const MathFlags flags = split_math_flags(order.request.options).flags;
         const std::lock_guard lock(mutex_);
         ready_.notify_one();
-        return jobs_.emplace_back(Job{std::move(order), flags, std::move(finish)}).result.get_future();
+        return jobs_
+            .insert(urgency == Urgency::next ? jobs_.begin() : jobs_.end(),
+                    Job{std::move(order), flags, std::move(finish)})
+            ->result.get_future();
     }
 
     void while_idle(const std::function<void()>& action) {
@@ -255,8 +258,9 @@ CompilePool::~CompilePool() = default;
 
 void CompilePool::warm_up() { scheduler_->warm_up(); }
 
-std::shared_future<Module> CompilePool::compile(const CompileRequest& request, bool keep_ptx) {
-    return scheduler_->submit({CompileTask::module, request},
+std::shared_future<Module> CompilePool::compile(const CompileRequest& request, bool keep_ptx,
+                                                Urgency urgency) {
+    return scheduler_->submit(urgency, {CompileTask::module, request},
                               [keep_ptx](const CompileJob& /*order*/, const CompileResult& delivery) {
                                   Module module = delivery.module;
                                   if (!keep_ptx && !module.cubin.empty()) module.ptx = std::string();
@@ -266,8 +270,8 @@ std::shared_future<Module> CompilePool::compile(const CompileRequest& request, b
 
 std::shared_future<Module> CompilePool::check_arguments(const CompileRequest& request,
                                                         const std::vector<Launch>& launches,
-                                                        const SignatureCheck& first) {
-    return scheduler_->submit({CompileTask::signatures, signature_request(request, launches)},
+                                                        const SignatureCheck& first, Urgency urgency) {
+    return scheduler_->submit(urgency, {CompileTask::signatures, signature_request(request, launches)},
                               [launches, first](const CompileJob& order, const CompileResult& delivery) {
                                   if (first) first(order.request, delivery.signatures);
                                   check_signatures(order.request, delivery.signatures, launches);

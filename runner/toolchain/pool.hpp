@@ -20,6 +20,8 @@ enum class CacheUse : std::uint8_t {
     refresh,  // compile again, and replace the entries
 };
 
+enum class Urgency : std::uint8_t { in_order, next };
+
 struct Signatures;
 using SignatureCheck = std::function<void(const CompileRequest&, const Signatures&)>;
 
@@ -43,12 +45,14 @@ public:
     /// Starts the processes ahead of the first job, unless the cache may make them needless. Returns at once.
     void warm_up();
 
-    /// Jobs start in order, but for those that wait for an earlier one's result. The futures throw what
-    /// `compile` and `check_arguments` do.
-    std::shared_future<Module> compile(const CompileRequest& request, bool keep_ptx);
+    /// Jobs start in order, but for urgent ones and those that wait for an earlier one's result. The futures
+    /// throw what `compile` and `check_arguments` do.
+    std::shared_future<Module> compile(const CompileRequest& request, bool keep_ptx,
+                                       Urgency urgency = Urgency::in_order);
     std::shared_future<Module> check_arguments(const CompileRequest& request,
                                                const std::vector<Launch>& launches,
-                                               const SignatureCheck& first = {});
+                                               const SignatureCheck& first = {},
+                                               Urgency urgency = Urgency::in_order);
 
     /// Runs `action` while no compilation and no other such action does, so that it has the processor to
     /// itself.

@@ -45,7 +45,7 @@ void take_children_along() {
 
 void serve_compilations() {
     // Compilers fill every core; whatever feeds the device must not queue behind them.
-    [[maybe_unused]] const int priority = nice(5);
+    [[maybe_unused]] const int priority = nice(10);
     const rlimit no_core_file{};
     setrlimit(RLIMIT_CORE, &no_core_file);
     const double memory_bytes = limit_compiler_memory();

@@ -89,6 +89,18 @@ TEST_F(Engine, AWorkersDeathCostsOneProgram) {
     EXPECT_DOUBLE_EQ(next.speedup->ratio, 2);
 }
 
+TEST_F(Engine, AWorkersDeathAmongManyTurnsCostsOneProgramToo) {
+    CaseRunner runner(session, device, planned);
+    runner.enter(program("2"), true);
+    for (const char* code : {"3", "1 and dies when timed", "waver"}) runner.enter(program(code), false);
+    const std::vector<Measurement> found = runner.finish();
+    EXPECT_EQ(found.at(1).outputs.at(0).judgement.difference->max_abs_err, 4);
+    EXPECT_EQ(found.at(1).outputs.at(0).deterministic, true);
+    EXPECT_DOUBLE_EQ(found.at(1).speedup->ratio, 2);
+    EXPECT_EQ(found.at(2).status, Status::crash);
+    EXPECT_EQ(found.at(3).timing->samples, 7U);
+}
+
 TEST(Views, HoldTheirElementsAndNoAddress) {
     EXPECT_TRUE(rc::check([] {
         const std::size_t records = *rc::gen::inRange(1, 9);

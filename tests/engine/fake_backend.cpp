@@ -42,9 +42,14 @@ public:
         return {.notes = {std::to_string(workloads_) + " workloads, " + std::to_string(loaded_) +
                           " programs, " + std::to_string(replaced_) + " replaced"}};
     }
-    std::optional<double> time(ProgramId program, const TimeOptions& /*options*/) override {
-        run(program, {});
-        return programs_.at(program) == "2" ? 100 : 50;
+    void time(std::span<const ProgramId> turns, const TimeOptions& /*options*/,
+              std::vector<Sample>& samples) override {
+        for (const ProgramId program : turns) {
+            const std::string& code = programs_.at(program);
+            if (code == "1 and dies when timed") std::raise(SIGABRT);
+            run(program, {});
+            samples.push_back({code == "2" ? 100.0 : 50.0});
+        }
     }
     Digest fingerprint(std::size_t /*buffer*/) override {
         return digest_of(std::as_bytes(std::span(output_)));

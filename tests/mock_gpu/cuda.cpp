@@ -3,6 +3,7 @@
 //   mock:hang   never ends                  mock:tire   hangs in its 5th launch, and mock:age at `lifetime`
 //   mock:fault  ruins the context           mock:burn   takes the GPU off the bus, unless `repaired` is set
 //   mock:waver  differs in its 3rd launch   mock:stray  writes past its output in its 6th
+//   mock:trip   ruins the context in its 6th
 
 #include <cuda.h>
 
@@ -29,11 +30,13 @@ struct CUmod_st {
 
 struct CUevent_st {
     double microseconds = 0;
+    CUresult state = CUDA_SUCCESS;
 };
 
 namespace {
 
 int ordinal = 0;
+unsigned modules = 0;
 bool launches_block = false;
 double clock_us = 0;
 CUresult stream_state = CUDA_SUCCESS;
@@ -75,11 +78,23 @@ void launch_users_kernel(CUfunc_st& kernel, float* output) {
     if (kernel.act == "hang" || (kernel.act == "tire" && kernel.launches == 5) ||
         (kernel.act == "age" && kernel.launches == static_cast<int>(state_number("lifetime", 9))))
         stream_state = CUDA_ERROR_NOT_READY;
-    if (kernel.act == "fault")
+    if (kernel.act == "fault" || (kernel.act == "trip" && kernel.launches == 6))
         stream_state = static_cast<CUresult>(state_number("fault", CUDA_ERROR_MISALIGNED_ADDRESS));
     if (kernel.act != "burn" || is_set("repaired")) return;
     std::ofstream(state_path("gone" + std::to_string(ordinal))) << '\n';
     stream_state = CUDA_ERROR_LAUNCH_FAILED;
+}
+
+void find_damage(void** arguments, size_t bytes) {
+    const auto zone_bytes = argument<unsigned>(arguments, 1);
+    const std::string whole(zone_bytes, static_cast<char>(argument<unsigned>(arguments, 2)));
+    size_t& lowest = *argument<size_t*>(arguments, 4);
+    for (size_t zone = 0; zone < bytes / zone_bytes; ++zone) {
+        const std::string_view found(argument<char**>(arguments, 0)[zone], zone_bytes);
+        if (found == whole) continue;
+        lowest = std::min(
+            lowest, argument<size_t>(arguments, 3) + zone * zone_bytes + found.find_first_not_of(whole[0]));
+    }
 }
 
 }  // namespace
@@ -87,12 +102,17 @@ void launch_users_kernel(CUfunc_st& kernel, float* output) {
 CUresult cuLaunchKernel(CUfunction kernel, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned,
                         unsigned, unsigned, CUstream, void** arguments, void**) {
     const auto count = static_cast<float>(blocks * threads);
+    if (stream_state != CUDA_SUCCESS) return CUDA_SUCCESS;  // queued, and never run
     if (kernel->name == "count_up")
         *argument<float*>(arguments, 0) = is_set("miscounts") ? 0 : count * (count + 1) / 2;
     else if (kernel->name == "fingerprint")
         *argument<size_t*>(arguments, 2) =
             std::hash<std::string_view>()({argument<char*>(arguments, 0), argument<size_t>(arguments, 1)});
-    else if (kernel->name != "hold" && kernel->name != "evict")
+    else if (kernel->name == "hold")
+        *argument<size_t*>(arguments, 1) = argument<size_t>(arguments, 2);
+    else if (kernel->name == "find_damage")
+        find_damage(arguments, size_t{blocks} * threads);
+    else if (kernel->name != "evict")
         launch_users_kernel(*kernel, argument<float*>(arguments, 1));
     return CUDA_SUCCESS;
 }
@@ -127,6 +147,8 @@ CUresult cuModuleGetFunction(CUfunction* kernel, CUmodule module, const char* na
 }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+    if (modules == state_number("most_modules", ~0U)) return CUDA_ERROR_OUT_OF_MEMORY;
+    ++modules;
     return give(module, new CUmod_st{act_in(static_cast<const char*>(image)), {}});
 }
 
@@ -161,7 +183,7 @@ CUresult cuLinkAddData(CUlinkState, CUjitInputType, void*, size_t, const char*, 
 }
 CUresult cuLinkComplete(CUlinkState, void**, size_t*) { return CUDA_ERROR_NOT_SUPPORTED; }
 CUresult cuLinkDestroy(CUlinkState) { return CUDA_SUCCESS; }
-CUresult cuModuleUnload(CUmodule) { return CUDA_SUCCESS; }
+CUresult cuModuleUnload(CUmodule) { return give(&modules, modules - 1); }
 CUresult cuFuncSetAttribute(CUfunction, CUfunction_attribute, int) { return CUDA_SUCCESS; }
 CUresult cuMemHostAlloc(void** start, size_t bytes, unsigned) { return give(start, std::malloc(bytes)); }
 CUresult cuMemFreeHost(void* start) { return cuMemFree(reinterpret_cast<CUdeviceptr>(start)); }
@@ -170,14 +192,19 @@ CUresult cuMemHostUnregister(void*) { return CUDA_SUCCESS; }
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t bytes) { return copy(host(to), from, bytes); }
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t bytes) { return copy(to, host(from), bytes); }
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream) {
-    return copy(host(to), host(from), bytes);
+    copy(host(to), host(from), bytes);
+    return CUDA_SUCCESS;
 }
 CUresult cuStreamQuery(CUstream) { return stream_state; }
 CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, new CUevent_st); }
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D*, CUstream) { return CUDA_ERROR_NOT_SUPPORTED; }
-CUresult cuEventQuery(CUevent) { return CUDA_ERROR_NOT_READY; }
+CUresult cuEventQuery(CUevent event) {
+    return stream_state == CUDA_ERROR_NOT_READY ? event->state : stream_state;
+}
 CUresult cuEventDestroy(CUevent) { return CUDA_SUCCESS; }
-CUresult cuEventRecord(CUevent event, CUstream) { return give(&event->microseconds, clock_us += 1.25); }
+CUresult cuEventRecord(CUevent event, CUstream) {
+    return give(event, CUevent_st{clock_us += 1.25, stream_state});
+}
 CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
     return give(milliseconds, static_cast<float>((end->microseconds - start->microseconds) / 1000));
 }

@@ -1,4 +1,5 @@
 #include <set>
+#include <sstream>
 
 #include "cli/sample_kernels.hpp"
 #include "overnight/stored.hpp"
@@ -91,15 +92,18 @@ TEST_F(MockDevices, AHangWhileTimingHasTheSameDeadline) {
 }
 
 TEST_F(MockDevices, ALostDeviceLeavesTheRestPending) {
-    SweepRun run(config("'-DACT=rest', '-DACT=burn', '-DACT=work'"), "gpu");
+    // A hang ends the variants that are timed together.
+    const std::string variants = "'-DACT=rest', '-DACT=hang', '-DACT=burn', '-DACT=work'";
+    compile_beforehand(variants);
+    SweepRun run(config(variants, "", "0.2"), "gpu");
     EXPECT_EQ(run.finished.status, 3);
     EXPECT_THAT(run.finished.err, HasSubstr("lost device 0 (Mock A)"));
-    EXPECT_THAT(statuses(run), ElementsAre("ok"));
+    EXPECT_THAT(statuses(run), ElementsAre("ok", "timeout"));
 
     std::filesystem::remove(state.path() / "gone0");
     state.write("repaired", "");
     run.again();
-    EXPECT_THAT(statuses(run), ElementsAre("ok", "ok", "ok"));
+    EXPECT_THAT(statuses(run), ElementsAre("ok", "timeout", "ok", "ok"));
 }
 
 TEST_F(MockDevices, AnErrorIsTheKernelsTheMachinesOrOurOwn) {
@@ -171,13 +175,41 @@ TEST_F(MockDevices, TimingsCarryTheConditionsAndLeaveOutTheEvents) {
     }
 }
 
-TEST_F(MockDevices, ASteadyBaselineTakesFewerTurns) {
-    const SweepRun run(config("'-DACT=rest', '-DACT=work'"), "gpu");
+TEST_F(MockDevices, VariantsShareTheBaselinesTurnsInRounds) {
+    const std::string variants = "'-DACT=rest', '-DACT=work', '-DACT=play'";
+    compile_beforehand(variants);
+    const SweepRun run(config(variants), "gpu");
+    std::istringstream log(read_file(state.path() / "launches"));
+    std::set<std::vector<std::string>> orders;
+    for (int round = 0; round < 1 + 7; ++round) {
+        std::vector<std::string> order(3);
+        for (std::string& line : order) std::getline(log, line);
+        EXPECT_THAT(order, ::testing::UnorderedElementsAre("0 rest", "0 work", "0 play")) << round;
+        orders.insert(order);
+    }
+    EXPECT_GT(orders.size(), 2U);
     EXPECT_EQ(launches_of("work"), 1U + 7U);
-    const std::string log = read_file(state.path() / "launches");
-    EXPECT_THAT(log, ::testing::ContainsRegex("0 rest\n(0 work\n){3}0 rest\n(0 work\n){5}0 rest\n$"));
     EXPECT_LT(number(run.rows.at(1), "speedup_low"), 1);
     EXPECT_GT(number(run.rows.at(1), "speedup_high"), 1);
+}
+
+TEST_F(MockDevices, AFaultInALaterTurnIsThatProgramsAlone) {
+    const std::string variants = "'-DACT=rest', '-DACT=work', '-DACT=trip', '-DACT=play'";
+    compile_beforehand(variants);
+    const SweepRun run(config(variants), "gpu");
+    EXPECT_THAT(statuses(run), ElementsAre("ok", "ok", "crash", "ok"));
+    EXPECT_EQ(launches_of("trip"), 6U);
+    EXPECT_EQ(run.rows.at(3).at("samples"), "7");
+    EXPECT_EQ(run.rows.at(3).at("speedup"), "1");
+}
+
+TEST_F(MockDevices, AProgramThatLacksMemoryBesideOthersRunsAfterThem) {
+    const std::string variants = "'-DACT=rest', '-DACT=work', '-DACT=play', '-DACT=read'";
+    compile_beforehand(variants);
+    state.write("most_modules", "3");  // flagsweep's own, the baseline and one more
+    const SweepRun run(config(variants), "gpu");
+    EXPECT_THAT(statuses(run), ElementsAre("ok", "ok", "ok", "ok"));
+    EXPECT_EQ(run.rows.at(3).at("speedup"), "1");
 }
 
 TEST_F(MockDevices, TimedRunsAreCheckedToo) {
@@ -193,12 +225,24 @@ TEST_F(MockDevices, ABaselineThatFailsLaterCostsNoOtherRow) {
     compile_beforehand(variants);
     for (const char* lifetime : {"9", "10"}) {
         state.write("lifetime", lifetime);
-        const SweepRun run(config(variants, "", "0.2"), "gpu");
+        SweepRun run(config("'-DACT=age'", "", "0.2"), "gpu");
+        config(variants, "", "0.2");
+        run.again();
         EXPECT_THAT(statuses(run), ElementsAre("ok", "ok", "ok"));
         EXPECT_THAT(run.rows.at(1).at("message"), HasSubstr("the baseline failed while it was timed"));
         EXPECT_EQ(run.rows.at(1).at("speedup"), "");
         EXPECT_NE(run.rows.at(1).at("time_us"), "");
     }
+}
+
+TEST_F(MockDevices, ABaselineThatFailsAmongItsVariantsIsNoYardstickForThem) {
+    const std::string variants = "'-DACT=trip', '-DACT=work'";
+    compile_beforehand(variants);
+    const SweepRun run(config(variants), "gpu");
+    EXPECT_THAT(statuses(run), ElementsAre("crash", "ok"));
+    EXPECT_EQ(run.rows.at(1).at("diff_count"), "");
+    EXPECT_EQ(run.rows.at(1).at("speedup"), "");
+    EXPECT_EQ(run.rows.at(1).at("samples"), "7");
 }
 
 TEST_F(MockDevices, OthersFinishTheSweepWhenOneIsLost) {

@@ -42,10 +42,6 @@ public:
         report = trace::trace_program(*programs_.at(program), request);
     }
 
-    std::optional<double> time(ProgramId /*program*/, const TimeOptions& /*options*/) override {
-        return std::nullopt;
-    }
-
     Digest fingerprint(std::size_t buffer) override { return digest_of(buffers_.bytes(buffer)); }
 
     void read(std::size_t buffer, std::size_t offset, std::span<std::byte> into) override {

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "backend/gpu/instruments.hpp"
+#include "backend/gpu/guards.hpp"
+#include "backend/gpu/kept_inputs.hpp"
 #include "backend/gpu/staging.hpp"
 #include "model/backend.hpp"
 
@@ -13,7 +14,7 @@ namespace flagsweep::gpu {
 class Buffers {
 public:
     /// Uploads the inputs. The arguments must outlive the object.
-    Buffers(const Workload& workload, Instruments& instruments, Staging& staging);
+    Buffers(const Workload& workload, Instruments& instruments, Staging& staging, KeptInputs& kept);
 
     /// Uploads a buffer's initial bytes, if it has any.
     void take_input(std::size_t index);
@@ -26,11 +27,11 @@ public:
 
     CUdeviceptr address(std::size_t buffer) const { return addresses_[buffer]; }
 
-    /// After a run: throws VariantFailure if it wrote into a guard zone.
-    void check_guards();
+    Guards& guards() { return *guards_; }
 
     /// After a run: the `in` buffers that it changed. They are uploaded again before every later run.
     std::vector<std::string> changed_inputs();
+    bool resets_from_host() const;
 
 private:
     struct Allocation {
@@ -47,9 +48,10 @@ private:
     const Workload& workload_;
     Instruments& instruments_;
     Staging& staging_;
+    KeptInputs& kept_;
     std::vector<Allocation> allocations_;
     std::vector<CUdeviceptr> addresses_;
-    std::optional<std::uint8_t> guard_;
+    std::optional<Guards> guards_;
 };
 
 }  // namespace flagsweep::gpu

@@ -8,6 +8,7 @@
 
 #include "backend/gpu/monitor.hpp"
 #include "backend/gpu/runnable.hpp"
+#include "backend/gpu/stopwatch.hpp"
 #include "base/errors.hpp"
 
 namespace flagsweep::gpu {
@@ -16,18 +17,22 @@ namespace {
 class GpuBackend final : public Backend {
 public:
     GpuBackend(int ordinal, std::future<Module> instruments)
-        : context_(ordinal), monitor_(context_.bus_id()), instruments_(instruments.get(), context_) {}
+        : context_(ordinal),
+          monitor_(context_.bus_id()),
+          instruments_(instruments.get(), context_),
+          kept_(describe_gpu(ordinal).memory_bytes) {}
 
     void load_workload(const Workload& workload) override {
         programs_.clear();
         buffers_.reset();
         longest_run_s_ = 0;
         workload_ = workload;
-        buffers_.emplace(workload_, instruments_, staging_);
+        buffers_.emplace(workload_, instruments_, staging_, kept_);
     }
 
     void replace_input(std::size_t buffer, std::span<const std::byte> initial) override {
         workload_.buffers.at(buffer).initial = initial;
+        workload_.buffers[buffer].serial = 0;
         buffers_->take_input(buffer);
     }
 
@@ -51,36 +56,31 @@ public:
         for (const std::string& name : buffers_->changed_inputs())
             report.notes.push_back(
                 fmt::format("the kernel changes its input '{}'; give it role = \"inout\"", name));
-        buffers_->check_guards();
+        buffers_->guards().inspect(0);
+        if (const auto damage = buffers_->guards().take_damage()) throw damage->failure;
         return report;
     }
 
-    std::optional<double> time(ProgramId id, const TimeOptions& options) override {
-        Runnable& program = prepared(id, {});
-        monitor_.glance();
-        // The launches are awaited together, so one that hangs shows only against what they took before.
-        const double timeout_s = options.timeout_s + std::floor(2 * longest_run_s_);
-        const auto enqueue = [&] { program.enqueue(*buffers_, [](std::string_view) {}); };
-        const std::string name = workload_.launches.empty() ? "cuBLAS" : workload_.launches.front().entry;
-        double microseconds = 0;
-        excusing_a_shared_gpu(
-            [&] { microseconds = instruments_.time(enqueue, options.cold_l2, name, timeout_s); });
-        // A GPU that sets the pace has a full queue, about 1,000 launches, left when the host is done.
-        constexpr double short_queue = 200;
-        const auto launches = static_cast<double>(workload_.steps * workload_.launches.size());
-        starved_ +=
-            launches > short_queue && instruments_.backlog_us() < microseconds * short_queue / launches ? 1
-                                                                                                        : -1;
-        program.finish(*buffers_);
-        return microseconds;
+    void time(std::span<const ProgramId> turns, const TimeOptions& options,
+              std::vector<Sample>& samples) override {
+        const std::size_t first = samples.size();
+        std::size_t queued = 0;
+        try {
+            excusing_a_shared_gpu([&] { take_turns(turns, options, queued, samples); });
+        } catch (const VariantFailure& failure) {
+            const bool was_refused = failure.status() == Status::launch_error && queued < turns.size();
+            samples.resize(first + (was_refused ? queued : stopwatch_.turn_on_device()));
+            // Whichever call came next has reported the fault, and is not its cause.
+            if (failure.status() == Status::crash) wait_for_stream(name_of_work(), options.timeout_s);
+            throw;
+        }
+        if (const auto damage = buffers_->guards().take_damage()) {
+            samples.resize(first + damage->turn);
+            throw damage->failure;
+        }
     }
 
-    Conditions finish_timing() override {
-        buffers_->check_guards();
-        Conditions conditions = monitor_.take();
-        conditions.waited_for_host = std::exchange(starved_, 0) > 0;
-        return conditions;
-    }
+    Conditions take_conditions() override { return monitor_.take(); }
 
     void use_staging(std::span<std::byte> memory) override { staging_.use(memory); }
 
@@ -94,6 +94,31 @@ public:
     }
 
 private:
+    std::string_view name_of_work() const {
+        return workload_.launches.empty() ? std::string_view("cuBLAS") : workload_.launches.front().entry;
+    }
+
+    void take_turns(std::span<const ProgramId> turns, const TimeOptions& options, std::size_t& queued,
+                    std::vector<Sample>& samples) {
+        // The launches are awaited together, so one that hangs shows only against what they took before.
+        const double timeout_s = options.timeout_s + std::floor(2 * longest_run_s_);
+        // An upload would wait for the turns before it, with no deadline.
+        stopwatch_.restart(
+            workload_.steps * workload_.launches.size(),
+            buffers_->resets_from_host() ? std::nullopt : std::optional(workload_.buffers.size()));
+        for (std::size_t awaited = 0; awaited < turns.size(); ++awaited) {
+            for (; queued < turns.size() && stopwatch_.has_room(); ++queued) {
+                Runnable& program = prepared(turns[queued], {});
+                stopwatch_.queue([&] { program.enqueue(*buffers_, [](std::string_view) {}); },
+                                 options.cold_l2);
+                program.finish(*buffers_);
+                buffers_->guards().inspect(queued);
+            }
+            monitor_.glance();
+            samples.push_back(stopwatch_.await(name_of_work(), timeout_s));
+        }
+    }
+
     void excusing_a_shared_gpu(const std::function<void()>& wait) {
         try {
             wait();
@@ -122,13 +147,14 @@ private:
     Context context_;
     Monitor monitor_;
     Instruments instruments_;
+    Stopwatch stopwatch_{instruments_};
     Staging staging_;
+    KeptInputs kept_;
     Workload workload_;
     std::optional<Buffers> buffers_;
     std::map<ProgramId, std::unique_ptr<Runnable>> programs_;
     ProgramId next_id_ = 1;
     double longest_run_s_ = 0;
-    int starved_ = 0;  // timed runs in which the GPU waited for the host, less the others
 };
 
 }  // namespace

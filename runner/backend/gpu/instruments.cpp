@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
-#include <cmath>
 
-#include "base/channel.hpp"
 #include "base/status.hpp"
 #include "toolchain/pool.hpp"
 
@@ -13,7 +10,6 @@ namespace flagsweep::gpu {
 namespace {
 
 constexpr unsigned instrument_block = 256;
-constexpr double instrument_timeout_s = 30;
 
 constexpr const char* instrument_source = R"(
 typedef unsigned long long u64;
@@ -59,17 +55,18 @@ extern "C" __global__ void count_up(float* sum) { atomicAdd(sum, blockIdx.x * bl
 
 // Holds the stream while the host queues the work, so that launch overhead is not timed. It gives up
 // after some 50 ms: a host that fills the launch queue would otherwise wait for it for ever.
-extern "C" __global__ void hold(const volatile unsigned* released) {
+extern "C" __global__ void hold(const volatile u64* released, volatile u64* begun, u64 ticket) {
+    *begun = ticket;
     const long long start = clock64();
-    while (*released == 0 && clock64() - start < 100000000) {}
+    while (*released < ticket && clock64() - start < 100000000) {}
+}
+
+extern "C" __global__ void find_damage(const unsigned char* const* zones, unsigned zone_bytes, unsigned value,
+                                       u64 first, u64* lowest) {
+    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (zones[i / zone_bytes][i % zone_bytes] != value) atomicMin(lowest, first + i);
 }
 )";
-
-Owned<CUevent> make_event() {
-    CUevent event = nullptr;
-    require(driver().cuEventCreate(&event, CU_EVENT_DEFAULT), "creating an event");
-    return Owned<CUevent>(event);
-}
 
 template <typename... Arguments>
 void launch_instrument(CUfunction kernel, unsigned blocks, unsigned threads, Arguments... arguments) {
@@ -83,14 +80,12 @@ void launch_instrument(CUfunction kernel, unsigned blocks, unsigned threads, Arg
 
 Module compile_instruments(int architecture) {
     return compile_cached({.source = snapshot_text("instruments.cu", instrument_source),
-                           .entries = {"fingerprint", "evict", "count_up", "hold"},
+                           .entries = {"fingerprint", "evict", "count_up", "hold", "find_damage"},
                            .architecture = architecture});
 }
 
 Instruments::Instruments(const Module& kernels, const Context& context)
-    : started_(make_event()),
-      stopped_(make_event()),
-      sums_(sizeof(Digest), "fingerprints"),
+    : sums_(sizeof(Digest), "fingerprints"),
       // Reading only as much as the cache holds leaves part of a kernel's data in it.
       filler_bytes_(std::size_t{2} * context.attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)),
       l2_filler_(filler_bytes_, "flushing the L2 cache"),
@@ -102,14 +97,9 @@ Instruments::Instruments(const Module& kernels, const Context& context)
     require(driver().cuModuleGetFunction(&fingerprint_kernel_, module, "fingerprint"), doing);
     require(driver().cuModuleGetFunction(&hold_kernel_, module, "hold"), doing);
     require(driver().cuModuleGetFunction(&evict_kernel_, module, "evict"), doing);
-    void* flag = nullptr;
-    require(driver().cuMemHostAlloc(&flag, sizeof(std::uint32_t), CU_MEMHOSTALLOC_DEVICEMAP), doing);
-    released_.reset(static_cast<std::uint32_t*>(flag));
+    require(driver().cuModuleGetFunction(&damage_kernel_, module, "find_damage"), doing);
     fill_on_device(l2_filler_.address(), 0, filler_bytes_);
     check_health();
-    std::array<double, 9> empty_us{};
-    for (double& sample : empty_us) sample = between_events([] {}, "hold", instrument_timeout_s);
-    events_us_ = *std::ranges::min_element(empty_us);
 }
 
 void Instruments::check_health() {
@@ -141,28 +131,14 @@ void Instruments::evict_l2() {
                       filler_bytes_ / bytes_a_read, sums_.address());
 }
 
-double Instruments::time(const std::function<void()>& enqueue, bool cold_l2, std::string_view name,
-                         double timeout_s) {
-    if (cold_l2) evict_l2();
-    return between_events(enqueue, name, timeout_s) - events_us_;
+void Instruments::hold(Gate& gate, std::uint64_t ticket) {
+    launch_instrument(hold_kernel_, 1, 1, &gate.released, &gate.begun, ticket);
 }
 
-double Instruments::between_events(const std::function<void()>& enqueue, std::string_view name,
-                                   double timeout_s) {
-    const std::atomic_ref<std::uint32_t> released(*released_);
-    released = 0;
-    launch_instrument(hold_kernel_, 1, 1, released_.get());
-    check(driver().cuEventRecord(started_.get(), the_stream), "timing");
-    enqueue();
-    check(driver().cuEventRecord(stopped_.get(), the_stream), "timing");
-    const bool started_early = driver().cuEventQuery(started_.get()) == CUDA_SUCCESS;
-    released = 1;
-    const auto queued = Clock::now();
-    wait_for_stream(name, timeout_s);
-    backlog_us_ = started_early ? 1e6 * seconds_since(queued) : HUGE_VAL;
-    float milliseconds = 0;
-    check(driver().cuEventElapsedTime(&milliseconds, started_.get(), stopped_.get()), "timing");
-    return 1000.0 * milliseconds;
+void Instruments::find_damage(CUdeviceptr zones, std::size_t count, unsigned value, std::uint64_t first,
+                              CUdeviceptr lowest) {
+    launch_instrument(damage_kernel_, static_cast<unsigned>(count * guard_bytes / instrument_block),
+                      instrument_block, zones, unsigned{guard_bytes}, value, first, lowest);
 }
 
 }  // namespace flagsweep::gpu

@@ -7,7 +7,6 @@
 
 #include "base/phases.hpp"
 #include "engine/program_facts.hpp"
-#include "engine/tracing.hpp"
 #include "studies/diagnose/experiments.hpp"
 
 namespace flagsweep {
@@ -131,20 +130,19 @@ bool is_gross(const ErrorStatistics& error, ElementType type) {
 }
 
 void Diagnoser::start_search(const Variant& variant) {
-    opinion_.emplace(session_, device_, planned_, without_approximations(planned_, variant),
-                     budget_.seconds_for(planned_));
+    opinion_ = searches_.take(device_, planned_, variant);
 }
 
 void Diagnoser::await_search(const Variant& variant) {
     if (!opinion_ || opinion_->variant().label != variant.label) start_search(variant);
     const auto start = Clock::now();
     opinion_->coverage();
-    budget_.charge(seconds_since(start));
+    searches_.charge(seconds_since(start));
 }
 
 SecondOpinion& Diagnoser::opinion_on(const Variant& variant) {
     if (!opinion_ || opinion_->variant().label != variant.label || opinion_->variant().flags != variant.flags)
-        opinion_.emplace(session_, device_, planned_, variant, 0);
+        opinion_ = std::make_unique<SecondOpinion>(session_, device_, planned_, variant, 0);
     return *opinion_;
 }
 

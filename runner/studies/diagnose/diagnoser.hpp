@@ -1,8 +1,7 @@
 #pragma once
 
 #include "engine/case_runner.hpp"
-#include "studies/diagnose/search_budget.hpp"
-#include "studies/diagnose/second_opinion.hpp"
+#include "studies/diagnose/bug_searches.hpp"
 
 namespace flagsweep {
 
@@ -23,8 +22,8 @@ struct DiagnosisContext {
 /// program that calls for it.
 class Diagnoser {
 public:
-    Diagnoser(Session& session, Device& device, const Case& planned, SearchBudget& budget)
-        : session_(session), device_(device), planned_(planned), budget_(budget) {}
+    Diagnoser(Session& session, Device& device, const Case& planned, BugSearches& searches)
+        : session_(session), device_(device), planned_(planned), searches_(searches) {}
 
     /// Lets the search for bugs work beside a GPU while the variant that comes first is built and measured.
     void start_search(const Variant& variant);
@@ -48,9 +47,9 @@ private:
     Session& session_;
     Device& device_;
     const Case& planned_;
-    SearchBudget& budget_;
+    BugSearches& searches_;
     Symptoms seen_;
-    std::optional<SecondOpinion> opinion_;
+    std::unique_ptr<SecondOpinion> opinion_;
 };
 
 }  // namespace flagsweep

@@ -1,5 +1,6 @@
 #include "studies/sweep/case_queue.hpp"
 
+#include "base/parallel.hpp"
 #include "engine/memory.hpp"
 
 namespace flagsweep {
@@ -46,6 +47,11 @@ std::optional<CaseQueue::Ticket> CaseQueue::next(std::optional<Ticket> finished)
     return ticket;
 }
 
+std::size_t CaseQueue::prepared_end() {
+    const std::lock_guard lock(mutex_);
+    return listed_ - upcoming_.size() + prepared_;
+}
+
 bool CaseQueue::may_prepare_next() const {
     if (prepared_ == upcoming_.size()) return false;
     std::uint64_t bytes = 0;
@@ -62,6 +68,7 @@ bool CaseQueue::may_prepare_next() const {
 }
 
 void CaseQueue::prepare_ahead(const std::stop_token& stop) {
+    work_in_background();
     std::unique_lock lock(mutex_);
     while (changed_.wait(lock, stop, [&] { return may_prepare_next(); }) && !stop.stop_requested()) {
         auto data = upcoming_[prepared_++].data;

@@ -28,6 +28,9 @@ public:
     /// For a device that takes no more.
     void give_back(std::optional<Ticket> unfinished);
 
+    /// The data of the cases before this index are made, or being made.
+    std::size_t prepared_end();
+
 private:
     void refill();
     bool may_prepare_next() const;

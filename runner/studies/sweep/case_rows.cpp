@@ -189,9 +189,9 @@ void CaseRows::note_stored(const std::vector<Row>& rows, bool kept) {
     }
 }
 
-Outcome CaseRows::of_new_program(const Row& row, const Variant& variant, const Program& program) {
-    const bool is_baseline = &variant == &planned_.baseline();
-    Measurement measurement = runner().measure(program, is_baseline);
+Outcome CaseRows::of_new_program(Started started) {
+    const Program& program = *started.program;
+    Measurement& measurement = *started.measurement;
     std::set<std::string> build_notes;
     for (const Module& module : program.modules) build_notes.insert(module.notes.begin(), module.notes.end());
     measurement.notes.insert(measurement.notes.end(), build_notes.begin(), build_notes.end());
@@ -201,18 +201,18 @@ Outcome CaseRows::of_new_program(const Row& row, const Variant& variant, const P
         measurement.notes.push_back("compiled for " + target +
                                     ", but the emulator models an H100 (sm_90) that runs this PTX");
     ProgramFacts facts = facts_of(program);
-    Outcome outcome{rows_from(row, measurement, planned_.outputs_of()), std::move(measurement.printed),
-                    std::move(build_notes)};
+    Outcome outcome{rows_from(started.row, measurement, planned_.outputs_of()),
+                    std::move(measurement.printed), std::move(build_notes)};
     outcome.rows.front().operations = std::move(facts.operations);
-    if (is_baseline) describe_inputs(outcome.rows);
-    diagnoser_.examine({runner(), &variant, &program, outcome.rows, measurement.failed_at});
+    if (started.variant == &planned_.baseline()) describe_inputs(outcome.rows);
+    diagnoser_.examine({runner(), started.variant, &program, outcome.rows, measurement.failed_at});
     for (Row& examined : outcome.rows)
         for (Diagnosis& found : examined.diagnoses) translate_advice(found, planned_.kernel->framework);
     mark_shared_bugs(outcome.rows);
     return outcome;
 }
 
-Outcome CaseRows::of_variant(const Variant& variant) {
+Row CaseRows::row_for(const Variant& variant) const {
     const DeviceInfo& device = session_.device_info();
     Row row{.variant = variant.label,
             .flags = variant.flags,
@@ -222,25 +222,56 @@ Outcome CaseRows::of_variant(const Variant& variant) {
             .device = device.name,
             .axes = planned_.axes};
     for (const auto& [name, value] : variant.other_flags) row.axes.emplace_back("flag." + name, value);
+    return row;
+}
+
+bool CaseRows::start(const Variant& variant) {
+    // A device that has work should not stand still for a compiler.
+    constexpr std::chrono::milliseconds patience(50);
+    if (!started_.empty() &&
+        (!started_.front().program || !runner_->has_room() || started_.size() == most_builds_ahead ||
+         !session_.builds().is_ready({&planned_, &variant}, Clock::now() + patience)))
+        return false;
+    const bool is_baseline = &variant == &planned_.baseline();
     const Framework framework = planned_.kernel->framework;
-    if (row.compile_with.empty() && !options_of(framework).empty()) {  // no PTX was given for it
-        const VariantFailure lack(Status::unsupported, std::string(options_of(framework)));
-        return {rows_from(row, failed_measurement(lack), planned_.outputs_of())};
-    }
-    if (std::string setting = setting_in(framework, variant); !setting.empty())
-        row.compile_with = std::move(setting);
-    if (&variant == &planned_.baseline()) diagnoser_.start_search(variant);
-    Program program;
+    Started started{&variant, row_for(variant)};
+    Row& row = started.row;
     try {
-        program = session_.build(planned_, variant);
+        if (row.compile_with.empty() && !options_of(framework).empty())  // no PTX was given for it
+            throw VariantFailure(Status::unsupported, std::string(options_of(framework)));
+        if (std::string setting = setting_in(framework, variant); !setting.empty())
+            row.compile_with = std::move(setting);
+        if (is_baseline) diagnoser_.start_search(variant);
+        started.program = session_.build(planned_, variant);
     } catch (const VariantFailure& failure) {
-        return {rows_from(row, failed_measurement(failure), planned_.outputs_of())};
+        started.measurement = failed_measurement(failure);
     }
-    row.code_id = code_id(program);
-    row.resources = resources_of(program);
-    if (const auto same = measured_.find(row.code_id); same != measured_.end())
-        return {shared_rows(*same->second, row)};
-    return of_new_program(row, variant, program);
+    if (started.program) {
+        row.code_id = code_id(*started.program);
+        row.resources = resources_of(*started.program);
+        const auto has_it = [&](const Started& other) { return other.row.code_id == row.code_id; };
+        if (measured_.contains(row.code_id) || std::ranges::any_of(started_, has_it))
+            started.program.reset();
+        else if (!runner().enter(*started.program, is_baseline))
+            return false;
+    }
+    started_.push_back(std::move(started));
+    return true;
+}
+
+Outcome CaseRows::take() {
+    if (started_.front().program && !started_.front().measurement) {
+        auto waiting = started_.begin();
+        for (Measurement& measurement : runner_->finish()) {
+            while (!waiting->program) ++waiting;
+            waiting++->measurement = std::move(measurement);
+        }
+    }
+    Started started = std::move(started_.front());
+    started_.pop_front();
+    if (started.program) return of_new_program(std::move(started));
+    if (started.measurement) return {rows_from(started.row, *started.measurement, planned_.outputs_of())};
+    return {shared_rows(*measured_.at(started.row.code_id), started.row)};
 }
 
 Outcome CaseRows::of_library(const std::string& library) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <set>
 #include <unordered_map>
 
@@ -18,22 +19,35 @@ struct Outcome {
 class CaseRows {
 public:
     CaseRows(Session& session, Device& device, const Case& planned, std::filesystem::path outputs_folder,
-             SearchBudget& budget)
+             BugSearches& searches)
         : session_(session),
           device_(device),
           planned_(planned),
           outputs_folder_(std::move(outputs_folder)),
-          diagnoser_(session, device, planned, budget) {}
+          diagnoser_(session, device, planned, searches) {}
 
-    Outcome of_variant(const Variant& variant);
+    /// Builds a variant and runs it once. The variants that are started together are timed together, so it is
+    /// false, and does nothing, if those should be taken first.
+    bool start(const Variant& variant);
+    /// Of the first variant that was started and not yet taken.
+    Outcome take();
+    /// All variants must have been taken.
     Outcome of_library(const std::string& library);
 
     /// Must follow for all rows, fresh or kept from an earlier run. They must outlive the object.
     void note_stored(const std::vector<Row>& rows, bool kept);
 
 private:
+    struct Started {
+        const Variant* variant = nullptr;
+        Row row;
+        std::optional<Program> program;  // if no earlier variant has it
+        std::optional<Measurement> measurement;
+    };
+
     CaseRunner& runner();
-    Outcome of_new_program(const Row& row, const Variant& variant, const Program& program);
+    Row row_for(const Variant& variant) const;
+    Outcome of_new_program(Started started);
     void mark_shared_bugs(std::vector<Row>& rows) const;
     void describe_inputs(std::vector<Row>& rows) const;
     void add_verdict(Row& row, const MeasuredOutput& output, std::vector<std::string>& remarks) const;
@@ -46,6 +60,7 @@ private:
     std::filesystem::path outputs_folder_;
     Diagnoser diagnoser_;
     std::optional<CaseRunner> runner_;  // made when something must run
+    std::deque<Started> started_;
     bool has_kept_baseline_ = false;
     std::string lost_baseline_;  // why a kept baseline did not run again
     /// By output: a bug found in the kernel, which a `promote` or `shadow` reference has too.

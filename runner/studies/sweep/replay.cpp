@@ -9,9 +9,10 @@ namespace flagsweep {
 
 ReplayCheck check_replay(Session& session, const Case& planned) {
     session.require_room_for(planned);
-    SearchBudget budget(session.settings().diagnosis_budget_s);
-    CaseRows maker(session, session.devices().front(), planned, {}, budget);
-    const std::vector<Row> baseline = maker.of_variant(planned.baseline()).rows;
+    BugSearches searches(session);
+    CaseRows maker(session, session.devices().front(), planned, {}, searches);
+    maker.start(planned.baseline());
+    const std::vector<Row> baseline = maker.take().rows;
     if (baseline.front().failed())
         return {false, {{Topic::fails, "The replay fails: " + baseline.front().message}}};
     if (planned.outputs_of(recorded_library).empty()) return {};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/parallel.hpp"
 #include "base/phases.hpp"
 #include "engine/tracing.hpp"
 #include "studies/sweep/case_queue.hpp"
@@ -19,7 +20,8 @@ public:
         std::set<const Sources*> kernels;
         for (const auto& [planned, tasks] : work) {
             case_starts_.push_back(wanted_.size());
-            // Whether a kernel's later cases are searched for bugs depends on the time that is left.
+            // Whether a kernel's later cases are searched for bugs depends on the time that is left. Beside a
+            // GPU, a search asks for its own build.
             if (!planned->kernel->files.empty() &&
                 ((searches && kernels.insert(planned->kernel.get()).second) || planned->needs_shadow()))
                 wanted_.push_back(builds.for_tracing(
@@ -63,9 +65,9 @@ public:
           devices_(session.devices()),
           writer_(writer),
           programs_(session),
-          ahead_(work_, session.builds(), devices_.size(), session.settings().diagnosis_budget_s != 0),
+          ahead_(work_, session.builds(), devices_.size(), session.settings().diagnosis_budget_s != 0 && session.device_info().abilities.sees_accesses),
           queue_(work_, session.store()),
-          budget_(session.settings().diagnosis_budget_s) {}
+          searches_(session) {}
 
     void run() {
         {
@@ -102,23 +104,43 @@ private:
     }
 
     void measure_case(std::size_t index, Device& device) {
-        CaseRows rows(session_, device, *work_[index].planned, outputs_folder_, budget_);
-        std::size_t done = 0;
-        for (const Task& task : work_[index].tasks) {
-            if (stopping_) return;
-            if (task.kept != nullptr) {
-                rows.note_stored(*task.kept, true);
+        const auto& [planned, tasks] = work_[index];
+        CaseRows rows(session_, device, *planned, outputs_folder_, searches_);
+        std::size_t builds_taken = 0;
+        const auto start = [&](const Task& task) {
+            if (task.variant == nullptr || task.kept != nullptr) return false;
+            ahead_.advance(index, builds_taken);
+            if (!rows.start(*task.variant)) return false;
+            ++builds_taken;
+            return true;
+        };
+        for (auto task = tasks.begin(), unstarted = task; task != tasks.end() && !stopping_; ++task) {
+            if (task->kept != nullptr) {
+                rows.note_stored(*task->kept, true);
                 continue;
             }
-            if (task.variant != nullptr) ahead_.advance(index, done++);
-            Outcome outcome =
-                task.variant != nullptr ? rows.of_variant(*task.variant) : rows.of_library(*task.library);
+            search_ahead(index);
+            if (unstarted <= task) unstarted = std::find_if_not(task, tasks.end(), start);
+            Outcome outcome = task->variant != nullptr ? rows.take() : rows.of_library(*task->library);
             for (const std::string& note : outcome.build_notes) warn_once(note);
             RowsRecord record{
-                .key = task.key, .rows = std::move(outcome.rows), .printed = std::move(outcome.printed)};
-            if (task.variant != nullptr)
-                record.program = programs_.of(*work_[index].planned, *task.variant, record.rows);
+                .key = task->key, .rows = std::move(outcome.rows), .printed = std::move(outcome.printed)};
+            if (task->variant != nullptr) record.program = programs_.of(*planned, *task->variant, record.rows);
             rows.note_stored(writer_.record(std::move(record)), false);
+        }
+    }
+
+    /// Beside a GPU, the searches of the next cases start early, so that no row waits for one.
+    void search_ahead(std::size_t index) {
+        if (session_.device_info().abilities.sees_accesses) return;
+        const std::size_t end = std::min(queue_.prepared_end(), index + 1 + std::min(thread_count() / 4, 3U));
+        for (std::size_t next = index + 1; next < end; ++next) {
+            // A library on the host is timed alone, and would wait for the search.
+            if (std::ranges::any_of(work_[next - 1].planned->libraries, runs_on_host)) return;
+            const Case& planned = *work_[next].planned;
+            const Task& first = work_[next].tasks.front();
+            if (!planned.kernel->files.empty() && first.variant == &planned.baseline() && first.kept == nullptr)
+                searches_.start_early(planned);
         }
     }
 
@@ -137,7 +159,7 @@ private:
     std::set<std::string> warnings_;
     BuildsAhead ahead_;
     CaseQueue queue_;
-    SearchBudget budget_;
+    BugSearches searches_;
     std::atomic<bool> stopping_{false};
     std::mutex failure_mutex_;
     std::exception_ptr failure_;

@@ -117,7 +117,8 @@ TEST(Workload, AStructureCarriesAPointer) {
 }
 
 TEST(Workload, HasNoTimesAndNoLibrary) {
-    EXPECT_EQ(make_emulator()->time(1, {}), std::nullopt);
+    std::vector<Sample> samples;
+    EXPECT_THROW(make_emulator()->time({}, {}, samples), VariantFailure);
     EXPECT_THROW(make_emulator()->load_library({}), VariantFailure);
 }
 
