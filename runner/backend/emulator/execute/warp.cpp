@@ -64,9 +64,13 @@ std::optional<Pause> Warp::follow(Path path, bool has_turn) {
     const std::byte* registers = context_.at<std::byte>(Slot());
     do {
         const Op* op = path.next;
-        for (; op->run != nullptr; ++op)
-            if (const Mask lanes = path.lanes & guard_of(registers, *op); lanes != 0)
+        for (; op->run != nullptr; ++op) {
+            // Few ops have a guard, and the others need not wait for one to be read.
+            if (op->guard == 0 && op->guard_flip == all_lanes) [[likely]]
+                op->run(context_, *op, path.lanes);
+            else if (const Mask lanes = path.lanes & guard_of(registers, *op); lanes != 0)
                 op->run(context_, *op, lanes);
+        }
 
         const Mask taking = path.lanes & guard_of(registers, *op);
         if (op->flow == Flow::gate && taking != 0 && !has_turn) {

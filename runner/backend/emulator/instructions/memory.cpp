@@ -40,9 +40,8 @@ void run_load(Context& context, const Op& op, Mask lanes) {
 /// For a kernel's parameter, which is the same for every lane.
 template <typename T>
 FLAGSWEEP_LANE_LOOP void run_load_parameter(Context& context, const Op& op, Mask lanes) {
-    Lanes<T> values;
-    values.fill(word_at<T>(context.launch->regions[parameter_region]->data + op.immediate));
-    commit(context, op.results[0], values, lanes);
+    commit_to_all(context, op.results[0],
+                  word_at<T>(context.launch->regions[parameter_region]->data + op.immediate), lanes);
 }
 
 template <typename T>

@@ -8,40 +8,39 @@ namespace {
 
 u32 extent_along(const Dim3& size, s64 axis) { return axis == 0 ? size.x : axis == 1 ? size.y : size.z; }
 
-u32 block_index(const Context& context, s64 axis, unsigned /*lane*/) { return context.block_index[axis]; }
-u32 block_extent(const Context& context, s64 axis, unsigned /*lane*/) {
-    return extent_along(context.launch->block, axis);
-}
-u32 grid_extent(const Context& context, s64 axis, unsigned /*lane*/) {
-    return extent_along(context.launch->grid, axis);
-}
-u32 lane_number(const Context& /*context*/, s64 /*axis*/, unsigned lane) { return lane; }
-u32 warp_number(const Context& context, s64 /*axis*/, unsigned /*lane*/) {
-    return context.first_thread / warp_size;
-}
-u32 multiprocessor(const Context& context, s64 /*axis*/, unsigned /*lane*/) {
+u32 block_index(const Context& context, s64 axis) { return context.block_index[axis]; }
+u32 block_extent(const Context& context, s64 axis) { return extent_along(context.launch->block, axis); }
+u32 grid_extent(const Context& context, s64 axis) { return extent_along(context.launch->grid, axis); }
+u32 lane_number(s64 /*axis*/, unsigned lane) { return lane; }
+u32 warp_number(const Context& context, s64 /*axis*/) { return context.first_thread / warp_size; }
+u32 multiprocessor(const Context& context, s64 /*axis*/) {
     return context.block_index[0] % multiprocessor_count;
 }
-u32 dynamic_shared_size(const Context& context, s64 /*axis*/, unsigned /*lane*/) {
+u32 dynamic_shared_size(const Context& context, s64 /*axis*/) {
     return context.launch->shared_arrays[0].bytes;
 }
-u64 elapsed(const Context& context, s64 /*axis*/, unsigned /*lane*/) { return context.instructions; }
+u64 elapsed(const Context& context, s64 /*axis*/) { return context.instructions; }
 
 constexpr s64 lanes_below = 1;
 constexpr s64 own_lane = 2;
 constexpr s64 lanes_above = 4;
 
-u32 lane_mask(const Context& /*context*/, s64 parts, unsigned lane) {
+u32 lane_mask(s64 parts, unsigned lane) {
     const Mask own = lane_bit<u32>[lane];
     return ((parts & lanes_below) != 0 ? own - 1 : 0) | ((parts & own_lane) != 0 ? own : 0) |
            ((parts & lanes_above) != 0 ? ~(own | (own - 1)) : 0);
 }
 
 template <auto value>
-FLAGSWEEP_LANE_LOOP void run_special(Context& context, const Op& op, Mask lanes) {
-    Lanes<decltype(value(context, 0, 0))> values;
-    for (unsigned lane = 0; lane < warp_size; ++lane) values[lane] = value(context, op.immediate, lane);
+FLAGSWEEP_LANE_LOOP void run_by_lane(Context& context, const Op& op, Mask lanes) {
+    Lanes<u32> values;
+    for (unsigned lane = 0; lane < warp_size; ++lane) values[lane] = value(op.immediate, lane);
     commit(context, op.results[0], values, lanes);
+}
+
+template <auto value>
+FLAGSWEEP_LANE_LOOP void run_special(Context& context, const Op& op, Mask lanes) {
+    commit_to_all(context, op.results[0], value(context, op.immediate), lanes);
 }
 
 FLAGSWEEP_LANE_LOOP void run_thread_index(Context& context, const Op& op, Mask lanes) {
@@ -68,12 +67,12 @@ constexpr SpecialRegister special_registers[] = {
     {"%cluster_nctaid", nullptr, 1},
     {"%cluster_ctarank", nullptr, 0},
     {"%cluster_nctarank", nullptr, 1},
-    {"%laneid", run_special<lane_number>},
-    {"%lanemask_lt", run_special<lane_mask>, lanes_below},
-    {"%lanemask_le", run_special<lane_mask>, lanes_below | own_lane},
-    {"%lanemask_eq", run_special<lane_mask>, own_lane},
-    {"%lanemask_ge", run_special<lane_mask>, lanes_above | own_lane},
-    {"%lanemask_gt", run_special<lane_mask>, lanes_above},
+    {"%laneid", run_by_lane<lane_number>},
+    {"%lanemask_lt", run_by_lane<lane_mask>, lanes_below},
+    {"%lanemask_le", run_by_lane<lane_mask>, lanes_below | own_lane},
+    {"%lanemask_eq", run_by_lane<lane_mask>, own_lane},
+    {"%lanemask_ge", run_by_lane<lane_mask>, lanes_above | own_lane},
+    {"%lanemask_gt", run_by_lane<lane_mask>, lanes_above},
     {"%dynamic_smem_size", run_special<dynamic_shared_size>},
     {"%nwarpid", nullptr, 64},
     {"%nsmid", nullptr, multiprocessor_count},

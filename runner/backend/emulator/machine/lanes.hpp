@@ -99,6 +99,18 @@ void commit(const Context& context, Slot slot, const Lanes<W>& values, Mask lane
     commit(context, slot, values.data(), lanes);
 }
 
+template <typename W>
+void commit_to_all(const Context& context, Slot slot, W value, Mask lanes) {
+    W* target = context.at<W>(slot);
+    if (lanes != all_lanes) {
+        Lanes<W> values;
+        values.fill(value);
+        return commit(context, slot, values, lanes);
+    }
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < warp_size; ++lane) target[lane] = value;
+}
+
 inline void commit_predicate(const Context& context, Slot slot, Mask value, Mask lanes) {
     Mask& target = *context.at<Mask>(slot);
     target = (value & lanes) | (target & ~lanes);

@@ -43,13 +43,18 @@ template <auto function, typename Result, typename... Readers>
 void in_all_lanes(const Context& context, Slot result, Mask lanes, Readers... sources) {
     if constexpr (std::is_same_v<Result, bool>) {
         Mask value = 0;
+#pragma GCC unroll 8
         for (unsigned lane = 0; lane < warp_size; ++lane)
             value |= lane_bit<u32>[lane] & (function(sources[lane]...) ? all_lanes : 0);
         commit_predicate(context, result, value, lanes);
     } else {
         Lanes<Word<Result>> values;
-        for (unsigned lane = 0; lane < warp_size; ++lane) values[lane] = to_word(function(sources[lane]...));
-        commit(context, result, values, lanes);
+        Word<Result>* into = lanes == all_lanes ? context.at<Word<Result>>(result) : values.data();
+        // Two slots are the same or apart, so no lane's result is another's source.
+#pragma GCC ivdep
+#pragma GCC unroll 8
+        for (unsigned lane = 0; lane < warp_size; ++lane) into[lane] = to_word(function(sources[lane]...));
+        if (lanes != all_lanes) commit(context, result, values, lanes);
     }
 }
 
