@@ -13,8 +13,16 @@ from harness import HERE, command_line, rows_in, timed
 RUNS = 10
 TRIALS_A_RUN = 10
 ROUNDS = 44000  # about 100 us on an H100 or H200
+READS = 20_000_000  # of 16 bytes: about 100 us on an H100
 
 CHAIN = "entry = 'chain'\ngrid = 64\nblock = 128\nargs = [{ name = 'y', type = 'f32', shape = 8192, role = 'out' }]"
+GATHER = f"""entry = 'gather'
+grid = 2048
+block = 256
+args = [
+  {{ name = 'x', type = 'f32', shape = {5 * READS}, init = '1' }},
+  {{ name = 'y', type = 'f32', shape = {2048 * 256}, role = 'out' }},
+]"""
 
 
 def stream(elements: int) -> str:
@@ -34,7 +42,9 @@ KERNELS = {
     "chain_long": (CHAIN, 9 * ROUNDS, 9 * ROUNDS),
     "stream_short": (stream(1 << 22), 0, 0),
     "stream": (stream(1 << 26), 0, 0),
-    "planted": (CHAIN, ROUNDS, ROUNDS * 102 // 100),
+    "gather": (GATHER, READS, READS),
+    "planted_chain": (CHAIN, ROUNDS, ROUNDS * 101 // 100),
+    "planted_gather": (GATHER, READS, READS * 101 // 100),
 }
 
 
@@ -53,7 +63,7 @@ def nsight_duration_us(binary: Path, name: str, scratch: Path) -> float:
     """The median of the program's first five launches. The clocks are left alone, as flagsweep leaves them."""
     config = write_config(scratch / "one.toml", [name], 0)
     profiler: list[str | Path] = ["ncu", "--clock-control=none", "--metrics=gpu__time_duration.sum", "--csv"]
-    profiler += ["--print-units=base", "--kernel-name=regex:chain|stream", "--launch-count=5"]
+    profiler += ["--print-units=base", "--kernel-name=regex:chain|stream|gather", "--launch-count=5"]
     _, printed = timed([*profiler, binary, "run", config, "--fresh", "--out", scratch / "profiled"])
     lines = [line for line in printed.splitlines() if "gpu__time_duration.sum" in line]
     return statistics.median(float(cells[-1].replace(",", "")) for cells in csv.reader(lines)) / 1000
@@ -76,7 +86,7 @@ def describe(name: str, rows: list[dict[str, str]]) -> str:
     ties = sum(float(row["speedup_low"]) <= 1 <= float(row["speedup_high"]) for row in trials)
     slower = sum(float(row["speedup_high"]) < 1 for row in trials)
     return (
-        f"{name:13}{median:9.2f} us, {len(baselines)} runs span {(max(baselines) - min(baselines)) / median:.2%}; "
+        f"{name:15}{median:9.2f} us, {len(baselines)} runs span {(max(baselines) - min(baselines)) / median:.2%}; "
         f"of {len(trials)} trials {ties} tie, {slower} slower; "
         f"speed-up {statistics.median(float(row['speedup']) for row in trials):.4f}; "
         f"{sum(bool(row['timing_warning']) for row in rows)} rows marked"
@@ -96,7 +106,7 @@ def main() -> None:
         for name, own in rows.items():
             line = describe(name, own)
             line += f"; {cost_of_a_program_ms(binary, name, scratch):.1f} ms a program"
-            if name != "planted" and shutil.which("ncu"):
+            if not name.startswith("planted") and shutil.which("ncu"):
                 line += f"; Nsight Compute {nsight_duration_us(binary, name, scratch):.2f} us"
             print(line, flush=True)
 

@@ -16,3 +16,11 @@ extern "C" __global__ void stream(const float* x, float* y) {
     const size_t i = blockIdx.x * size_t{256} + threadIdx.x;
     y[i] = gridDim.y > 1 ? tag : 2 * x[i];
 }
+
+// Bound by memory too, but its time follows ROUNDS, the number of float4 that it reads.
+extern "C" __global__ void gather(const float4* x, float* y) {
+    const int thread = blockIdx.x * blockDim.x + threadIdx.x;
+    float sum = 0;
+    for (int i = thread; i < ROUNDS; i += gridDim.x * blockDim.x) sum += x[i].x + x[i].y + x[i].z + x[i].w;
+    y[thread] = gridDim.y > 1 ? tag : sum;
+}

@@ -53,5 +53,32 @@ TEST(GpuHangs, CostLittleMoreThanTheirTimeoutAndOnlyOnce) {
     EXPECT_LT(cost_s, 2 + 1.5);
 }
 
+TEST(GpuRounds, AFaultInATimedRunIsThatProgramsAlone) {
+    SKIP_WITHOUT_GPU();
+    const ScratchFolder files;
+    // The heap has 8 MB and is never reset, so it runs out some launches after the determinism runs.
+    files.write("k.cu", R"(
+__global__ void k(const float* x, float* y) {
+    if (LEAK > 0 && blockIdx.x + threadIdx.x == 0) {
+        volatile char* kept = static_cast<char*>(malloc(LEAK));
+        if (STRAY && kept == nullptr) y[64] = 1; else *kept = 1;
+    }
+    y[threadIdx.x] = x[threadIdx.x] * SCALE;
+})");
+    const std::string variants =
+        R"(variants = ['-DLEAK=0 -DSTRAY=0 -DSCALE=1', '-DLEAK=0 -DSTRAY=0 -DSCALE=2',
+        '-DLEAK=1500000 -DSTRAY=STRAYS -DSCALE=3', '-DLEAK=0 -DSTRAY=0 -DSCALE=4']
+)";
+    for (const auto& [strays, cause] : {std::pair("0", "running 'k'"), {"1", "wrote element 64 of 'y'"}}) {
+        const SweepRun run(
+            files.write("k.toml",
+                        variants + kernel_table("k", std::string("defines = { STRAYS = ") + strays + " }")),
+            "gpu");
+        EXPECT_EQ(select(run.rows, {{"status", "ok"}}).size(), 3U);
+        EXPECT_THAT(run.rows.at(2).at("message"), ::testing::HasSubstr(cause));
+        EXPECT_NE(run.rows.at(3).at("speedup"), "");
+    }
+}
+
 }  // namespace
 }  // namespace flagsweep::test
