@@ -13,7 +13,7 @@ from harness import HERE, command_line, rows_in, timed
 RUNS = 10
 TRIALS_A_RUN = 10
 ROUNDS = 44000  # about 100 us on an H100 or H200
-READS = 20_000_000  # of 16 bytes: about 100 us on an H100
+READS = 24_000_000  # of 16 bytes: 90 us on an H200, and 130 us on an H100
 
 CHAIN = "entry = 'chain'\ngrid = 64\nblock = 128\nargs = [{ name = 'y', type = 'f32', shape = 8192, role = 'out' }]"
 GATHER = f"""entry = 'gather'

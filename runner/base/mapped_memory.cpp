@@ -9,6 +9,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "base/errors.hpp"
 #include "base/failures.hpp"
@@ -63,7 +64,7 @@ void MappedMemory::map(std::size_t size) {
     void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, flags, descriptor_.get(), 0);
     if (start == MAP_FAILED) fail_to_allocate(size);
     madvise(start, size, MADV_HUGEPAGE);  // a hint: fewer page faults where the system allows it
-    start_ = {static_cast<std::byte*>(start), Unmap{size}};
+    start_ = {static_cast<std::byte*>(start), Unmap{size, flags == MAP_SHARED}};
 }
 
 void MappedMemory::populate() {
@@ -73,7 +74,17 @@ void MappedMemory::populate() {
     });
 }
 
-void MappedMemory::Unmap::operator()(std::byte* start) const noexcept { munmap(start, size); }
+void MappedMemory::Unmap::operator()(std::byte* start) const noexcept {
+    // Shared memory has small pages, and freeing them takes 0.2 ms a megabyte.
+    constexpr std::size_t least_slow_bytes = std::size_t{16} << 20;
+    try {
+        if (is_shared && size >= least_slow_bytes && size <= host_memory_bytes() / 64)
+            return std::thread(munmap, start, size).detach();
+    } catch (const std::exception&) {
+        // No thread can be had, so this one waits.
+    }
+    munmap(start, size);
+}
 
 std::uint64_t host_memory_bytes() {
     static const std::uint64_t bytes = find_host_memory_bytes();

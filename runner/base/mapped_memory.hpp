@@ -32,13 +32,14 @@ public:
 private:
     struct Unmap {
         std::size_t size;
+        bool is_shared;
         void operator()(std::byte* start) const noexcept;
     };
 
     void map(std::size_t size);
 
     Descriptor descriptor_;
-    std::unique_ptr<std::byte, Unmap> start_{nullptr, Unmap{0}};
+    std::unique_ptr<std::byte, Unmap> start_{nullptr, Unmap{0, false}};
 };
 
 /// What this process can use: the machine's memory, or its control group's limit if that is lower.

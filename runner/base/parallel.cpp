@@ -4,12 +4,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <condition_variable>
 #include <cstring>
+#include <deque>
 #include <exception>
 #include <mutex>
 #include <thread>
-#include <vector>
+#include <utility>
 
 #include "base/time_limit.hpp"
 
@@ -17,6 +20,59 @@ namespace flagsweep {
 namespace {
 
 std::atomic<unsigned> thread_limit{0};
+thread_local bool is_in_background = false;
+
+/// Threads that sleep between loops: starting one can take longer than its part of a loop.
+class Crew {
+public:
+    /// A thread cannot regain its priority, so each has its crew. They outlive the exit's destructors.
+    static Crew& of_this_thread() {
+        static auto* const crews = new std::array<Crew, 2>;
+        return crews->at(is_in_background ? 1 : 0);
+    }
+
+    /// Calls `work`, which must not throw, here and on the helpers that are ready before it returns here.
+    void share(const std::function<void()>& work, std::size_t helpers) {
+        Task task{work};
+        std::unique_lock lock(mutex_);
+        for (; idle_ < offers_.size() + helpers; ++idle_)
+            std::thread(&Crew::serve, this, is_in_background).detach();
+        offers_.insert(offers_.end(), helpers, &task);
+        lock.unlock();
+        for (std::size_t woken = 0; woken < helpers; ++woken) offered_.notify_one();
+        work();
+        lock.lock();
+        std::erase(offers_, &task);
+        task.left.wait(lock, [&] { return task.helpers == 0; });
+    }
+
+private:
+    struct Task {
+        const std::function<void()>& work;
+        std::size_t helpers = 0;
+        std::condition_variable left;
+    };
+
+    [[noreturn]] void serve(bool in_background) {
+        is_in_background = in_background;
+        for (std::unique_lock lock(mutex_);; ++idle_) {
+            offered_.wait(lock, [&] { return !offers_.empty(); });
+            Task& task = *offers_.front();
+            offers_.pop_front();
+            --idle_;
+            ++task.helpers;
+            lock.unlock();
+            task.work();
+            lock.lock();
+            if (--task.helpers == 0) task.left.notify_one();
+        }
+    }
+
+    std::mutex mutex_;
+    std::condition_variable offered_;
+    std::deque<Task*> offers_;
+    std::size_t idle_ = 0;
+};
 
 }  // namespace
 
@@ -30,6 +86,7 @@ unsigned thread_count() {
 void limit_threads(unsigned count) { thread_limit = count; }
 
 void work_in_background() {
+    if (std::exchange(is_in_background, true)) return;
     [[maybe_unused]] const int priority = nice(3);  // on Linux, of this thread alone
 }
 
@@ -52,12 +109,11 @@ void parallel_for(std::size_t count, std::size_t piece,
             if (!failure) failure = std::current_exception();
         }
     };
-    {
-        std::vector<std::jthread> helpers;
-        const std::size_t threads = pieces > 1 ? std::min<std::size_t>(pieces, thread_count()) : 1;
-        while (helpers.size() + 1 < threads) helpers.emplace_back(work);
+    const std::size_t threads = pieces > 1 ? std::min<std::size_t>(pieces, thread_count()) : 1;
+    if (threads > 1)
+        Crew::of_this_thread().share(work, threads - 1);
+    else
         work();
-    }
     if (failure) std::rethrow_exception(failure);
 }
 

@@ -23,8 +23,9 @@ constexpr std::array phase_names{"planning",
                                  "writing reports",
                                  "making inputs",
                                  "computing references",
-                                 "measuring errors"};
-static_assert(phase_names.size() == static_cast<std::size_t>(Phase::errors) + 1);
+                                 "measuring errors",
+"searching for bugs"};
+static_assert(phase_names.size() == static_cast<std::size_t>(Phase::searching) + 1);
 
 std::array<std::atomic<double>, phase_names.size()> phase_seconds{};
 thread_local PhaseTimer* innermost_timer = nullptr;
@@ -32,7 +33,9 @@ thread_local PhaseTimer* innermost_timer = nullptr;
 }  // namespace
 
 PhaseTimer::PhaseTimer(Phase phase) : phase_(phase), outer_(std::exchange(innermost_timer, this)) {
-    if (outer_ != nullptr) outer_->book(since_);
+    if (outer_ == nullptr) return;
+    outer_->book(since_);
+    if (outer_->phase_ >= Phase::inputs && phase < Phase::inputs) phase_ = outer_->phase_;
 }
 
 PhaseTimer::~PhaseTimer() {

@@ -27,9 +27,11 @@ enum class Phase : std::uint8_t {
     inputs,
     references,
     errors,
+    searching,
 };
 
-/// Adds its lifetime to a phase. A timer inside another takes its time away from the outer one.
+/// Adds its lifetime to a phase. A timer inside another takes its time away from the outer one,
+/// but what a thread in the background waits for is no wait of the run's.
 class PhaseTimer {
 public:
     explicit PhaseTimer(Phase phase);

@@ -27,7 +27,7 @@ Progress::Progress() : on_terminal_(can_redraw()) {}
 void Progress::start(std::size_t to_measure) {
     total_ = to_measure;
     started_ = Clock::now();
-    if (on_terminal_ && to_measure > 0) draw("compiling");
+    if (on_terminal_ && to_measure > 0) draw("compiling and running the first variants");
 }
 
 void Progress::say(const std::string& text) {

@@ -156,7 +156,7 @@ void Device::upload() {
             call(wire::pack(DeviceRequest::replace_input, input), setup_.inputs[input]->descriptor());
     }
     if (uploaded_) return;
-    provide_staging();
+    if (!info().abilities.sees_accesses) provide_staging();
     for (const auto& input : setup_.inputs)
         call(wire::pack(DeviceRequest::attach_input), input->descriptor());
     call(wire::pack(DeviceRequest::load_workload, with_serials()));
@@ -172,6 +172,7 @@ Digest Device::fingerprint(std::size_t buffer) {
 MappedMemory Device::read(std::size_t buffer) {
     const PhaseTimer timer(Phase::reading_outputs);
     const std::size_t size = setup_.workload.buffers[buffer].bytes;
+    provide_staging();
     MappedMemory output(size);
     for (std::size_t done = 0; done < size; done += staging_.bytes().size()) {
         const auto piece = staging_.bytes().first(std::min(staging_.bytes().size(), size - done));

@@ -29,7 +29,8 @@ public:
             case DeviceRequest::load_library:
                 return wire::pack(backend_->load_library(message.get<DeviceBlasCall>()));
             case DeviceRequest::unload:
-                for (const ProgramId program : message.get<std::vector<ProgramId>>()) backend_->unload(program);
+                for (const ProgramId program : message.get<std::vector<ProgramId>>())
+                    backend_->unload(program);
                 break;
             case DeviceRequest::run: {
                 const auto program = message.get<ProgramId>();
@@ -62,7 +63,9 @@ private:
         const auto turns = message.get<std::vector<ProgramId>>();
         const auto expected = message.get<std::vector<Fingerprints>>();
         const auto options = message.get<TimeOptions>();
-        const auto is_met = [&](const auto& print) { return backend_->fingerprint(print.first) == print.second; };
+        const auto is_met = [&](const auto& print) {
+            return backend_->fingerprint(print.first) == print.second;
+        };
         std::vector<Sample> samples;
         for (std::size_t last = 0; last < turns.size(); ++last) {
             if (expected[last].empty() && last + 1 < turns.size()) continue;

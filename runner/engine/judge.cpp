@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "data/data_file.hpp"
+#include "data/survey.hpp"
 #include "metrics/error.hpp"
 
 namespace flagsweep {
@@ -25,6 +26,8 @@ Judgement Judge::judge(const Array& output) const {
         judgement.nonfinite = find_nonfinite(output, initial.get());
     if (baseline)
         judgement.difference = measure_difference(output, *baseline, judged->tolerance, initial.get());
+    if (&output == baseline.get() && output.type() == ElementType::f32)
+        judgement.subnormals = survey_of(output).subnormals;
     if (!outputs_folder.empty()) {
         static std::mutex saving;  // two outputs may have the same bits, and so the same file
         const std::lock_guard lock(saving);

@@ -16,6 +16,7 @@ struct Judgement {
     std::optional<Difference> difference;
     std::optional<std::uint64_t> unlike_file;
     std::optional<NonFinite> nonfinite;  // where no independent reference would object to them
+    std::uint64_t subnormals = 0;        // counted only in the baseline's f32 outputs
 };
 
 /// Compares one output of a case with its reference and with the baseline's.

@@ -22,6 +22,7 @@ namespace {
 /// also reports its own mistakes as such.
 void refuse_f64_outputs(CompileRequest request, const BuildHooks& hooks) {
     request.promote = false;
+    request.ptx_only = true;
     const Signatures signatures = read_signatures(request, {}, hooks);
     for (std::size_t i = 0; i < request.entries.size(); ++i) {
         for (const auto& parameter : signatures.entries[i]) {

@@ -30,7 +30,6 @@ struct CUmod_st {
 
 struct CUevent_st {
     double microseconds = 0;
-    CUresult state = CUDA_SUCCESS;
 };
 
 namespace {
@@ -108,11 +107,9 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned blocks, unsigned, unsigned, 
     else if (kernel->name == "fingerprint")
         *argument<size_t*>(arguments, 2) =
             std::hash<std::string_view>()({argument<char*>(arguments, 0), argument<size_t>(arguments, 1)});
-    else if (kernel->name == "hold")
-        *argument<size_t*>(arguments, 1) = argument<size_t>(arguments, 2);
     else if (kernel->name == "find_damage")
         find_damage(arguments, size_t{blocks} * threads);
-    else if (kernel->name != "evict")
+    else if (kernel->name != "evict" && kernel->name != "hold")
         launch_users_kernel(*kernel, argument<float*>(arguments, 1));
     return CUDA_SUCCESS;
 }
@@ -198,13 +195,9 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstr
 CUresult cuStreamQuery(CUstream) { return stream_state; }
 CUresult cuEventCreate(CUevent* event, unsigned) { return give(event, new CUevent_st); }
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D*, CUstream) { return CUDA_ERROR_NOT_SUPPORTED; }
-CUresult cuEventQuery(CUevent event) {
-    return stream_state == CUDA_ERROR_NOT_READY ? event->state : stream_state;
-}
+CUresult cuEventQuery(CUevent) { return CUDA_ERROR_NOT_READY; }
 CUresult cuEventDestroy(CUevent) { return CUDA_SUCCESS; }
-CUresult cuEventRecord(CUevent event, CUstream) {
-    return give(event, CUevent_st{clock_us += 1.25, stream_state});
-}
+CUresult cuEventRecord(CUevent event, CUstream) { return give(&event->microseconds, clock_us += 1.25); }
 CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
     return give(milliseconds, static_cast<float>((end->microseconds - start->microseconds) / 1000));
 }

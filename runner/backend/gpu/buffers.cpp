@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -68,10 +67,6 @@ void Buffers::reset(const RunOptions& options) {
 
 void Buffers::exchange() {
     for (const auto& [first, second] : workload_.swaps) std::swap(addresses_[first], addresses_[second]);
-}
-
-bool Buffers::resets_from_host() const {
-    return std::ranges::any_of(allocations_, &Allocation::changed_by_kernel);
 }
 
 std::vector<std::string> Buffers::changed_inputs() {

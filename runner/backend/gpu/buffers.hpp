@@ -31,7 +31,6 @@ public:
 
     /// After a run: the `in` buffers that it changed. They are uploaded again before every later run.
     std::vector<std::string> changed_inputs();
-    bool resets_from_host() const;
 
 private:
     struct Allocation {

@@ -6,7 +6,6 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
-#include <functional>
 #include <thread>
 
 #include "backend/gpu/gpu.hpp"
@@ -143,20 +142,6 @@ DeviceInfo describe_device(CUdevice device) {
             .abilities = {.keeps_time = true, .has_cublas = true}};
 }
 
-void wait_until(const std::function<CUresult()>& query, std::string_view name, double timeout_s) {
-    constexpr double longest_spin_s = 0.01;
-    const auto start = Clock::now();
-    CUresult result = CUDA_SUCCESS;
-    while ((result = query()) == CUDA_ERROR_NOT_READY) {
-        const double waited_s = seconds_since(start);
-        if (waited_s > timeout_s)
-            throw VariantFailure(Status::timeout,
-                                 fmt::format("'{}' did not finish within {:g} s", name, timeout_s));
-        if (waited_s > longest_spin_s) std::this_thread::sleep_for(std::chrono::microseconds(100));
-    }
-    if (result != CUDA_SUCCESS) check(result, fmt::format("running '{}'", name));
-}
-
 }  // namespace
 
 const Driver& driver() {
@@ -174,11 +159,17 @@ void check(CUresult result, std::string_view doing) {
 }
 
 void wait_for_stream(std::string_view name, double timeout_s) {
-    wait_until([] { return driver().cuStreamQuery(the_stream); }, name, timeout_s);
-}
-
-void wait_for_event(CUevent event, std::string_view name, double timeout_s) {
-    wait_until([&] { return driver().cuEventQuery(event); }, name, timeout_s);
+    constexpr double longest_spin_s = 0.01;
+    const auto start = Clock::now();
+    CUresult result = CUDA_SUCCESS;
+    while ((result = driver().cuStreamQuery(the_stream)) == CUDA_ERROR_NOT_READY) {
+        const double waited_s = seconds_since(start);
+        if (waited_s > timeout_s)
+            throw VariantFailure(Status::timeout,
+                                 fmt::format("'{}' did not finish within {:g} s", name, timeout_s));
+        if (waited_s > longest_spin_s) std::this_thread::sleep_for(std::chrono::microseconds(100));
+    }
+    if (result != CUDA_SUCCESS) check(result, fmt::format("running '{}'", name));
 }
 
 void require(CUresult result, std::string_view doing) {

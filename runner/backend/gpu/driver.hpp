@@ -40,7 +40,6 @@ void check(CUresult result, std::string_view doing);
 
 /// Waits for the stream, as `check` throws. After a timeout the kernel goes on until the process ends.
 void wait_for_stream(std::string_view name, double timeout_s);
-void wait_for_event(CUevent event, std::string_view name, double timeout_s);
 
 /// Throws MachineError.
 void require(CUresult result, std::string_view doing);

@@ -64,15 +64,11 @@ public:
     void time(std::span<const ProgramId> turns, const TimeOptions& options,
               std::vector<Sample>& samples) override {
         const std::size_t first = samples.size();
-        std::size_t queued = 0;
-        try {
-            excusing_a_shared_gpu([&] { take_turns(turns, options, queued, samples); });
-        } catch (const VariantFailure& failure) {
-            const bool was_refused = failure.status() == Status::launch_error && queued < turns.size();
-            samples.resize(first + (was_refused ? queued : stopwatch_.turn_on_device()));
-            // Whichever call came next has reported the fault, and is not its cause.
-            if (failure.status() == Status::crash) wait_for_stream(name_of_work(), options.timeout_s);
-            throw;
+        for (std::size_t turn = 0; turn < turns.size(); ++turn) {
+            Runnable& program = prepared(turns[turn], {});
+            excusing_a_shared_gpu([&] { samples.push_back(sample_of(program, options)); });
+            program.finish(*buffers_);
+            buffers_->guards().inspect(turn);
         }
         if (const auto damage = buffers_->guards().take_damage()) {
             samples.resize(first + damage->turn);
@@ -94,29 +90,15 @@ public:
     }
 
 private:
-    std::string_view name_of_work() const {
-        return workload_.launches.empty() ? std::string_view("cuBLAS") : workload_.launches.front().entry;
-    }
-
-    void take_turns(std::span<const ProgramId> turns, const TimeOptions& options, std::size_t& queued,
-                    std::vector<Sample>& samples) {
+    Sample sample_of(Runnable& program, const TimeOptions& options) {
+        monitor_.glance();
+        if (options.cold_l2) instruments_.evict_l2();
         // The launches are awaited together, so one that hangs shows only against what they took before.
-        const double timeout_s = options.timeout_s + std::floor(2 * longest_run_s_);
-        // An upload would wait for the turns before it, with no deadline.
-        stopwatch_.restart(
+        return stopwatch_.time(
+            [&] { program.enqueue(*buffers_, [](std::string_view) {}); },
             workload_.steps * workload_.launches.size(),
-            buffers_->resets_from_host() ? std::nullopt : std::optional(workload_.buffers.size()));
-        for (std::size_t awaited = 0; awaited < turns.size(); ++awaited) {
-            for (; queued < turns.size() && stopwatch_.has_room(); ++queued) {
-                Runnable& program = prepared(turns[queued], {});
-                stopwatch_.queue([&] { program.enqueue(*buffers_, [](std::string_view) {}); },
-                                 options.cold_l2);
-                program.finish(*buffers_);
-                buffers_->guards().inspect(queued);
-            }
-            monitor_.glance();
-            samples.push_back(stopwatch_.await(name_of_work(), timeout_s));
-        }
+            workload_.launches.empty() ? std::string_view("cuBLAS") : workload_.launches.front().entry,
+            options.timeout_s + std::floor(2 * longest_run_s_));
     }
 
     void excusing_a_shared_gpu(const std::function<void()>& wait) {

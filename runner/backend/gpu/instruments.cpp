@@ -55,10 +55,9 @@ extern "C" __global__ void count_up(float* sum) { atomicAdd(sum, blockIdx.x * bl
 
 // Holds the stream while the host queues the work, so that launch overhead is not timed. It gives up
 // after some 50 ms: a host that fills the launch queue would otherwise wait for it for ever.
-extern "C" __global__ void hold(const volatile u64* released, volatile u64* begun, u64 ticket) {
-    *begun = ticket;
+extern "C" __global__ void hold(const volatile unsigned* released) {
     const long long start = clock64();
-    while (*released < ticket && clock64() - start < 100000000) {}
+    while (*released == 0 && clock64() - start < 100000000) {}
 }
 
 extern "C" __global__ void find_damage(const unsigned char* const* zones, unsigned zone_bytes, unsigned value,
@@ -131,9 +130,7 @@ void Instruments::evict_l2() {
                       filler_bytes_ / bytes_a_read, sums_.address());
 }
 
-void Instruments::hold(Gate& gate, std::uint64_t ticket) {
-    launch_instrument(hold_kernel_, 1, 1, &gate.released, &gate.begun, ticket);
-}
+void Instruments::hold(const std::uint32_t* released) { launch_instrument(hold_kernel_, 1, 1, released); }
 
 void Instruments::find_damage(CUdeviceptr zones, std::size_t count, unsigned value, std::uint64_t first,
                               CUdeviceptr lowest) {

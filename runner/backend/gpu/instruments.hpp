@@ -11,12 +11,6 @@ namespace flagsweep::gpu {
 inline constexpr std::size_t guard_bytes = 16384;
 inline constexpr double instrument_timeout_s = 30;
 
-/// In host memory that the device can reach. Each counts up.
-struct Gate {
-    std::uint64_t released = 0;  // by the host
-    std::uint64_t begun = 0;     // by the device
-};
-
 Module compile_instruments(int architecture);
 
 /// flagsweep's own kernels.
@@ -30,8 +24,8 @@ public:
 
     /// These only queue work.
     void evict_l2();
-    /// Stops the stream until the host has released the ticket.
-    void hold(Gate& gate, std::uint64_t ticket);
+    /// Stops the stream until the host sets this flag, which lies in memory that the device can reach.
+    void hold(const std::uint32_t* released);
     /// Numbers the bytes of the listed guard zones from `first`, and lowers `lowest` to any that is not
     /// `value`.
     void find_damage(CUdeviceptr zones, std::size_t count, unsigned value, std::uint64_t first,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/phases.hpp"
 #include "engine/tracing.hpp"
 #include "studies/diagnose/advice.hpp"
 #include "toolchain/source/unset_variables.hpp"
@@ -55,9 +56,12 @@ SecondOpinion::SecondOpinion(Session& session, Device& device, const Case& plann
       planned_(planned),
       variant_(std::move(variant)),
       budget_s_(budget_s) {
-    if (budget_s > 0)
-        pending_ = std::async(emulator_ != nullptr ? std::launch::deferred : std::launch::async,
-                              [this, budget_s] { return search(budget_s); });
+    if (budget_s <= 0) return;
+    pending_ =
+        std::async(emulator_ != nullptr ? std::launch::deferred : std::launch::async, [this, budget_s] {
+            const PhaseTimer timer(emulator_ != nullptr ? Phase::diagnosing : Phase::searching);
+            return search(budget_s);
+        });
 }
 
 TraceReport SecondOpinion::search(double budget_s) const {

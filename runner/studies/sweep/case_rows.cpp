@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "engine/program_facts.hpp"
 #include "studies/sweep/environment.hpp"
 #include "toolchain/architecture.hpp"
 #include "toolchain/variant_options.hpp"
@@ -141,7 +140,7 @@ void CaseRows::mark_shared_bugs(std::vector<Row>& rows) const {
     }
 }
 
-void CaseRows::describe_inputs(std::vector<Row>& rows) const {
+void CaseRows::describe_inputs(std::vector<Row>& rows, const Measurement& baseline) const {
     std::vector<std::string> ranges;
     std::vector<std::string> roundings;
     std::uint64_t subnormals = 0;
@@ -156,9 +155,8 @@ void CaseRows::describe_inputs(std::vector<Row>& rows) const {
     for (std::size_t index = 0; index < rows.size(); ++index) {
         rows[index].inputs = fmt::to_string(fmt::join(ranges, ", "));
         if (rows[index].unlike_file) rows[index].rounding = fmt::to_string(fmt::join(roundings, "; "));
-        if (const auto& output = runner_->judge_of(index).baseline)
-            rows[index].subnormals =
-                subnormals + (output->type() == ElementType::f32 ? survey_of(*output).subnormals : 0);
+        if (baseline.status == Status::ok)
+            rows[index].subnormals = subnormals + baseline.outputs[index].judgement.subnormals;
     }
 }
 
@@ -200,11 +198,10 @@ Outcome CaseRows::of_new_program(Started started) {
         architecture_number(target) != session_.device_info().architecture)
         measurement.notes.push_back("compiled for " + target +
                                     ", but the emulator models an H100 (sm_90) that runs this PTX");
-    ProgramFacts facts = facts_of(program);
     Outcome outcome{rows_from(started.row, measurement, planned_.outputs_of()),
                     std::move(measurement.printed), std::move(build_notes)};
-    outcome.rows.front().operations = std::move(facts.operations);
-    if (started.variant == &planned_.baseline()) describe_inputs(outcome.rows);
+    outcome.rows.front().operations = std::move(started.facts.operations);
+    if (started.variant == &planned_.baseline()) describe_inputs(outcome.rows, measurement);
     diagnoser_.examine({runner(), started.variant, &program, outcome.rows, measurement.failed_at});
     for (Row& examined : outcome.rows)
         for (Diagnosis& found : examined.diagnoses) translate_advice(found, planned_.kernel->framework);
@@ -259,14 +256,22 @@ bool CaseRows::start(const Variant& variant) {
     return true;
 }
 
-Outcome CaseRows::take() {
-    if (started_.front().program && !started_.front().measurement) {
-        auto waiting = started_.begin();
-        for (Measurement& measurement : runner_->finish()) {
-            while (!waiting->program) ++waiting;
-            waiting++->measurement = std::move(measurement);
-        }
+void CaseRows::measure_started() {
+    std::vector<Started*> entered;
+    for (Started& started : started_) {
+        if (started.program) entered.push_back(&started);
     }
+    // The PTX is read while the device is busy.
+    auto reading = std::async(std::launch::async, [&] {
+        for (Started* each : entered) each->facts = facts_of(*each->program);
+    });
+    auto waiting = entered.begin();
+    for (Measurement& measurement : runner_->finish()) (*waiting++)->measurement = std::move(measurement);
+    reading.get();
+}
+
+Outcome CaseRows::take() {
+    if (started_.front().program && !started_.front().measurement) measure_started();
     Started started = std::move(started_.front());
     started_.pop_front();
     if (started.program) return of_new_program(std::move(started));

@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "engine/program_facts.hpp"
 #include "studies/diagnose/diagnoser.hpp"
 
 namespace flagsweep {
@@ -43,13 +44,15 @@ private:
         Row row;
         std::optional<Program> program;  // if no earlier variant has it
         std::optional<Measurement> measurement;
+        ProgramFacts facts;
     };
 
     CaseRunner& runner();
     Row row_for(const Variant& variant) const;
+    void measure_started();
     Outcome of_new_program(Started started);
     void mark_shared_bugs(std::vector<Row>& rows) const;
-    void describe_inputs(std::vector<Row>& rows) const;
+    void describe_inputs(std::vector<Row>& rows, const Measurement& baseline) const;
     void add_verdict(Row& row, const MeasuredOutput& output, std::vector<std::string>& remarks) const;
     std::vector<Row> rows_from(Row row, const Measurement& measurement,
                                const std::vector<std::size_t>& outputs) const;

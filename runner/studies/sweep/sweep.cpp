@@ -65,7 +65,8 @@ public:
           devices_(session.devices()),
           writer_(writer),
           programs_(session),
-          ahead_(work_, session.builds(), devices_.size(), session.settings().diagnosis_budget_s != 0 && session.device_info().abilities.sees_accesses),
+          ahead_(work_, session.builds(), devices_.size(),
+                 session.settings().diagnosis_budget_s != 0 && session.device_info().abilities.sees_accesses),
           queue_(work_, session.store()),
           searches_(session) {}
 
@@ -119,13 +120,17 @@ private:
                 rows.note_stored(*task->kept, true);
                 continue;
             }
-            search_ahead(index);
-            if (unstarted <= task) unstarted = std::find_if_not(task, tasks.end(), start);
+            if (unstarted <= task) {
+                search_ahead(index);
+                unstarted = std::find_if_not(task, tasks.end(), start);
+                search_ahead(index);
+            }
             Outcome outcome = task->variant != nullptr ? rows.take() : rows.of_library(*task->library);
             for (const std::string& note : outcome.build_notes) warn_once(note);
             RowsRecord record{
                 .key = task->key, .rows = std::move(outcome.rows), .printed = std::move(outcome.printed)};
-            if (task->variant != nullptr) record.program = programs_.of(*planned, *task->variant, record.rows);
+            if (task->variant != nullptr)
+                record.program = programs_.of(*planned, *task->variant, record.rows);
             rows.note_stored(writer_.record(std::move(record)), false);
         }
     }
@@ -133,13 +138,18 @@ private:
     /// Beside a GPU, the searches of the next cases start early, so that no row waits for one.
     void search_ahead(std::size_t index) {
         if (session_.device_info().abilities.sees_accesses) return;
-        const std::size_t end = std::min(queue_.prepared_end(), index + 1 + std::min(thread_count() / 4, 3U));
+        const std::size_t end = std::min(work_.size(), index + 1 + std::min(thread_count() / 4, 3U));
         for (std::size_t next = index + 1; next < end; ++next) {
             // A library on the host is timed alone, and would wait for the search.
             if (std::ranges::any_of(work_[next - 1].planned->libraries, runs_on_host)) return;
             const Case& planned = *work_[next].planned;
+            // Other inputs may not fit in memory yet.
+            if (next >= queue_.prepared_end() &&
+                inputs_identity(planned) != inputs_identity(*work_[index].planned))
+                return;
             const Task& first = work_[next].tasks.front();
-            if (!planned.kernel->files.empty() && first.variant == &planned.baseline() && first.kept == nullptr)
+            if (!planned.kernel->files.empty() && first.variant == &planned.baseline() &&
+                first.kept == nullptr)
                 searches_.start_early(planned);
         }
     }
