@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <thread>
 
 #include "base/parallel.hpp"
@@ -17,8 +16,9 @@ namespace {
 /// For all that is not a kernel: making a context, loading a library, copying gigabytes.
 constexpr double housekeeping_s = 120;
 
-constexpr std::size_t least_staging_bytes = std::size_t{1} << 20;
-constexpr std::size_t most_staging_bytes = std::size_t{32} << 20;
+/// The large one takes 15 ms to prepare.
+constexpr std::size_t small_staging_bytes = std::size_t{2} << 20;
+constexpr std::size_t large_staging_bytes = std::size_t{32} << 20;
 
 /// A driver may need a moment to clear up after a killed process.
 constexpr int opening_attempts = 3;
@@ -128,9 +128,9 @@ void Device::use(DeviceSetup setup) {
 }
 
 void Device::provide_staging() {
-    std::size_t wanted = least_staging_bytes;
-    for (const DeviceBuffer& buffer : setup_.workload.buffers) wanted = std::max(wanted, buffer.bytes);
-    wanted = std::min(std::bit_ceil(wanted), most_staging_bytes);
+    const auto is_large = [](const DeviceBuffer& buffer) { return buffer.bytes > 4 * small_staging_bytes; };
+    const std::size_t wanted =
+        std::ranges::any_of(setup_.workload.buffers, is_large) ? large_staging_bytes : small_staging_bytes;
     if (wanted <= staging_.bytes().size()) return;
     MappedMemory larger(wanted, Sharing::with_workers);
     call(wire::pack(DeviceRequest::use_staging), larger.descriptor());

@@ -95,7 +95,8 @@ public:
     }
 
     /// Runs each likewise, and appends its sample. Only a back end that keeps time can. If it throws, there
-    /// are as many new samples as turns before the failed one, and they mean nothing.
+    /// are as many new samples as turns before the failed one, and they mean nothing. Only the last
+    /// turn's outputs can be read.
     virtual void time(std::span<const ProgramId> /*turns*/, const TimeOptions& /*options*/,
                       std::vector<Sample>& /*samples*/) {
         throw VariantFailure(Status::unsupported, "only a GPU keeps time");

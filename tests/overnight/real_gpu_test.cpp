@@ -80,5 +80,64 @@ __global__ void k(const float* x, float* y) {
     }
 }
 
+TEST(GpuRounds, ASteadyKernelsSamplesAgree) {
+    SKIP_WITHOUT_GPU();
+    const ScratchFolder files;
+    files.write("k.cu", R"(
+__global__ void k(const float* x, float* y) {
+    float value = x[threadIdx.x];
+    for (int round = 0; round < 4000; ++round) value = value * 0.999f + STEP;
+    y[threadIdx.x] = value;
+})");
+    const std::string settings = "variants = ['-DSTEP=1', '-DSTEP=2', '-DSTEP=3', '-DSTEP=4']\n";
+    const SweepRun run(files.write("k.toml", settings + kernel_table("k")), "gpu");
+    // Events amid a long queue spread over 0.7 us.
+    double spread_us = 0;
+    for (const auto& row : run.rows) spread_us += number(row, "time_noise") * number(row, "time_us") / 4;
+    EXPECT_LT(spread_us, 0.4);
+}
+
+TEST(GpuRounds, AnothersOutputIsNoDifferenceBetweenRuns) {
+    SKIP_WITHOUT_GPU();
+    const ScratchFolder files;
+    files.write("k.cu",
+                "__global__ void k(const float* x, int* y) { if (threadIdx.x < END) y[threadIdx.x] = 1; }");
+    std::string table = kernel_table("k");
+    table.replace(table.rfind("f32"), 3, "i32");
+    const std::string settings =
+        "variants = ['-DEND=64', '-DEND=8', '-DEND=32']\n[run]\ndeterminism_runs = 6\n";
+    const SweepRun run(files.write("k.toml", settings + table), "gpu");
+    EXPECT_EQ(select(run.rows, {{"deterministic", "true"}}).size(), 3U);
+    EXPECT_EQ(run.rows.at(1).at("diff_count"), "56");
+}
+
+TEST(GpuInputs, ThoseThatCasesShareAreNeverStale) {
+    SKIP_WITHOUT_GPU();
+    const ScratchFolder files;
+    files.write("k.cu", R"(
+__global__ void k(const float* x, float* y) {
+    const int i = blockIdx.x * BLOCK + threadIdx.x;
+    y[i] += x[i];
+    const_cast<float*>(x)[i] = -1;
+})");
+    const SweepRun run(files.write("k.toml", R"(
+variants = ['-fmad=true']
+[[kernel]]
+name = "k"
+source = "k.cu"
+grid = "2097152 / BLOCK"
+block = "BLOCK"
+defines = { BLOCK = [64, 128, 256] }
+params = { first = [1, 2, 3] }
+reference = { output = "y", expr = "x + y" }
+args = [
+  { name = "x", type = "f32", shape = 2097152, init = "first + i" },
+  { name = "y", type = "f32", shape = 2097152, init = "3 * i", role = "inout" },
+]
+)"),
+                       "gpu");
+    EXPECT_EQ(select(run.rows, {{"max_abs_err", "0"}, {"deterministic", "true"}}).size(), 9U);
+}
+
 }  // namespace
 }  // namespace flagsweep::test

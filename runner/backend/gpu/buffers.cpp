@@ -51,8 +51,8 @@ void Buffers::upload(CUdeviceptr to, const DeviceBuffer& buffer) {
     kept_.keep(buffer, to);
 }
 
-void Buffers::reset(const RunOptions& options) {
-    guards_->fill(options.guard);
+void Buffers::reset(std::optional<std::uint8_t> poison, std::uint8_t guard) {
+    guards_->fill(guard);
     for (std::size_t index = 0; index < allocations_.size(); ++index) {
         const DeviceBuffer& buffer = workload_.buffers[index];
         addresses_[index] = home_of(index);
@@ -60,8 +60,8 @@ void Buffers::reset(const RunOptions& options) {
             copy_on_device(home_of(index), allocations_[index].pristine.address(), buffer.bytes);
         else if (allocations_[index].changed_by_kernel)
             upload(home_of(index), buffer);
-        else if (buffer.role != Role::in)
-            fill_on_device(home_of(index), buffer.role == Role::out ? options.poison : 0, buffer.bytes);
+        else if (buffer.role == Role::scratch || (buffer.role == Role::out && poison))
+            fill_on_device(home_of(index), buffer.role == Role::out ? *poison : 0, buffer.bytes);
     }
 }
 

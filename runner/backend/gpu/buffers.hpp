@@ -19,8 +19,8 @@ public:
     /// Uploads a buffer's initial bytes, if it has any.
     void take_input(std::size_t index);
 
-    /// Queues what puts every buffer in its initial state.
-    void reset(const RunOptions& options);
+    /// Queues what puts the buffers in their initial state. Without a poison, `out` buffers stay as they are.
+    void reset(std::optional<std::uint8_t> poison, std::uint8_t guard);
 
     /// Applies the workload's swaps.
     void exchange();

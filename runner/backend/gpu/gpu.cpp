@@ -45,7 +45,7 @@ public:
     void unload(ProgramId program) override { programs_.erase(program); }
 
     RunReport run(ProgramId id, const RunOptions& options) override {
-        Runnable& program = prepared(id, options);
+        Runnable& program = prepared(id, options.poison, options.guard);
         const auto start = Clock::now();
         program.enqueue(*buffers_, [&](std::string_view name) {
             excusing_a_shared_gpu([&] { wait_for_stream(name, options.timeout_s); });
@@ -65,7 +65,11 @@ public:
               std::vector<Sample>& samples) override {
         const std::size_t first = samples.size();
         for (std::size_t turn = 0; turn < turns.size(); ++turn) {
-            Runnable& program = prepared(turns[turn], {});
+            // Only the last outputs can be looked at, and a flush leaves no trace of the poison in the cache.
+            const bool poisons = turn + 1 == turns.size() || !options.cold_l2;
+            const RunOptions usual;
+            Runnable& program =
+                prepared(turns[turn], poisons ? std::optional(usual.poison) : std::nullopt, usual.guard);
             excusing_a_shared_gpu([&] { samples.push_back(sample_of(program, options)); });
             program.finish(*buffers_);
             buffers_->guards().inspect(turn);
@@ -119,8 +123,8 @@ private:
         return next_id_++;
     }
 
-    Runnable& prepared(ProgramId id, const RunOptions& options) {
-        buffers_->reset(options);
+    Runnable& prepared(ProgramId id, std::optional<std::uint8_t> poison, std::uint8_t guard) {
+        buffers_->reset(poison, guard);
         Runnable& program = *programs_.at(id);
         program.prepare(*buffers_);
         return program;
