@@ -13,14 +13,14 @@ from harness import HERE, command_line, rows_in, timed
 RUNS = 10
 TRIALS_A_RUN = 10
 ROUNDS = 44000  # about 100 us on an H100 or H200
-READS = 24_000_000  # of 16 bytes: 90 us on an H200, and 130 us on an H100
+READS = 30_000_000  # of 16 bytes, at most
 
 CHAIN = "entry = 'chain'\ngrid = 64\nblock = 128\nargs = [{ name = 'y', type = 'f32', shape = 8192, role = 'out' }]"
 GATHER = f"""entry = 'gather'
 grid = 2048
 block = 256
 args = [
-  {{ name = 'x', type = 'f32', shape = {5 * READS}, init = '1' }},
+  {{ name = 'x', type = 'f32', shape = {4 * READS * 101 // 100}, init = '1' }},
   {{ name = 'y', type = 'f32', shape = {2048 * 256}, role = 'out' }},
 ]"""
 
@@ -44,7 +44,6 @@ KERNELS = {
     "stream": (stream(1 << 26), 0, 0),
     "gather": (GATHER, READS, READS),
     "planted_chain": (CHAIN, ROUNDS, ROUNDS * 101 // 100),
-    "planted_gather": (GATHER, READS, READS * 101 // 100),
 }
 
 
@@ -57,6 +56,16 @@ def write_config(path: Path, names: list[str], trials: int) -> Path:
         tables.append(f"[[kernel]]\nname = '{name}'\nsource = '{source}'\nvariants = {variants}\n{table}\n")
     path.write_text("\n".join(tables))
     return path
+
+
+def fit_gather(binary: Path, scratch: Path) -> None:
+    """Gives it the reads that take 100 us on this GPU, and adds a twin with 1% more."""
+    reads = READS
+    for _ in range(2):
+        timed([binary, "run", write_config(scratch / "one.toml", ["gather"], 0), "--fresh", "--out", scratch / "fit"])
+        reads = min(round(reads * 100 / float(rows_in(scratch / "fit")[0]["time_us"])), READS)
+        KERNELS["gather"] = (GATHER, reads, reads)
+    KERNELS["planted_gather"] = (GATHER, reads, reads * 101 // 100)
 
 
 def nsight_duration_us(binary: Path, name: str, scratch: Path) -> float:
@@ -97,6 +106,7 @@ def main() -> None:
     binary = command_line(__doc__).parse_args().flagsweep
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
+        fit_gather(binary, scratch)
         config = write_config(scratch / "all.toml", list(KERNELS), TRIALS_A_RUN)
         rows = defaultdict(list)
         for _ in range(RUNS):

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/phases.hpp"
 #include "cli/conclusion.hpp"
 #include "cli/interrupts.hpp"
@@ -34,6 +36,16 @@ Plan checked_plan(const Config& config, const CommandLine& line) {
     return plan;
 }
 
+/// Which rows a journal keeps is known only once the device is.
+const Case* likely_first_case(const Plan& plan, const SweepOptions& options) {
+    std::error_code unknown;
+    if (options.shard || (!options.fresh && std::filesystem::exists(journal_path(options.folder), unknown)))
+        return nullptr;
+    const auto first = std::ranges::find_if(
+        plan.cases, [&](const Case& planned) { return is_selected(planned, options.kernels); });
+    return first != plan.cases.end() ? &*first : nullptr;
+}
+
 void show_profile(double total_s, const CompileStatistics& compiled) {
     const auto line = [](std::string_view name, double seconds) {
         remark(fmt::format("  {:34}{:9.3f} s", name, seconds));
@@ -62,7 +74,8 @@ ExitStatus run_command(const CommandLine& line) {
     Plan plan = checked_plan(config, line);
 
     Session session({choose_backend(line), config.run, line.devices,
-                     line.no_cache ? CacheUse::refresh : CacheUse::read_and_write});
+                     line.no_cache ? CacheUse::refresh : CacheUse::read_and_write,
+                     likely_first_case(plan, options)});
     for (const Case& planned : plan.cases) {
         if (is_selected(planned, line.kernels)) session.require_room_for(planned);
     }
@@ -73,6 +86,7 @@ ExitStatus run_command(const CommandLine& line) {
         sweep.run();
     }
     const ExitStatus status = conclude(sweep.rows(), sweep.record(), line);
+    session.end_head_start();
     plan = {};  // a large one is not held twice
     if (sweep.files_have_changed([&] { return config_from(line); }))
         remark(

@@ -113,7 +113,7 @@ std::vector<std::shared_future<Module>> Builds::start(const Build& build, Urgenc
     return jobs;
 }
 
-void Builds::expect(const Build& build) { start(build, Urgency::in_order); }
+void Builds::expect(const Build& build, Urgency urgency) { start(build, urgency); }
 
 bool Builds::is_ready(const Build& build, Clock::time_point by) {
     const PhaseTimer timer(Phase::awaiting_compiler);

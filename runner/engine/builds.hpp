@@ -31,7 +31,7 @@ public:
     Builds(CompilePool& pool, const DeviceInfo& device) : pool_(pool), device_(device) {}
 
     /// Starts compiling what will be taken soon.
-    void expect(const Build& build);
+    void expect(const Build& build, Urgency urgency = Urgency::in_order);
 
     /// Whether `take` has stopped having to wait by then.
     bool is_ready(const Build& build, Clock::time_point by);

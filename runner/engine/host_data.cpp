@@ -42,12 +42,14 @@ CaseData::CaseData(HostStore& store, const Case& planned) : store_(store), plann
     }
 }
 
-void CaseData::make_all(const std::stop_token& abandon) const {
+void CaseData::make_all(const std::stop_token& abandon) const try {
     for (std::size_t buffer = 0; buffer < inputs_.size() && !abandon.stop_requested(); ++buffer) {
         if (inputs_[buffer].logical) survey(buffer);
         if (inputs_[buffer].promoted) input(buffer, true);
     }
     for (const auto& [output, value] : references_) reference(output, abandon);
+} catch (const std::exception&) {
+    return;
 }
 
 std::shared_ptr<const Array> CaseData::input(std::size_t buffer, bool promote) const {

@@ -15,6 +15,9 @@
 
 namespace flagsweep {
 
+/// Of inputs and references that are made ahead of their case.
+inline constexpr std::uint64_t most_bytes_ahead = std::uint64_t{1} << 30;
+
 /// What the cases of a sweep share on the host.
 struct HostStore {
     RunSettings settings;
@@ -34,7 +37,7 @@ public:
     /// Makes nothing yet.
     CaseData(HostStore& store, const Case& planned);
 
-    /// The inputs and references, ahead of their use.
+    /// The inputs and references, ahead of their use. A failure is left for that use to meet and report.
     void make_all(const std::stop_token& abandon) const;
 
     /// `stored_as` is the case, or a copy with other layouts.

@@ -25,9 +25,25 @@ std::deque<Device> start_devices(const SessionOptions& options) {
 Session::Session(const SessionOptions& options)
     : devices_(start_devices(options)),
       pool_(thread_count(), options.settings.timeout_s, options.cache),
+      store_{options.settings, pool_},
+      early_maker_(start_making(options.head_start)),
       info_(common_info()),
-      builds_(pool_, info_),
-      store_{options.settings, pool_} {}
+      builds_(pool_, info_) {}
+
+std::jthread Session::start_making(const Case* planned) {
+    // A large case may yet be refused for the device's memory.
+    if (planned == nullptr || memory_need(*planned).host > most_bytes_ahead) return {};
+    early_data_.emplace(store_, *planned);
+    return std::jthread([this](const std::stop_token& stop) {
+        work_in_background();
+        early_data_->make_all(stop);
+    });
+}
+
+void Session::end_head_start() {
+    early_maker_ = {};
+    early_data_.reset();
+}
 
 const DeviceInfo& Session::common_info() {
     pool_.warm_up();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <thread>
 
 #include "engine/builds.hpp"
 #include "engine/host_data.hpp"
@@ -12,6 +13,8 @@ struct SessionOptions {
     RunSettings settings;
     std::vector<int> devices;  // none: the first
     CacheUse cache = CacheUse::read_and_write;
+    /// Its inputs and references are made while the driver starts, and are held until `end_head_start`.
+    const Case* head_start = nullptr;
 };
 
 /// Owns all that running cases takes: the devices, the compilers and their cache, and the host's inputs and
@@ -37,14 +40,19 @@ public:
     /// Throws InputError if the case fits neither the devices nor the host.
     void require_room_for(const Case& planned) const;
 
+    void end_head_start();
+
 private:
+    std::jthread start_making(const Case* planned);
     const DeviceInfo& common_info();
 
     std::deque<Device> devices_;
     CompilePool pool_;
+    HostStore store_;
+    std::optional<CaseData> early_data_;
+    std::jthread early_maker_;
     DeviceInfo info_;
     Builds builds_;
-    HostStore store_;
 };
 
 }  // namespace flagsweep

@@ -6,7 +6,6 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
-#include <future>
 #include <thread>
 
 #include "backend/gpu/gpu.hpp"
@@ -15,7 +14,6 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "toolchain/compiler.hpp"
-#include "toolchain/nvrtc/nvrtc.hpp"
 
 namespace flagsweep::gpu {
 namespace {
@@ -73,9 +71,6 @@ Driver load_driver() {
     clear_settings(cuda_overrides());
     // One stream needs one queue, and a context with the usual eight takes twice as long to make.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-    // flagsweep's own kernels are compiled next, and cuInit leaves the time to start NVRTC.
-    const auto settling = std::async(
-        std::launch::async, settle_nvrtc);
     if (const CUresult result = api.cuInit(0); result != CUDA_SUCCESS)
         throw MachineError(
             fmt::format("the NVIDIA driver does not start: {}; check nvidia-smi and CUDA_VISIBLE_DEVICES{}",

@@ -57,6 +57,7 @@ SecondOpinion::SecondOpinion(Session& session, Device& device, const Case& plann
       variant_(std::move(variant)),
       budget_s_(budget_s) {
     if (budget_s <= 0) return;
+    session.builds().expect(session.builds().for_tracing(planned, variant_), Urgency::next);
     pending_ =
         std::async(emulator_ != nullptr ? std::launch::deferred : std::launch::async, [this, budget_s] {
             const PhaseTimer timer(emulator_ != nullptr ? Phase::diagnosing : Phase::searching);

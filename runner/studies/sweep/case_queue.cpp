@@ -7,7 +7,6 @@ namespace flagsweep {
 namespace {
 
 constexpr std::size_t most_cases_ahead = 16;
-constexpr std::uint64_t most_bytes_ahead = std::uint64_t{1} << 30;
 
 }  // namespace
 
@@ -73,11 +72,7 @@ void CaseQueue::prepare_ahead(const std::stop_token& stop) {
     while (changed_.wait(lock, stop, [&] { return may_prepare_next(); }) && !stop.stop_requested()) {
         auto data = upcoming_[prepared_++].data;
         lock.unlock();
-        try {
-            data->make_all(stop);
-        } catch (const std::exception&) {
-            // The device that takes the case meets the same failure, and reports it in its turn.
-        }
+        data->make_all(stop);
         data.reset();
         lock.lock();
     }

@@ -91,8 +91,10 @@ private:
         try {
             // Beside others, a device that cannot be opened must not take a case with it.
             if (devices_.size() > 1) device.await_opening();
-            while (!stopping_ && (ticket = queue_.next(std::exchange(ticket, {}))))
+            while (!stopping_ && (ticket = queue_.next(std::exchange(ticket, {})))) {
                 measure_case(ticket->index, device);
+                if (ticket->index == 0) session_.end_head_start();
+            }
         } catch (const DeviceLost& lost) {
             if (devices_.size() > 1) warn_once(lost.what());
             keep_failure();
@@ -135,13 +137,13 @@ private:
         }
     }
 
-    /// Beside a GPU, the searches of the next cases start early, so that no row waits for one.
+    /// Beside a GPU, the searches of this case and the next start early, so that no row waits for one.
     void search_ahead(std::size_t index) {
         if (session_.device_info().abilities.sees_accesses) return;
         const std::size_t end = std::min(work_.size(), index + 1 + std::min(thread_count() / 4, 3U));
-        for (std::size_t next = index + 1; next < end; ++next) {
+        for (std::size_t next = index; next < end; ++next) {
             // A library on the host is timed alone, and would wait for the search.
-            if (std::ranges::any_of(work_[next - 1].planned->libraries, runs_on_host)) return;
+            if (next > index && std::ranges::any_of(work_[next - 1].planned->libraries, runs_on_host)) return;
             const Case& planned = *work_[next].planned;
             // Other inputs may not fit in memory yet.
             if (next >= queue_.prepared_end() &&
