@@ -46,9 +46,10 @@ bool CaseRunner::enter(std::shared_ptr<Device::Loaded> program, const std::vecto
     Measurement& measurement = entrant.measurement;
     entrant.timed = {.program = entrant.program.get(),
                      .on_other_outputs = [this, &entrant] { compare_with_first_run(entrant); }};
+    auto start = Clock::now();
     try {
         entrant.program->load();
-        const auto start = Clock::now();
+        start = Clock::now();
         RunReport report = entrant.program->run({});
         entrant.expected_s =
             std::max(session_.settings().timing_budget_s, fewest_samples * seconds_since(start));
@@ -69,6 +70,7 @@ bool CaseRunner::enter(std::shared_ptr<Device::Loaded> program, const std::vecto
             return false;
         }
         entrant.timed.failure = failure;
+        entrant.expected_s = seconds_since(start);
     }
     measurement.printed = device_.take_output();
     return true;
@@ -168,7 +170,7 @@ Measurement CaseRunner::conclude(Entrant& entrant) {
         if (!judges_[measured.output].baseline) measured.judgement.difference.reset();
     }
     if (!entrant.timed.times_us.empty()) measurement.timing = summarise_times(entrant.timed.times_us);
-    measurement.speedup = entrant.timed.speedup;
+    if (baseline_takes_turns_) measurement.speedup = entrant.timed.speedup;
     return measurement;
 }
 

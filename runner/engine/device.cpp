@@ -62,6 +62,7 @@ void Device::start_worker() {
                     "device's worker", Status::crash);
     worker_->ask(wire::pack(DeviceRequest::describe));
     worker_->ask(wire::pack(DeviceRequest::open));
+    ++workers_started_;
     described_ = opened_ = uploaded_ = false;
     staging_ = {};
 }
@@ -235,12 +236,20 @@ ProgramId Device::Loaded::id() {
         device_.call(wire::pack(DeviceRequest::unload, std::exchange(device_.unused_, {})));
     id_ = device_.call(request_).get<ProgramId>();
     upload_ = device_.uploads_;
+    has_run_ = false;
     return id_;
+}
+
+void Device::Loaded::warm_up() {
+    load();
+    if (!has_run_) run({});
 }
 
 RunReport Device::Loaded::run(RunOptions options) {
     options.timeout_s = device_.timeout_s_;
-    return device_.call(wire::pack(DeviceRequest::run, id(), options)).get<RunReport>();
+    auto report = device_.call(wire::pack(DeviceRequest::run, id(), options)).get<RunReport>();
+    has_run_ = true;
+    return report;
 }
 
 TraceReport Device::Loaded::trace(const TraceRequest& request) {

@@ -42,6 +42,9 @@ public:
         Loaded& operator=(const Loaded&) = delete;
 
         void load() { id(); }
+        /// Runs it, unless the worker has done so on this setup. A first run shows the back end how long it
+        /// takes, and which inputs it changes.
+        void warm_up();
         RunReport run(RunOptions options);
         TraceReport trace(const TraceRequest& request);
 
@@ -53,6 +56,7 @@ public:
         std::string request_;
         ProgramId id_ = 0;
         std::uint64_t upload_ = 0;
+        bool has_run_ = false;
     };
 
     struct Turn {
@@ -84,9 +88,12 @@ public:
     Digest fingerprint(std::size_t buffer);
     MappedMemory read(std::size_t buffer);
 
-    /// The programs must be loaded. It may stop short, even at none.
+    /// The programs must be warmed up. It may stop short, even at none.
     TurnsTaken time(std::span<const Turn> turns, bool cold_l2);
     Conditions take_conditions();
+
+    /// Grows when a failure ruins the worker.
+    std::uint64_t workers_started() const { return workers_started_; }
 
     /// Lets the worker exit, which takes a GPU a tenth of a second, while the caller goes on.
     void close();
@@ -113,6 +120,7 @@ private:
     bool uploaded_ = false;
     bool takes_single_turns_ = false;
     std::set<std::size_t> replaced_;  // inputs that the worker has yet to get
+    std::uint64_t workers_started_ = 0;
     std::uint64_t uploads_ = 0;
     /// Of the inputs that have been uploaded, for as long as they live.
     std::map<std::weak_ptr<const MappedMemory>, std::uint64_t, std::owner_less<>> serials_;

@@ -20,15 +20,21 @@ public:
            const RunSettings& settings)
         : device_(device), active_(contenders), baseline_(baseline), settings_(settings) {}
 
-    void run() {
+    /// False if the worker was lost, and with it what it knew of the programs and of the conditions.
+    bool run() {
+        for (Contender* each : active_) start(*each);
+        if (has_baseline()) start(*baseline_);
+        std::erase_if(active_, has_failed);
         // Each look is a chance to stop on luck, so they grow rarer.
-        for (std::size_t next_look = fewest_samples; !active_.empty(); next_look += next_look / 2) {
+        for (std::size_t next_look = fewest_samples; !active_.empty() && has_its_worker();
+             next_look += next_look / 2) {
             take(plan_until(next_look));
             std::erase_if(active_, [&](const Contender* each) {
                 return each->failure || each->times_us.size() < next_look ||
                        affordable_samples(*each) == next_look || is_known(*each);
             });
         }
+        return has_its_worker();
     }
 
 private:
@@ -36,6 +42,14 @@ private:
         double spent_s = 0;
         int starved = 0;  // turns in which the GPU waited for the host, less the others
     };
+
+    static bool has_failed(const Contender* contender) { return contender->failure.has_value(); }
+    bool has_its_worker() const { return device_.workers_started() == worker_; }
+
+    static void start(Contender& contender) {
+        contender.times_us.clear();
+        if (!contender.failure) attempt(contender, [&] { contender.program->warm_up(); });
+    }
 
     bool has_baseline() const { return baseline_ != nullptr && !baseline_->failure; }
 
@@ -73,12 +87,7 @@ private:
     }
 
     void take(std::vector<Contender*> plan) {
-        while (!plan.empty()) {
-            for (Contender* each : plan) {
-                if (!each->failure) attempt(*each, [&] { each->program->load(); });
-            }
-            if (std::erase_if(plan, [](const Contender* each) { return each->failure.has_value(); }) > 0)
-                continue;
+        for (; !plan.empty() && has_its_worker(); std::erase_if(plan, has_failed)) {
             const auto start = Clock::now();
             const Device::TurnsTaken taken = device_.time(with_checks(plan), settings_.cold_l2);
             const std::size_t count = taken.samples.size();
@@ -142,6 +151,7 @@ private:
     }
 
     Device& device_;
+    std::uint64_t worker_ = device_.workers_started();
     std::vector<Contender*> active_;
     Contender* baseline_;
     const RunSettings& settings_;
@@ -153,7 +163,7 @@ private:
 
 void time_in_rounds(Device& device, const std::vector<Contender*>& contenders, Contender* baseline,
                     const RunSettings& settings) {
-    Rounds(device, contenders, baseline, settings).run();
+    while (!Rounds(device, contenders, baseline, settings).run()) continue;
     if (baseline == nullptr || baseline->failure) return;
     for (Contender* each : contenders) {
         if (each->failure) continue;

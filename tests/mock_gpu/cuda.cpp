@@ -4,6 +4,7 @@
 //   mock:fault  ruins the context           mock:burn   takes the GPU off the bus, unless `repaired` is set
 //   mock:waver  differs in its 3rd launch   mock:stray  writes past its output in its 6th
 //   mock:trip   ruins the context in its 6th
+//   mock:spoil  gives its first input as its first output, and then adds 1 to that input
 
 #include <cuda.h>
 
@@ -67,10 +68,11 @@ std::string act_in(const char* cubin) {
     return found == std::string::npos ? "" : bytes.c_str() + found + 5;
 }
 
-void launch_users_kernel(CUfunc_st& kernel, float* output) {
+void launch_users_kernel(CUfunc_st& kernel, float* input, float* output) {
     constexpr int elements = 64;
     ++kernel.launches;
     std::fill_n(output, elements, kernel.act == "waver" && kernel.launches == 3 ? 1 : 0);
+    if (kernel.act.starts_with("spoil")) output[0] = input[0]++;
     if (kernel.act == "stray" && kernel.launches == 6) output[elements] = 0;
     std::ofstream(state_path("launches"), std::ios::app) << ordinal << ' ' << kernel.act << '\n';
     clock_us += launches_block ? 200 : 100;
@@ -110,7 +112,7 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned blocks, unsigned, unsigned, 
     else if (kernel->name == "find_damage")
         find_damage(arguments, size_t{blocks} * threads);
     else if (kernel->name != "evict" && kernel->name != "hold")
-        launch_users_kernel(*kernel, argument<float*>(arguments, 1));
+        launch_users_kernel(*kernel, argument<float*>(arguments, 0), argument<float*>(arguments, 1));
     return CUDA_SUCCESS;
 }
 

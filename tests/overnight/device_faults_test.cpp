@@ -203,6 +203,24 @@ TEST_F(MockDevices, AFaultInALaterTurnIsThatProgramsAlone) {
     EXPECT_EQ(run.rows.at(3).at("speedup"), "1");
 }
 
+TEST_F(MockDevices, ANewWorkerRestoresTheInputsThatKernelsChange) {
+    const std::string variants = "'-DACT=spoil', '-DACT=spoil2', '-DACT=hang', '-DACT=spoil3'";
+    compile_beforehand(variants);
+    const SweepRun run(config(variants, "", "0.2"), "gpu");
+    EXPECT_THAT(statuses(run), ElementsAre("ok", "ok", "timeout", "ok"));
+    EXPECT_EQ(select(run.rows, {{"deterministic", "true"}, {"diff_count", "0"}}).size(), 3U);
+}
+
+TEST_F(MockDevices, TimingsFromBeforeALostWorkerAreTakenAgain) {
+    const std::string variants = "'-DACT=rest', '-DACT=trip'";
+    compile_beforehand(variants);
+    state.write("users", "2");
+    const SweepRun run(config(variants), "gpu");
+    EXPECT_THAT(statuses(run), ElementsAre("ok", "crash"));
+    EXPECT_EQ(run.rows.front().at("samples"), "7");
+    EXPECT_EQ(run.rows.front().at("timing_warning"), "another process used the GPU");
+}
+
 TEST_F(MockDevices, AProgramThatLacksMemoryBesideOthersRunsAfterThem) {
     const std::string variants = "'-DACT=rest', '-DACT=work', '-DACT=play', '-DACT=read'";
     compile_beforehand(variants);

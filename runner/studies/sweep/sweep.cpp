@@ -5,6 +5,7 @@
 
 #include "base/parallel.hpp"
 #include "base/phases.hpp"
+#include "engine/memory.hpp"
 #include "engine/tracing.hpp"
 #include "studies/sweep/case_queue.hpp"
 #include "studies/sweep/case_rows.hpp"
@@ -145,7 +146,8 @@ private:
             // A library on the host is timed alone, and would wait for the search.
             if (next > index && std::ranges::any_of(work_[next - 1].planned->libraries, runs_on_host)) return;
             const Case& planned = *work_[next].planned;
-            // Other inputs may not fit in memory yet.
+            // Neither several large searches nor other inputs may fit in memory yet.
+            if (memory_need(planned).buffers > host_memory_bytes() / 64) return;
             if (next >= queue_.prepared_end() &&
                 inputs_identity(planned) != inputs_identity(*work_[index].planned))
                 return;
