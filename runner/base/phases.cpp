@@ -24,7 +24,7 @@ constexpr std::array phase_names{"planning",
                                  "making inputs",
                                  "computing references",
                                  "measuring errors",
-"searching for bugs"};
+                                 "searching for bugs"};
 static_assert(phase_names.size() == static_cast<std::size_t>(Phase::searching) + 1);
 
 std::array<std::atomic<double>, phase_names.size()> phase_seconds{};

@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 
 #include <csignal>
-#include <utility>
 
 #include "base/text.hpp"
 #include "base/worker.hpp"
@@ -45,16 +44,14 @@ void take_children_along() {
 }  // namespace
 
 void serve_compilations() {
+    // Compilers fill every core; whatever feeds the device must not queue behind them.
+    [[maybe_unused]] const int priority = nice(10);
     const rlimit no_core_file{};
     setrlimit(RLIMIT_CORE, &no_core_file);
     const double memory_bytes = limit_compiler_memory();
     keep_freed_memory();
     settle_nvrtc();
-    const int usual_priority = getpriority(PRIO_PROCESS, 0);
-    bool is_first = true;
     serve_requests([&](wire::Reader& message, Descriptor /*attachment*/) {
-        // The device waits for the first programs. Later, whatever feeds it must not queue behind compilers.
-        if (!std::exchange(is_first, false)) setpriority(PRIO_PROCESS, 0, usual_priority + 10);
         take_children_along();
         try {
             return wire::pack(run_job(message.get<CompileJob>()));
