@@ -35,9 +35,10 @@ void Block::start(u64 index, Order order) {
     const std::array<u32, 3> coordinates{static_cast<u32>(index % grid.x),
                                          static_cast<u32>(index / grid.x % grid.y),
                                          static_cast<u32>(index / grid.x / grid.y)};
+    frames_.close_all();
     for (Warp& warp : warps_) {
         warp.context().block_index = coordinates;
-        warp.start(lowest_bits(launch_.block.volume() - warp.context().first_thread));
+        warp.start(lowest_bits(launch_.block.volume() - warp.context().first_thread), frames_);
     }
     std::memset(warps_[0].context().shared, launch_.poison, launch_.shared_bytes);
     if (watch_) watch_->start(coordinates);
@@ -57,8 +58,12 @@ Progress Block::run_round(bool has_turn) {
     bool advanced = false;
     bool gated = false;
     bool polling = false;
-    for (unsigned position = 0; position < warps_.size(); ++position) {
-        const auto index = static_cast<unsigned>(order.at(position, warps_.size()));
+    // All at once, so that the processor overlaps their arithmetic.
+    Lanes<unsigned> indices;
+    const std::size_t count = warps_.size();
+    for (unsigned position = 0; position < count; ++position)
+        indices[position] = static_cast<unsigned>(order.at(position, count));
+    for (const unsigned index : std::span(indices).first(count)) {
         if (!has_lane(chosen, index)) continue;
         const Pause pause = run_warp(index, has_turn);
         gated |= pause == Pause::gated;

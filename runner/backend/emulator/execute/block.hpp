@@ -47,6 +47,7 @@ private:
 
     const Environment& launch_;
     std::vector<Warp> warps_;
+    Frames frames_;
     std::vector<CacheLine> shared_;
     Footprint footprint_;
     std::unique_ptr<BlockWatch> watch_;           // null unless hazards are sought

@@ -34,7 +34,6 @@ Frame* Frames::open(Context& context, const Function& function, u32 stack_offset
     frame->function = &function;
     frame->caller = nullptr;
     frame->depth = 0;
-    frame->stack = {stack_offset, function.stack_bytes};
     frame->lanes = lanes;
     frame->registers.resize(std::max(frame->registers.size(), function.register_bytes / sizeof(CacheLine)));
     if (context.shadow != nullptr)
@@ -43,6 +42,7 @@ Frame* Frames::open(Context& context, const Function& function, u32 stack_offset
 
     const u8 poison = context.launch->poison;
     activate(context, *frame);
+    context.frame = frame->stack = {stack_offset, function.stack_bytes};
     *context.at<Mask>(Slot()) = 0;
     for (const Slot slot : function.poisoned)
         std::memset(context.at<std::byte>(slot), poison, slot_bytes(slot.width));
@@ -55,9 +55,13 @@ Frame* Frames::open(Context& context, const Function& function, u32 stack_offset
     return frame;
 }
 
-Frame* Frames::start(Context& context, Mask lanes) {
+void Frames::close_all() {
+    if (free_.size() == all_.size()) return;
     free_.clear();
-    for (const auto& frame : all_) free_.push_back(frame.get());
+    for (const auto& frame : all_) close(*frame);
+}
+
+Frame* Frames::start(Context& context, Mask lanes) {
     return open(context, *context.launch->kernel->entry, 0, lanes);
 }
 
@@ -87,7 +91,7 @@ void Frames::leave(Context& context, Frame& frame, Mask lanes) {
     copy_variables(context, lanes, frame, frame.function->own.results, caller,
                    caller.function->calls[frame.call->immediate].results);
     frame.lanes &= ~lanes;
-    if (frame.lanes == 0) free_.push_back(&frame);
+    if (frame.lanes == 0) close(frame);
 }
 
 }  // namespace flagsweep::emulator

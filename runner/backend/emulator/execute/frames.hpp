@@ -19,11 +19,13 @@ struct Frame {
     std::vector<trace::ShadowWord> shadows;  // of the registers, while tracing
 };
 
-/// A warp's frames. Their memory is kept from one block to the next.
+/// A block's frames. The last one closed is the next one opened, since it is still in the processor's cache.
 class Frames {
 public:
-    /// Drops all frames, and opens the kernel's.
+    void close_all();
+    /// Opens the kernel's frame for a warp.
     Frame* start(Context& context, Mask lanes);
+    void close(Frame& frame) { free_.push_back(&frame); }
     /// Opens the callee's frame and passes the arguments.
     Frame* call(Context& context, Frame& caller, const Op& op, u64 address, Mask lanes);
     /// Passes the results back.

@@ -17,13 +17,14 @@ Mask guard_of(const std::byte* registers, const Op& op) {
 
 }  // namespace
 
-void Warp::start(Mask lanes) {
+void Warp::start(Mask lanes, Frames& frames) {
     live_ = lanes;
     loops_ = polls_ = 0;
     context_.instructions = 0;
     context_.polled = false;
-    Frame* frame = frames_.start(context_, lanes);
-    paths_.assign(1, {frame->function->ops.data(), frame, lanes});
+    frames_ = &frames;
+    first_frame_ = nullptr;
+    paths_.clear();
 }
 
 void Warp::add(const Path& path) {
@@ -53,13 +54,19 @@ std::optional<Warp::Path> Warp::take_hindmost() {
 }
 
 Pause Warp::run(bool has_turn) {
-    while (const auto path = take_hindmost())
-        if (const auto pause = follow(*path, has_turn)) return *pause;
+    if (first_frame_ == nullptr) {
+        first_frame_ = frames_->start(context_, live_);
+        if (const auto pause = follow(first_frame_->function->ops.data(), first_frame_, live_, has_turn))
+            return *pause;
+    }
+    while (const auto path = paths_.empty() ? std::nullopt : take_hindmost())
+        if (const auto pause = follow(path->next, path->frame, path->lanes, has_turn)) return *pause;
     return settle();
 }
 
 /// Runs the path for as long as no other could have a better claim.
-std::optional<Pause> Warp::follow(Path path, bool has_turn) {
+std::optional<Pause> Warp::follow(const Op* next, Frame* frame, Mask taken, bool has_turn) {
+    Path path{next, frame, taken};
     activate(context_, *path.frame);
     const std::byte* registers = context_.at<std::byte>(Slot());
     do {
@@ -101,7 +108,7 @@ std::optional<Pause> Warp::follow(Path path, bool has_turn) {
                 // Recursion can go on for ever without a loop.
                 return ++loops_ % loops_per_turn == 0 ? std::optional(Pause::preempted) : std::nullopt;
             case Flow::leave:
-                frames_.leave(context_, *path.frame, taking);
+                frames_->leave(context_, *path.frame, taking);
                 add({path.frame->call + 1, path.frame->caller, taking});
                 return std::nullopt;
             default:
@@ -132,7 +139,7 @@ void Warp::call(const Path& path, const Op& op) {
         const u64 address = addresses[first_lane(rest)];
         Mask lanes = 0;
         for (const unsigned lane : LanesIn(rest)) lanes |= addresses[lane] == address ? Mask{1} << lane : 0;
-        Frame* frame = frames_.call(context_, *path.frame, op, address, lanes);
+        Frame* frame = frames_->call(context_, *path.frame, op, address, lanes);
         add({frame->function->ops.data(), frame, lanes});
         rest &= ~lanes;
     }
@@ -140,7 +147,10 @@ void Warp::call(const Path& path, const Op& op) {
 
 /// With no path ready.
 Pause Warp::settle() {
-    if (paths_.empty()) return Pause::exited;
+    if (paths_.empty()) {
+        frames_->close(*first_frame_);
+        return Pause::exited;
+    }
     bool polling = false;
     for (Path& path : paths_)
         if (path.state == State::deferred) {
@@ -198,6 +208,8 @@ std::string Warp::describe_wait() {
 }
 
 std::string Warp::describe_position() const {
+    if (first_frame_ == nullptr)
+        return describe_thread(context_, context_.launch->kernel->entry->ops.front(), 0);
     const auto is_behind = [](const Path& a, const Path& b) {
         return a.state != b.state ? a.state < b.state : std::less<>()(a.next, b.next);
     };

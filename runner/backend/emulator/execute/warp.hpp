@@ -33,7 +33,7 @@ class Warp {
 public:
     Context& context() { return context_; }
 
-    void start(Mask lanes);
+    void start(Mask lanes, Frames& frames);
     Pause run(bool has_turn);
 
     /// After `run` gave Pause::at_barrier.
@@ -57,7 +57,7 @@ private:
 
     void add(const Path& path);
     std::optional<Path> take_hindmost();
-    std::optional<Pause> follow(Path path, bool has_turn);
+    std::optional<Pause> follow(const Op* next, Frame* frame, Mask taken, bool has_turn);
     std::optional<Pause> loop_back(Path path);
     void call(const Path& path, const Op& op);
     Pause settle();
@@ -68,8 +68,9 @@ private:
     void scatter(const Op& op, Mask lanes, const Exchange& exchange) const;
 
     Context context_;
-    Frames frames_;
-    std::vector<Path> paths_;  // all but the one being followed
+    Frames* frames_ = nullptr;
+    Frame* first_frame_ = nullptr;  // null until the warp has run
+    std::vector<Path> paths_;       // all but the one being followed
     Mask live_ = 0;
     u32 loops_ = 0;
     u32 polls_ = 0;
