@@ -57,7 +57,7 @@ public:
             report.notes.push_back(
                 fmt::format("the kernel changes its input '{}'; give it role = \"inout\"", name));
         buffers_->guards().inspect(0);
-        if (const auto damage = buffers_->guards().take_damage()) throw damage->failure;
+        if (const auto damage = buffers_->guards().take_damage()) throw VariantFailure(damage->failure);
         return report;
     }
 
@@ -76,7 +76,7 @@ public:
         }
         if (const auto damage = buffers_->guards().take_damage()) {
             samples.resize(first + damage->turn);
-            throw damage->failure;
+            throw VariantFailure(damage->failure);
         }
     }
 
