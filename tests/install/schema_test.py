@@ -9,11 +9,16 @@ from common import CHECKOUT, FLAGSWEEP, InScratchFolder, lacking, run
 try:
     import jsonschema
 except ImportError:
-    lacking("python3-jsonschema")
+    jsonschema = None
 
 SCHEMA = json.loads((CHECKOUT / "configs/flagsweep.schema.json").read_text())
 PARTS = SCHEMA["definitions"]
-VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
+VALIDATOR = jsonschema and jsonschema.Draft7Validator(SCHEMA)
+
+
+def setUpModule():
+    if jsonschema is None:
+        lacking("python3-jsonschema")
 
 
 def config(top="", kernel="", argument='role = "out", shape = 1'):
