@@ -26,9 +26,10 @@ public:
         if (has_baseline()) start(*baseline_);
         std::erase_if(active_, has_failed);
         // Each look is a chance to stop on luck, so they grow rarer.
-        for (std::size_t next_look = fewest_samples; !active_.empty() && has_its_worker();
-             next_look += next_look / 2) {
+        for (std::size_t next_look = fewest_samples; !active_.empty(); next_look += next_look / 2) {
             take(plan_until(next_look));
+            // The baseline may lack its turn of the round that was cut short.
+            if (!has_its_worker()) return false;
             std::erase_if(active_, [&](const Contender* each) {
                 return each->failure || each->times_us.size() < next_look ||
                        affordable_samples(*each) == next_look || is_known(*each);
