@@ -30,12 +30,14 @@ static_assert(phase_names.size() == static_cast<std::size_t>(Phase::searching) +
 std::array<std::atomic<double>, phase_names.size()> phase_seconds{};
 thread_local PhaseTimer* innermost_timer = nullptr;
 
+bool runs_in_background(Phase phase) { return phase >= Phase::inputs; }
+
 }  // namespace
 
 PhaseTimer::PhaseTimer(Phase phase) : phase_(phase), outer_(std::exchange(innermost_timer, this)) {
     if (outer_ == nullptr) return;
     outer_->book(since_);
-    if (outer_->phase_ >= Phase::inputs && phase < Phase::inputs) phase_ = outer_->phase_;
+    if (runs_in_background(outer_->phase_) && !runs_in_background(phase)) phase_ = outer_->phase_;
 }
 
 PhaseTimer::~PhaseTimer() {
@@ -54,7 +56,7 @@ std::vector<PhaseTotal> phase_totals() {
     totals.reserve(phase_names.size());
     for (std::size_t index = 0; index < phase_names.size(); ++index)
         totals.push_back(
-            {phase_names[index], phase_seconds[index], static_cast<Phase>(index) >= Phase::inputs});
+            {phase_names[index], phase_seconds[index], runs_in_background(static_cast<Phase>(index))});
     return totals;
 }
 

@@ -40,6 +40,7 @@ public:
     /// Throws InputError if the case fits neither the devices nor the host.
     void require_room_for(const Case& planned) const;
 
+    /// Stops and frees what `head_start` began. That case may be destroyed only after this, or the session.
     void end_head_start();
 
 private:

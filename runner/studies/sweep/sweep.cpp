@@ -126,7 +126,7 @@ private:
             if (unstarted <= task) {
                 search_ahead(index);
                 unstarted = std::find_if_not(task, tasks.end(), start);
-                search_ahead(index);
+                search_ahead(index);  // more cases may have their inputs by now
             }
             Outcome outcome = task->variant != nullptr ? rows.take() : rows.of_library(*task->library);
             for (const std::string& note : outcome.build_notes) warn_once(note);

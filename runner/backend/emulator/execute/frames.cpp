@@ -42,6 +42,7 @@ Frame* Frames::open(Context& context, const Function& function, u32 stack_offset
 
     const u8 poison = context.launch->poison;
     activate(context, *frame);
+    // After `activate`, which would stall on reading both halves so soon after they were stored.
     context.frame = frame->stack = {stack_offset, function.stack_bytes};
     *context.at<Mask>(Slot()) = 0;
     for (const Slot slot : function.poisoned)

@@ -64,7 +64,7 @@ Pause Warp::run(bool has_turn) {
     return settle();
 }
 
-/// Runs the path for as long as no other could have a better claim.
+/// Runs the path for as long as no other could have a better claim. Its parts fit in registers.
 std::optional<Pause> Warp::follow(const Op* next, Frame* frame, Mask taken, bool has_turn) {
     Path path{next, frame, taken};
     activate(context_, *path.frame);
