@@ -67,7 +67,7 @@ public:
     Device& device() const { return device_; }
 
 private:
-    /// An output that host threads judge while the device goes on.
+    /// An output that host threads judge while the device times the programs.
     struct Pending {
         Digest fingerprint;
         std::shared_future<Judgement> judgement;
@@ -106,7 +106,7 @@ private:
     std::shared_future<void> references_;
     /// By output and fingerprint: a result that was seen before is neither copied nor judged again.
     std::map<std::pair<std::size_t, Digest>, std::shared_future<Judgement>> judged_;
-    std::shared_future<Judgement> latest_judgement_;
+    std::vector<std::shared_future<Judgement>> unjudged_;
     std::shared_ptr<Device::Loaded> baseline_;
     bool baseline_takes_turns_ = false;
     std::vector<double> baseline_times_us_;

@@ -26,18 +26,16 @@ CaseRunner::Pending CaseRunner::start_judging(std::size_t output, bool is_baseli
         return {fingerprint, found->second};
     const std::shared_ptr<const Array> values = read_output(output);
     if (is_baseline) judges_[output].baseline = values;
-    // Each has all cores, so they go one at a time. What it captures would live as long as its result.
-    auto judge_it = [this, output, held = std::tuple(values, references_, latest_judgement_)]() mutable {
-        const auto [array, references, previous] = std::move(held);
-        work_in_background();
-        references.get();
-        if (previous.valid()) previous.wait();
+    // What it captures would live as long as its result.
+    auto judge_it = [this, output, held = values]() mutable {
+        const auto array = std::move(held);
+        references_.get();
         const std::shared_lock busy(session_.store().processor);
         const PhaseTimer timer(Phase::errors);
         return judges_[output].judge(*array);
     };
-    latest_judgement_ = judged_[{output, fingerprint}] = std::async(std::launch::async, std::move(judge_it));
-    return {fingerprint, latest_judgement_, values};
+    const auto& judgement = unjudged_.emplace_back(std::async(std::launch::deferred, std::move(judge_it)));
+    return {fingerprint, judged_[{output, fingerprint}] = judgement, values};
 }
 
 bool CaseRunner::enter(std::shared_ptr<Device::Loaded> program, const std::vector<std::size_t>& outputs) {
@@ -175,13 +173,18 @@ Measurement CaseRunner::conclude(Entrant& entrant) {
 }
 
 std::vector<Measurement> CaseRunner::finish() {
+    // Judging takes all cores. Timing leaves them free, while reading the outputs needs them too.
+    const auto judging = std::async(std::launch::async, [unjudged = std::exchange(unjudged_, {})] {
+        work_in_background();
+        for (const auto& judgement : unjudged) judgement.wait();
+    });
     if (session_.device_info().abilities.keeps_time) time_entrants();
     for (Entrant& entrant : entrants_) {
         if (!entrant.timed.failure) repeat_runs(entrant);
     }
     device_.take_output();
     const PhaseTimer timer(Phase::awaiting_errors);
-    if (latest_judgement_.valid()) latest_judgement_.wait();
+    judging.wait();
     std::vector<Measurement> measurements;
     for (Entrant& entrant : std::exchange(entrants_, {})) {
         if (entrant.program == baseline_) {
