@@ -36,6 +36,8 @@ void decode_instruction(Emitter& out, const ptx::Instruction& instruction, Instr
         };
         if (instrumenters.unset) instrumenters.unset->emit_checks();
         instrumenters.shadows ? instrumenters.shadows->instrument(decode) : decode();
+        // Constants have no shadows.
+        if (!instrumenters.shadows) out.hoist_if_uniform();
         if (const std::string name = instruction.name(); !hopper::is_modelled_exactly(name))
             out.note(name + " is not emulated bit for bit");
     } catch (const Refusal& refusal) {

@@ -88,6 +88,21 @@ void Emitter::refuse_instruction(const std::string& message) {
     refusals.push_back(message);
 }
 
+void Emitter::hoist_if_uniform() {
+    const auto written = ptx::registers_written(*instruction_);
+    if (function_.ops.size() != first_op_ + 1 || written.size() != 1) return;
+    Op& op = function_.ops.back();
+    Slot& home = registers_.slots[written.front()];
+    const auto is_known = [](Slot source) { return source == Slot() || source.bank == Bank::constants; };
+    // A guard must be among the registers.
+    if (!op.is_uniform || !std::ranges::all_of(op.sources, is_known) || home.width == Width::predicate ||
+        !registers_.has_one_definition[written.front()])
+        return;
+    op.results[0] = home = symbols_.new_constant(home.width);
+    symbols_.kernel().preamble.push_back(op);
+    function_.ops.pop_back();
+}
+
 /// Every block ends in a flow op, where the lanes that run may meet others.
 void Emitter::end_block(std::size_t block) {
     guarded_ = {.location = guarded_.location};
@@ -178,7 +193,7 @@ Slot Emitter::address_of(const Symbol& symbol, u64 offset, Width width) {
 
 Slot Emitter::apply(const Operation& operation, const Slots& sources) {
     if (sources.size() != operation.arity) throw Refusal("it has too few operands");
-    Op op{.run = operation.run, .results = {scratch(width_of(operation.result))}};
+    Op op{.run = operation.run, .results = {scratch(width_of(operation.result))}, .is_uniform = true};
     for (std::size_t index = 0; index < sources.size(); ++index) {
         if (sources[index].width != width_of(operation.sources[index])) throw Refusal();
         op.sources[index] = sources[index];

@@ -31,6 +31,9 @@ public:
     void begin_instruction(const ptx::Instruction& instruction);
     /// Takes back the instruction's ops, and leaves one that fails with this message.
     void refuse_instruction(const std::string& message);
+    /// Moves the instruction to the kernel's preamble, if all threads of a launch get the same result from
+    /// it.
+    void hoist_if_uniform();
     void end_block(std::size_t block);
     void finish();
 

@@ -16,6 +16,7 @@ struct LiveRange {
     std::size_t last = 0;
     std::vector<std::size_t> needed_by;   // blocks that read the value that they were entered with
     std::vector<std::size_t> defined_in;  // blocks that overwrite it in every lane
+    std::size_t writers = 0;
     bool is_read = false;
     bool live_at_entry = false;
 
@@ -63,6 +64,7 @@ private:
         }
         for (const ptx::RegisterId reg : ptx::registers_written(instruction)) {
             ranges_[reg].cover(position);
+            ++ranges_[reg].writers;
             if (!instruction.guard) ranges_[reg].defined_in.push_back(block);
         }
     }
@@ -127,7 +129,7 @@ RegisterAssignment assign_registers(const ptx::Function& function, const Control
         if (ranges[reg].first != no_index) by_start.emplace(ranges[reg].first, reg);
 
     RegisterAssignment assignment{std::vector<Slot>(ranges.size()), std::vector<bool>(ranges.size()),
-                                  std::vector<bool>(ranges.size())};
+                                  std::vector<bool>(ranges.size()), std::vector<bool>(ranges.size())};
     std::multimap<std::size_t, Slot> by_end;
     for (const auto& [start, reg] : by_start) {
         for (; !by_end.empty() && by_end.begin()->first < start; by_end.erase(by_end.begin()))
@@ -137,6 +139,7 @@ RegisterAssignment assign_registers(const ptx::Function& function, const Control
         assignment.slots[reg] = slot;
         assignment.is_read[reg] = ranges[reg].is_read;
         assignment.may_be_unset[reg] = ranges[reg].live_at_entry;
+        assignment.has_one_definition[reg] = ranges[reg].writers == 1 && !ranges[reg].live_at_entry;
         if (ranges[reg].live_at_entry) assignment.read_before_written.push_back(slot);
     }
     assignment.file.forget_released();

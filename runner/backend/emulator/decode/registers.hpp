@@ -32,6 +32,8 @@ struct RegisterAssignment {
     std::vector<Slot> slots;  // by ptx::RegisterId
     std::vector<bool> is_read;
     std::vector<bool> may_be_unset;
+    /// One instruction writes it, and comes before each read on every path.
+    std::vector<bool> has_one_definition;
     std::vector<Slot> read_before_written;
     RegisterFile file;
 };

@@ -97,17 +97,20 @@ std::optional<u64> KernelSymbols::next_wanted() {
 
 Slot KernelSymbols::constant(u64 bits, Width width) {
     if (width == Width::predicate) bits = bits != 0 ? all_lanes : 0;
-    auto& lines = kernel_.constants;
-    const auto offset = static_cast<u32>(lines.size() * sizeof(CacheLine));
-    const auto [entry, is_new] = constants_.try_emplace({bits, width}, Slot{offset, Bank::constants, width});
-    if (is_new) {
-        const std::size_t word_bytes = width == Width::wide ? sizeof(u64) : sizeof(u32);
-        CacheLine line{};
-        for (std::size_t byte = 0; byte < line.bytes.size(); ++byte)
-            line.bytes[byte] = static_cast<std::byte>(bits >> byte % word_bytes * 8);
-        lines.insert(lines.end(), word_bytes * warp_size / sizeof(CacheLine), line);
-    }
+    const auto [entry, is_new] = constants_.try_emplace({bits, width});
+    if (is_new) entry->second = new_constant(width, bits);
     return entry->second;
+}
+
+Slot KernelSymbols::new_constant(Width width, u64 bits) {
+    auto& lines = kernel_.constants;
+    const Slot slot{static_cast<u32>(lines.size() * sizeof(CacheLine)), Bank::constants, width};
+    const std::size_t word_bytes = width == Width::wide ? sizeof(u64) : sizeof(u32);
+    CacheLine line{};
+    for (std::size_t byte = 0; byte < line.bytes.size(); ++byte)
+        line.bytes[byte] = static_cast<std::byte>(bits >> byte % word_bytes * 8);
+    lines.insert(lines.end(), word_bytes * warp_size / sizeof(CacheLine), line);
+    return slot;
 }
 
 std::string readable_name(const std::string& mangled) {

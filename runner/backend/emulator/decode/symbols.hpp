@@ -46,6 +46,8 @@ public:
     std::optional<u64> next_wanted();
 
     Slot constant(u64 bits, Width width);
+    /// One that no other operand shares, for the preamble to fill.
+    Slot new_constant(Width width, u64 bits = 0);
 
 private:
     Symbol place_shared(const ptx::Variable& variable);

@@ -22,9 +22,9 @@ Block::Block(const Environment& launch)
         context.footprint = &footprint_;
         context.watch = watch_.get();
         context.shadow = shadow_.get();
-        // No op has a constant for a result.
+        // Only the preamble has constants for results.
         context.banks[static_cast<std::size_t>(Bank::constants)] =
-            reinterpret_cast<std::byte*>(const_cast<CacheLine*>(launch.kernel->constants.data()));
+            reinterpret_cast<std::byte*>(const_cast<CacheLine*>(launch.constants.data()));
         context.shared = reinterpret_cast<std::byte*>(shared_.data());
         context.first_thread = index * warp_size;
     }

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "backend/emulator/execute/allowance.hpp"
+#include "backend/emulator/execute/launch.hpp"
 #include "base/parallel.hpp"
 
 namespace flagsweep::emulator {
@@ -31,6 +32,7 @@ u64 Grid::run(Order order, double timeout_s) {
     order_ = order;
     deadline_ = Deadline(timeout_s);
     failed_position_ = no_failure;
+    run_preamble(launch_);
     if (launch_.hazards != nullptr) launch_.hazards->start_launch(*launch_.kernel);
     if (launch_.tracer != nullptr) launch_.tracer->start_launch();
     if (workers_.empty())

@@ -88,8 +88,11 @@ void check_launch(const Kernel& kernel, const Launch& launch, std::int64_t regis
 }
 
 Environment make_environment(const Kernel& kernel, const Launch& launch) {
-    Environment environment{
-        .kernel = &kernel, .grid = launch.grid, .block = launch.block, .shared_arrays = kernel.shared_arrays};
+    Environment environment{.kernel = &kernel,
+                            .constants = kernel.constants,
+                            .grid = launch.grid,
+                            .block = launch.block,
+                            .shared_arrays = kernel.shared_arrays};
     SharedArray& dynamic = environment.shared_arrays[0];
     dynamic.offset = static_cast<u32>(round_up_to(kernel.static_shared_bytes, sizeof(CacheLine)));
     dynamic.bytes = launch.dynamic_shared_bytes;
@@ -100,6 +103,13 @@ Environment make_environment(const Kernel& kernel, const Launch& launch) {
         environment.thread_index[2][thread] = thread / launch.block.x / launch.block.y;
     }
     return environment;
+}
+
+void run_preamble(Environment& launch) {
+    Context context{.launch = &launch};
+    context.banks[static_cast<std::size_t>(Bank::constants)] =
+        reinterpret_cast<std::byte*>(launch.constants.data());
+    for (const Op& op : launch.kernel->preamble) op.run(context, op, all_lanes);
 }
 
 }  // namespace flagsweep::emulator

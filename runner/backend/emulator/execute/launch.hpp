@@ -12,4 +12,7 @@ void check_launch(const Kernel& kernel, const Launch& launch, std::int64_t regis
 /// With the kernel, the shape of the launch and the layout of shared memory filled in.
 Environment make_environment(const Kernel& kernel, const Launch& launch);
 
+/// After the parameters have been set.
+void run_preamble(Environment& launch);
+
 }  // namespace flagsweep::emulator

@@ -115,7 +115,8 @@ bool decode_parameter_load(Emitter& out) {
     const Slot value = out.scratch(width_of(out.type()));
     out.emit({.run = bytes == 8 ? &run_load_parameter<u64> : &run_load_parameter<u32>,
               .results = {value},
-              .immediate = static_cast<s64>(offset)});
+              .immediate = static_cast<s64>(offset),
+              .is_uniform = true});
     out.assign(value, ptx::is_signed(out.type()));
     return true;
 }

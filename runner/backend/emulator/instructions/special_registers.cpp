@@ -107,8 +107,11 @@ Slot read_special_register(Emitter& out, const std::string& name) {
             out.note(name + " does not have a GPU's values on the emulator");
         if (special.run == nullptr) return out.constant(special.argument);
         const s64 argument = special.argument + (has_axis ? name.back() - 'x' : 0);
-        return out.emit({.run = special.run, .results = {out.scratch(special.width)}, .immediate = argument})
-            .results[0];
+        const Op op{.run = special.run,
+                    .results = {out.scratch(special.width)},
+                    .immediate = argument,
+                    .is_uniform = stem == "%ntid" || stem == "%nctaid"};
+        return out.emit(op).results[0];
     }
     throw Refusal("it reads " + name);
 }

@@ -30,6 +30,7 @@ struct ShadowWord;
 /// What all the threads of a launch have in common.
 struct Environment {
     const Kernel* kernel = nullptr;
+    std::vector<CacheLine> constants;  // the kernel's, after its preamble
     std::span<Region* const> regions;
     Console* console = nullptr;
     HazardSearch* hazards = nullptr;  // null unless they are sought

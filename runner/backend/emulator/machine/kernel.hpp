@@ -47,6 +47,8 @@ struct Kernel {
     std::map<u64, Function> functions;
     const Function* entry = nullptr;
     std::vector<CacheLine> constants;
+    /// Computes those of the constants that depend on the launch.
+    std::vector<Op> preamble;
     std::vector<Extent> parameters;
     /// The first is the dynamic array; the launch gives it its place and size.
     std::vector<SharedArray> shared_arrays{{"dynamic shared memory"}};

@@ -30,7 +30,8 @@ enum class Width : u8 { predicate, narrow, wide };
 
 enum class Bank : u8 { registers, constants };
 
-/// Where an operand is. Immediates are in the constants, repeated for each lane.
+/// Where an operand is. What is the same for all threads of a launch is in the constants, repeated for each
+/// lane.
 struct Slot {
     u32 offset = 0;
     Bank bank = Bank::registers;
@@ -105,6 +106,9 @@ struct Op {
     bool writes = false;
     Access access = Access::plain;
     bool is_noncoherent = false;  // a load that may miss writes of the same launch
+    /// Where its sources are the same for all threads of a launch, so is its result; and it does nothing
+    /// else.
+    bool is_uniform = false;
     /// For flow ops: the PTX instructions since the previous one.
     u32 weight = 0;
     int location = -1;  // index into ptx::Module::locations
