@@ -36,8 +36,7 @@ void decode_instruction(Emitter& out, const ptx::Instruction& instruction, Instr
         };
         if (instrumenters.unset) instrumenters.unset->emit_checks();
         instrumenters.shadows ? instrumenters.shadows->instrument(decode) : decode();
-        // Constants have no shadows.
-        if (!instrumenters.shadows) out.hoist_if_uniform();
+        out.hoist_if_uniform();
         if (const std::string name = instruction.name(); !hopper::is_modelled_exactly(name))
             out.note(name + " is not emulated bit for bit");
     } catch (const Refusal& refusal) {
@@ -47,7 +46,7 @@ void decode_instruction(Emitter& out, const ptx::Instruction& instruction, Instr
 
 void decode_function(const ptx::Function& source, Function& function, KernelSymbols& symbols,
                      trace::Instrumentation* tracing) {
-    Emitter out(source, function, symbols);
+    Emitter out(source, function, symbols, tracing != nullptr);
     Instrumenters instrumenters;
     if (tracing != nullptr) instrumenters.shadows.emplace(out, *tracing);
     if (tracing != nullptr && tracing->goal == TraceGoal::diagnose) instrumenters.unset.emplace(out);

@@ -51,10 +51,11 @@ u64 sign_bits_of(Type type) {
 
 }  // namespace
 
-Emitter::Emitter(const ptx::Function& source, Function& function, KernelSymbols& symbols)
+Emitter::Emitter(const ptx::Function& source, Function& function, KernelSymbols& symbols, bool is_traced)
     : source_(source),
       function_(function),
       symbols_(symbols),
+      is_traced_(is_traced),
       flow_(analyse_control_flow(source)),
       registers_(assign_registers(source, flow_)),
       block_starts_(flow_.blocks.size()) {
@@ -90,7 +91,7 @@ void Emitter::refuse_instruction(const std::string& message) {
 
 void Emitter::hoist_if_uniform() {
     const auto written = ptx::registers_written(*instruction_);
-    if (function_.ops.size() != first_op_ + 1 || written.size() != 1) return;
+    if (is_traced_ || function_.ops.size() != first_op_ + 1 || written.size() != 1) return;
     Op& op = function_.ops.back();
     Slot& home = registers_.slots[written.front()];
     const auto is_known = [](Slot source) { return source == Slot() || source.bank == Bank::constants; };
@@ -134,7 +135,7 @@ const ptx::Operand& Emitter::operand(std::size_t index) const {
 }
 
 bool Emitter::is_used(const ptx::Operand& destination) const {
-    return destination.is_register() ? registers_.is_read[destination.reg]
+    return destination.is_register() ? registers_.readers[destination.reg] > 0
                                      : destination.kind != OperandKind::sink;
 }
 
@@ -193,7 +194,9 @@ Slot Emitter::address_of(const Symbol& symbol, u64 offset, Width width) {
 
 Slot Emitter::apply(const Operation& operation, const Slots& sources) {
     if (sources.size() != operation.arity) throw Refusal("it has too few operands");
-    Op op{.run = operation.run, .results = {scratch(width_of(operation.result))}, .is_uniform = true};
+    Op op{.run = operation.run,
+          .results = {scratch(width_of(operation.result))},
+          .is_uniform = operation.is_pure};
     for (std::size_t index = 0; index < sources.size(); ++index) {
         if (sources[index].width != width_of(operation.sources[index])) throw Refusal();
         op.sources[index] = sources[index];
@@ -235,6 +238,18 @@ void Emitter::write(const ptx::Operand& destination, Slot value, bool is_signed)
 Slot Emitter::result_slot(const ptx::Operand& destination, Width width) {
     const bool fits = destination.is_register() && register_slot(destination).width == width;
     return fits ? register_slot(destination) : scratch(width);
+}
+
+std::optional<Slots> Emitter::take_back(const Operation& operation, std::size_t index) {
+    const ptx::Operand& made = operand(index);
+    if (is_traced_ || function_.ops.size() != first_op_ || first_op_ == 0 || !made.is_register() ||
+        registers_.readers[made.reg] != 1)
+        return std::nullopt;
+    const Op last = function_.ops.back();
+    if (last.run != operation.run || last.guard != 0 || last.results[0] != registers_.slots[made.reg])
+        return std::nullopt;
+    function_.ops.resize(--first_op_);
+    return Slots(last.sources.begin(), last.sources.begin() + static_cast<std::ptrdiff_t>(operation.arity));
 }
 
 Op& Emitter::emit(const Op& op) {

@@ -18,7 +18,7 @@ using Slots = std::vector<Slot>;
 /// applies operations to them and writes the results. What does not fit throws Refusal.
 class Emitter {
 public:
-    Emitter(const ptx::Function& source, Function& function, KernelSymbols& symbols);
+    Emitter(const ptx::Function& source, Function& function, KernelSymbols& symbols, bool is_traced);
 
     const ptx::Function& source_function() const { return source_; }
     Function& function() { return function_; }
@@ -71,6 +71,10 @@ public:
     /// For an op with several results: the register itself if it fits, or else scratch to `write` later.
     Slot result_slot(const ptx::Operand& destination, Width width);
 
+    /// The sources of the last instruction, if it was `operation` and made this operand for no other reader.
+    /// Its op is taken back, so the caller must do its work too.
+    std::optional<Slots> take_back(const Operation& operation, std::size_t index);
+
     /// For Op::detail. It lives as long as the kernel.
     template <typename Detail>
     const Detail* keep(Detail detail) {
@@ -91,6 +95,7 @@ private:
     const ptx::Function& source_;
     Function& function_;
     KernelSymbols& symbols_;
+    bool is_traced_;  // each instruction then keeps its own ops, beside which its shadows are made
     ControlFlow flow_;
     RegisterAssignment registers_;
     std::vector<std::size_t> block_starts_;

@@ -17,7 +17,7 @@ struct LiveRange {
     std::vector<std::size_t> needed_by;   // blocks that read the value that they were entered with
     std::vector<std::size_t> defined_in;  // blocks that overwrite it in every lane
     std::size_t writers = 0;
-    bool is_read = false;
+    std::size_t readers = 0;
     bool live_at_entry = false;
 
     void cover(std::size_t position) {
@@ -58,7 +58,7 @@ private:
         for (const ptx::RegisterId reg : ptx::registers_read(instruction)) {
             LiveRange& range = ranges_[reg];
             range.cover(position);
-            range.is_read = true;
+            ++range.readers;
             if (range.defined_in.empty() || range.defined_in.back() != block)
                 range.needed_by.push_back(block);
         }
@@ -128,7 +128,7 @@ RegisterAssignment assign_registers(const ptx::Function& function, const Control
     for (std::size_t reg = 0; reg < ranges.size(); ++reg)
         if (ranges[reg].first != no_index) by_start.emplace(ranges[reg].first, reg);
 
-    RegisterAssignment assignment{std::vector<Slot>(ranges.size()), std::vector<bool>(ranges.size()),
+    RegisterAssignment assignment{std::vector<Slot>(ranges.size()), std::vector<std::size_t>(ranges.size()),
                                   std::vector<bool>(ranges.size()), std::vector<bool>(ranges.size())};
     std::multimap<std::size_t, Slot> by_end;
     for (const auto& [start, reg] : by_start) {
@@ -137,7 +137,7 @@ RegisterAssignment assign_registers(const ptx::Function& function, const Control
         const Slot slot = assignment.file.acquire(width_of(function.registers[reg].type));
         by_end.emplace(ranges[reg].last, slot);
         assignment.slots[reg] = slot;
-        assignment.is_read[reg] = ranges[reg].is_read;
+        assignment.readers[reg] = ranges[reg].readers;
         assignment.may_be_unset[reg] = ranges[reg].live_at_entry;
         assignment.has_one_definition[reg] = ranges[reg].writers == 1 && !ranges[reg].live_at_entry;
         if (ranges[reg].live_at_entry) assignment.read_before_written.push_back(slot);

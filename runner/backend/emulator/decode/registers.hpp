@@ -29,8 +29,8 @@ private:
 };
 
 struct RegisterAssignment {
-    std::vector<Slot> slots;  // by ptx::RegisterId
-    std::vector<bool> is_read;
+    std::vector<Slot> slots;           // by ptx::RegisterId
+    std::vector<std::size_t> readers;  // how many operands read it
     std::vector<bool> may_be_unset;
     /// One instruction writes it, and comes before each read on every path.
     std::vector<bool> has_one_definition;

@@ -22,6 +22,13 @@ T bit_xor(T a, T b) {
     return a ^ b;
 }
 
+/// Shifts by the width or more lose every bit.
+template <typename T>
+T shift_left(T a, u32 by) {
+    constexpr u32 bits = 8 * sizeof(T);
+    return (a << (T{by} % bits)) & (by < bits ? ~T{0} : T{0});
+}
+
 template <typename T>
 T choose(T if_true, T if_false, bool condition) {
     const T chosen = condition ? ~T{0} : T{0};

@@ -43,12 +43,6 @@ T low_ones(u32 count) {
     return count >= bit_count<T> ? ~T{0} : (T{1} << count) - 1;
 }
 
-/// Shifts by the width or more lose every bit.
-template <typename T>
-T shift_left(T a, u32 by) {
-    return (a << (T{by} % bit_count<T>)) & (by < bit_count<T> ? ~T{0} : T{0});
-}
-
 template <typename T>
 T shift_right(T a, u32 by) {
     const auto shifted = static_cast<T>(a >> Word<T>{std::min(by, bit_count<T> - 1)});

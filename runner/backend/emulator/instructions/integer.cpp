@@ -133,6 +133,27 @@ void decode_multiply_add(Emitter& out, const Operation& multiply) {
     out.assign(out.apply(add, {product, out.source(3, multiply.result)}));
 }
 
+template <auto scale, typename Index, typename Factor>
+u64 add_scaled(Index index, Factor factor, u64 base) {
+    return base + static_cast<u64>(scale(index, factor));
+}
+
+/// Most addresses are a base plus a scaled index, for which one op is quicker than two.
+void decode_wide_sum(Emitter& out, const Operation& add) {
+    static constexpr std::pair<Operation, Operation> joined[] = {
+        {simd<multiply_wide<s64, s32>>, simd<add_scaled<multiply_wide<s64, s32>, s32, s32>>},
+        {simd<multiply_wide<u64, u32>>, simd<add_scaled<multiply_wide<u64, u32>, u32, u32>>},
+        {simd<shift_left<u64>>, simd<add_scaled<shift_left<u64>, u64, u32>>}};
+    const Slots terms = out.sources(add);
+    for (const auto& [scale, sum] : joined) {
+        auto sources = out.take_back(scale, 2);
+        if (!sources) continue;
+        sources->push_back(terms[0]);
+        return out.assign(out.apply(sum, *sources));
+    }
+    out.assign(out.apply(add, terms));
+}
+
 template <typename T>
 T add_with_carry(T a, T b, bool carry) {
     return a + b + (carry ? 1 : 0);
@@ -165,7 +186,7 @@ void decode_carrying(Emitter& out, const Operation& multiply) {
 // Where the low bits of a result depend only on the low bits of the sources, 16 bits share the 32-bit row.
 constexpr Row rows[] = {
     {"add u16|s16|u32|s32", simd<wrapping_add<u32>>},
-    {"add u64|s64", simd<wrapping_add<u64>>},
+    {"add u64|s64", simd<wrapping_add<u64>>, decode_wide_sum},
     {"add sat s32", scalar<add_saturating>},
     {"add u16x2|s16x2", scalar<in_pairs<u16, add_16>>},
     {"sub u16|s16|u32|s32", simd<subtract<u32>>},

@@ -106,8 +106,8 @@ constexpr Row move_table[] = {
 const Operation& copy_of(Width width) {
     static constexpr Operation copy_predicate{run_copy_predicate, Type::pred, {Type::pred}, 1};
     if (width == Width::predicate) return copy_predicate;
-    static constexpr Operation copy_narrow{run_copy_words<u32>, Type::u32, {Type::u32}, 1};
-    static constexpr Operation copy_wide{run_copy_words<u64>, Type::u64, {Type::u64}, 1};
+    static constexpr Operation copy_narrow{run_copy_words<u32>, Type::u32, {Type::u32}, 1, true};
+    static constexpr Operation copy_wide{run_copy_words<u64>, Type::u64, {Type::u64}, 1, true};
     return width == Width::wide ? copy_wide : copy_narrow;
 }
 

@@ -13,6 +13,7 @@ struct Operation {
     ptx::Type result = ptx::Type::b32;
     std::array<ptx::Type, 5> sources{};
     std::size_t arity = 0;
+    bool is_pure = false;  // nothing but a thread's sources decides its result
 };
 
 namespace lifting {
@@ -79,7 +80,7 @@ struct Lifted<function, Result (*)(Sources...)> {
     }
 
     static constexpr Operation with(Handler run) {
-        return {run, type_of<Result>(), {type_of<Sources>()...}, sizeof...(Sources)};
+        return {run, type_of<Result>(), {type_of<Sources>()...}, sizeof...(Sources), true};
     }
 };
 
