@@ -14,6 +14,8 @@ struct Layout {
     std::size_t leading_dimension = 0;
     /// Above 1, the array's last axis is a vector's lanes, which always stay together.
     std::size_t lanes = 1;
+
+    bool operator==(const Layout&) const = default;
 };
 
 /// The length of the rows (or columns) that lie unbroken in memory: the least leading dimension.

@@ -48,6 +48,8 @@ struct View {
     std::size_t offset = 0;  // in bytes, as is the stride
     std::size_t stride = 0;  // from one struct to the next; 0 where the elements have no gaps
     std::size_t run = 0;     // elements in each struct
+
+    bool operator==(const View&) const = default;
 };
 
 /// Indices into Case::buffers.

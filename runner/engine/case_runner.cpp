@@ -48,52 +48,45 @@ Measurement failed_measurement(const VariantFailure& failure) {
 }
 
 CaseRunner::CaseRunner(Session& session, Device& device, const Case& planned,
-                       std::filesystem::path outputs_folder)
+                       const std::filesystem::path& outputs_folder, KnownResults earlier)
     : session_(session),
       device_(device),
-      planned_(&planned),
-      outputs_folder_(std::move(outputs_folder)),
-      data_(std::make_unique<CaseData>(session.store(), planned)) {
+      planned_(planned),
+      data_(session.store(), planned),
+      earlier_(std::move(earlier)),
+      known_{&planned, std::vector<KnownResults::OfOutput>(planned.outputs.size())} {
     try {
         device.use({});
     } catch (const VariantFailure&) {
         // The old worker is gone, and its memory with it.
     }
-    start();
-}
-
-void CaseRunner::start() {
-    judges_.clear();
-    judged_.clear();
-    for (const Output& output : planned_->outputs)
-        judges_.push_back({.judged = &output, .outputs_folder = outputs_folder_});
+    for (const Output& output : planned_.outputs)
+        judges_.push_back({.judged = &output, .outputs_folder = outputs_folder});
     references_ = std::async(std::launch::async, [this] {
         work_in_background();
         fetch_references();
     });
-    if (planned_->needs_promotion()) run_promoted();
-    device_.use(data_->setup(*planned_, false));
-    if (planned_->needs_shadow()) run_shadow();
+    if (planned_.needs_promotion()) run_promoted();
+    device_.use(data_.setup(planned_, false));
+    if (planned_.needs_shadow()) run_shadow();
 }
 
-std::optional<Measurement> CaseRunner::change_inputs(const InputChanges& changes) {
-    references_.wait();
-    auto changed = std::make_unique<const Case>(with_inputs(*planned_, changes));
-    data_ = std::make_unique<CaseData>(session_.store(), *changed);
-    planned_ = (changed_ = std::move(changed)).get();
-    start();
-    if (!baseline_) return std::nullopt;
-    enter(baseline_, planned_->outputs_of());
-    return finish().front();
+KnownResults CaseRunner::known_results() const {
+    // A later case needs its own copy of a result that varies, to measure by how much.
+    if (has_varied_) return {};
+    for (std::size_t output = 0; output < judges_.size(); ++output) {
+        if (!judge_of(output).baseline || judge_of(output).missing_truth) return {};
+    }
+    return known_;
 }
 
 void CaseRunner::fetch_references() {
     for (std::size_t index = 0; index < judges_.size(); ++index) {
-        const Output& output = planned_->outputs[index];
-        if (is_input(planned_->buffers[output.buffer].role))
-            judges_[index].initial = elements_in(data_->input(output.buffer), output, *planned_);
+        const Output& output = planned_.outputs[index];
+        if (is_input(planned_.buffers[output.buffer].role))
+            judges_[index].initial = elements_in(data_.input(output.buffer), output, planned_);
         try {
-            if (output.is_judged_independently()) judges_[index].truth = data_->reference(index);
+            if (output.is_judged_independently()) judges_[index].truth = data_.reference(index);
         } catch (const VariantFailure& failure) {
             judges_[index].missing_truth = failure;
         }
@@ -109,11 +102,11 @@ const Judge& CaseRunner::judge_of(std::size_t output) const {
 void CaseRunner::run_promoted() {
     const PhaseTimer timer(Phase::running);
     try {
-        Device::Loaded program(device_, session_.builds().take({planned_, &planned_->baseline(), true}));
-        device_.use(data_->setup(*planned_, true));
+        Device::Loaded program(device_, session_.builds().take({&planned_, &planned_.baseline(), true}));
+        device_.use(data_.setup(planned_, true));
         program.run({});
         for (std::size_t index = 0; index < judges_.size(); ++index) {
-            const Output& output = planned_->outputs[index];
+            const Output& output = planned_.outputs[index];
             if (!output.is_promoted()) continue;
             if (traits(output.type).is_float && output.type != ElementType::f32)
                 judges_[index].missing_truth.emplace(
@@ -136,13 +129,13 @@ void CaseRunner::run_shadow() {
     const PhaseTimer timer(Phase::references);
     try {
         const TraceReport report =
-            trace_case(session_, &device_, *planned_, without_approximations(*planned_, planned_->baseline()),
+            trace_case(session_, &device_, planned_, without_approximations(planned_, planned_.baseline()),
                        TraceGoal::truth, session_.settings().reference_timeout_s);
         for (std::size_t index = 0; index < judges_.size(); ++index) {
             Judge& judge = judges_[index];
             if (!judge.judged->is_shadowed()) continue;
             judge.truth = std::make_shared<const TrueValues>(
-                shadow_values(*planned_, *judge.judged, report.outputs[index]));
+                shadow_values(planned_, *judge.judged, report.outputs[index]));
             judge.notes = report.outputs[index].notes;
             judge.notes.insert(judge.notes.end(), report.notes.begin(), report.notes.end());
         }
@@ -161,18 +154,18 @@ void CaseRunner::run_shadow() {
 }
 
 std::shared_ptr<const Array> CaseRunner::read_output(std::size_t output, bool promoted) {
-    const View& view = planned_->outputs[output];
-    const Buffer& buffer = planned_->buffers[view.buffer];
-    const ElementType type = promoted ? planned_->promoted.buffers[view.buffer].type : buffer.type;
+    const View& view = planned_.outputs[output];
+    const Buffer& buffer = planned_.buffers[view.buffer];
+    const ElementType type = promoted ? planned_.promoted.buffers[view.buffer].type : buffer.type;
     return elements_in(
         std::make_shared<Array>(from_storage(device_.read(view.buffer), type, buffer.shape, buffer.layout)),
-        view, *planned_);
+        view, planned_);
 }
 
 bool CaseRunner::enter(const Program& program, bool is_baseline) {
     auto loaded = std::make_shared<Device::Loaded>(device_, program);
     if (is_baseline) baseline_ = loaded;
-    return enter(std::move(loaded), planned_->outputs_of());
+    return enter(std::move(loaded), planned_.outputs_of());
 }
 
 Measurement CaseRunner::measure(const Program& program, bool is_baseline) {
@@ -182,10 +175,10 @@ Measurement CaseRunner::measure(const Program& program, bool is_baseline) {
 
 Measurement CaseRunner::measure_recorded() {
     Measurement measurement;
-    for (const std::size_t index : planned_->outputs_of(recorded_library)) {
-        const Output& output = planned_->outputs[index];
-        const auto whole = std::make_shared<const Array>(planned_->buffers[output.buffer].recorded.make());
-        measurement.outputs.push_back({index, judge_of(index).judge(*elements_in(whole, output, *planned_))});
+    for (const std::size_t index : planned_.outputs_of(recorded_library)) {
+        const Output& output = planned_.outputs[index];
+        const auto whole = std::make_shared<const Array>(planned_.buffers[output.buffer].recorded.make());
+        measurement.outputs.push_back({index, judge_of(index).judge(*elements_in(whole, output, planned_))});
     }
     return measurement;
 }
@@ -193,25 +186,25 @@ Measurement CaseRunner::measure_recorded() {
 Measurement CaseRunner::measure_perturbed() {
     if (!judge_of(0).baseline)
         return failed_measurement({Status::unsupported, "the baseline gave no result to compare with"});
-    const Case moved = with_inputs(*planned_, inputs_moved_by_one_ulp(*planned_, *data_));
+    const Case moved = with_inputs(planned_, inputs_moved_by_one_ulp(planned_, data_));
     device_.use(CaseData(session_.store(), moved).setup(moved, false));
     Measurement measurement;
     try {
         baseline_->run({});
-        for (const std::size_t output : planned_->outputs_of())
+        for (const std::size_t output : planned_.outputs_of())
             measurement.outputs.push_back({output, judge_of(output).judge(*read_output(output))});
     } catch (const VariantFailure& failure) {
         measurement = failed_measurement(failure);
     }
     device_.take_output();
-    device_.use(data_->setup(*planned_, false));
+    device_.use(data_.setup(planned_, false));
     return measurement;
 }
 
 Measurement CaseRunner::measure_on_host(const std::string& library) {
     const PhaseTimer timer(Phase::host_libraries);
-    const HostResult& result = data_->library_result(library);
-    const std::size_t output = *planned_->blas_output();
+    const HostResult& result = data_.library_result(library);
+    const std::size_t output = *planned_.blas_output();
     Measurement measurement{.outputs = {{output, judge_of(output).judge(result.output)}},
                             .timing = summarise_times(result.times_us)};
     if (session_.settings().determinism_runs > 1)
@@ -229,8 +222,8 @@ Measurement CaseRunner::measure_library(const std::string& library) {
     } catch (const VariantFailure& failure) {
         return failed_measurement(failure);
     }
-    enter(std::make_shared<Device::Loaded>(device_, cublas_call(*planned_, library)),
-          planned_->outputs_of(library));
+    enter(std::make_shared<Device::Loaded>(device_, cublas_call(planned_, library)),
+          planned_.outputs_of(library));
     return finish().front();
 }
 

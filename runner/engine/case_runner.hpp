@@ -3,7 +3,7 @@
 #include <deque>
 #include <future>
 
-#include "engine/judge.hpp"
+#include "engine/known_results.hpp"
 #include "engine/sampling.hpp"
 #include "engine/session.hpp"
 #include "model/row.hpp"
@@ -37,9 +37,9 @@ Measurement failed_measurement(const VariantFailure& failure);
 class CaseRunner {
 public:
     /// Uploads the inputs. The references are awaited when a result is first judged.
-    /// Each distinct result is saved in `outputs_folder`, unless that is empty.
+    /// Each distinct result is saved in `outputs_folder`, unless that is empty. `earlier` must hold for it.
     CaseRunner(Session& session, Device& device, const Case& planned,
-               std::filesystem::path outputs_folder = {});
+               const std::filesystem::path& outputs_folder = {}, KnownResults earlier = {});
 
     /// Runs a program once, and leaves its timing to `finish`, beside that of the others that have entered.
     /// False if the device lacks the memory while it holds those.
@@ -53,16 +53,15 @@ public:
     Measurement measure(const Program& program, bool is_baseline);
     Measurement measure_library(const std::string& library);
 
-    /// Goes on with other inputs, and the references that follow from them. Only those inputs are uploaded.
-    /// The baseline, which stays loaded, is measured again if it was before.
-    std::optional<Measurement> change_inputs(const InputChanges& changes);
+    /// For the next case. Empty if they are in doubt.
+    KnownResults known_results() const;
 
     /// After a run.
     std::shared_ptr<const Array> read_output(std::size_t output, bool promoted = false);
     const Judge& judge_of(std::size_t output) const;
 
-    const Case& planned() const { return *planned_; }
-    const CaseData& data() const { return *data_; }
+    const Case& planned() const { return planned_; }
+    const CaseData& data() const { return data_; }
     Session& session() const { return session_; }
     Device& device() const { return device_; }
 
@@ -82,7 +81,6 @@ private:
         double expected_s = 0;
     };
 
-    void start();
     Measurement measure_recorded();
     Measurement measure_perturbed();
     void fetch_references();
@@ -98,14 +96,13 @@ private:
 
     Session& session_;
     Device& device_;
-    const Case* planned_;
-    std::unique_ptr<const Case> changed_;  // what `planned_` points to, once inputs have changed
-    std::filesystem::path outputs_folder_;
-    std::unique_ptr<CaseData> data_;
+    const Case& planned_;
+    CaseData data_;
     std::vector<Judge> judges_;  // by output
     std::shared_future<void> references_;
-    /// By output and fingerprint: a result that was seen before is neither copied nor judged again.
-    std::map<std::pair<std::size_t, Digest>, std::shared_future<Judgement>> judged_;
+    KnownResults earlier_;
+    KnownResults known_;
+    bool has_varied_ = false;
     std::vector<std::shared_future<Judgement>> unjudged_;
     std::shared_ptr<Device::Loaded> baseline_;
     bool baseline_takes_turns_ = false;

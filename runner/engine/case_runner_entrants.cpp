@@ -21,11 +21,23 @@ constexpr std::uint64_t most_output_bytes = std::uint64_t{1} << 30;
 }  // namespace
 
 CaseRunner::Pending CaseRunner::start_judging(std::size_t output, bool is_baseline) {
-    const Digest fingerprint = device_.fingerprint(planned_->outputs[output].buffer);
-    if (const auto found = judged_.find({output, fingerprint}); found != judged_.end())
+    const Digest fingerprint = device_.fingerprint(planned_.outputs[output].buffer);
+    KnownResults::OfOutput& known = known_.outputs[output];
+    if (is_baseline && output < earlier_.outputs.size()) {
+        auto earlier = std::exchange(earlier_.outputs[output], {});
+        if (earlier.baseline && earlier.baseline_fingerprint == fingerprint) {
+            known = std::move(earlier);
+            return {fingerprint, known.by_fingerprint.at(fingerprint),
+                    judges_[output].baseline = known.baseline};
+        }
+    }
+    if (const auto found = known.by_fingerprint.find(fingerprint); found != known.by_fingerprint.end())
         return {fingerprint, found->second};
     const std::shared_ptr<const Array> values = read_output(output);
-    if (is_baseline) judges_[output].baseline = values;
+    if (is_baseline) {
+        judges_[output].baseline = known.baseline = values;
+        known.baseline_fingerprint = fingerprint;
+    }
     // What it captures would live as long as its result.
     auto judge_it = [this, output, held = values]() mutable {
         const auto array = std::move(held);
@@ -35,7 +47,7 @@ CaseRunner::Pending CaseRunner::start_judging(std::size_t output, bool is_baseli
         return judges_[output].judge(*array);
     };
     const auto& judgement = unjudged_.emplace_back(std::async(std::launch::deferred, std::move(judge_it)));
-    return {fingerprint, judged_[{output, fingerprint}] = judgement, values};
+    return {fingerprint, known.by_fingerprint[fingerprint] = judgement, values};
 }
 
 bool CaseRunner::enter(std::shared_ptr<Device::Loaded> program, const std::vector<std::size_t>& outputs) {
@@ -58,7 +70,7 @@ bool CaseRunner::enter(std::shared_ptr<Device::Loaded> program, const std::vecto
             if (session_.settings().determinism_runs > 1) measurement.outputs.back().deterministic = true;
             const Pending& pending =
                 entrant.pending.emplace_back(start_judging(output, entrant.program == baseline_));
-            entrant.timed.first_run.emplace_back(planned_->outputs[output].buffer, pending.fingerprint);
+            entrant.timed.first_run.emplace_back(planned_.outputs[output].buffer, pending.fingerprint);
         }
     } catch (const VariantFailure& failure) {
         if (failure.status() == Status::launch_error && failure.fault() == Fault::machine &&
@@ -94,14 +106,15 @@ void CaseRunner::compare_with_first_run(Entrant& entrant) {
     for (std::size_t index = 0; index < entrant.pending.size(); ++index) {
         const Pending& first = entrant.pending[index];
         MeasuredOutput& measured = entrant.measurement.outputs[index];
-        if (device_.fingerprint(planned_->outputs[measured.output].buffer) == first.fingerprint) continue;
+        if (device_.fingerprint(planned_.outputs[measured.output].buffer) == first.fingerprint) continue;
         // Other bytes may still be the same result: NaNs count as one, and padding not at all.
         const std::shared_ptr<const Array> again = read_output(measured.output);
         if (result_id(*again) == first.judgement.get().result_id) continue;
         measured.deterministic = false;
+        has_varied_ = true;
         if (!first.output) continue;
         const Row apart{.difference = measure_difference(*again, *first.output, {},
-                                                         judges_[measured.output].initial.get())};
+                                                         judge_of(measured.output).initial.get())};
         measured.spread = std::max(measured.spread, shown_error(apart, "diff_rel_l2_err"));
     }
 }

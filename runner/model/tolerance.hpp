@@ -10,6 +10,8 @@ namespace flagsweep {
 struct ElementTolerance {
     double atol = 0;
     double rtol = 0;
+
+    bool operator==(const ElementTolerance&) const = default;
 };
 
 /// The limits on one output.
@@ -18,6 +20,8 @@ struct Tolerance {
     /// Against the reference, or without one against the baseline.
     std::optional<ElementTolerance> element;
     bool deterministic = false;
+
+    bool operator==(const Tolerance&) const = default;
 };
 
 /// The name of `Tolerance::element` among the limits.

@@ -42,6 +42,18 @@ protected:
                            {{"odd", 1, ElementType::f32, {2}, 4, 8, 1}}};
     }
 
+    DeviceSetup setup_with(const std::vector<float>& x) {
+        const Case changed = with_inputs(planned, {{0, floats(x)}});
+        return CaseData(session.store(), changed).setup(changed, false);
+    }
+
+    /// The first is the baseline.
+    KnownResults known_after(const std::vector<std::string>& codes) {
+        CaseRunner runner(session, device, planned);
+        for (const std::string& code : codes) runner.measure(program(code), &code == codes.data());
+        return runner.known_results();
+    }
+
     std::atomic<int> references_made = 0;
     Case planned;
     Session session{{.backend = "fake"}};
@@ -69,24 +81,79 @@ TEST_F(Engine, MeasuresHowFarRunsDiffer) {
 }
 
 TEST_F(Engine, NewInputsCostNeitherAnUploadOfAllNorThePrograms) {
-    CaseRunner runner(session, device, planned);
-    EXPECT_THAT(runner.measure(program("2"), true).notes, ElementsAre("1 workloads, 1 programs, 0 replaced"));
-    const Measurement again = runner.change_inputs({{0, floats({10, 20, 30, 40})}}).value();
-    EXPECT_THAT(again.notes, ElementsAre("1 workloads, 1 programs, 1 replaced"));
-    EXPECT_EQ(again.outputs[0].judgement.error->max_abs_err, 0);
-    const Judgement thrice = runner.measure(program("3"), false).outputs[0].judgement;
-    EXPECT_EQ(thrice.error->max_abs_err, 40);
-    EXPECT_EQ(thrice.difference->max_abs_err, 40);
+    Device::Loaded twice(device, program("2"));
+    device.use(setup_with({1, 2, 3, 4}));
+    EXPECT_THAT(twice.run({}).notes, ElementsAre("1 workloads, 1 programs, 0 replaced"));
+    device.use(setup_with({10, 20, 30, 40}));
+    EXPECT_THAT(twice.run({}).notes, ElementsAre("1 workloads, 1 programs, 1 replaced"));
+    EXPECT_THROW(Device::Loaded(device, program("die")).run({}), VariantFailure);
+    twice.run({});
+    EXPECT_EQ(from_storage(device.read(1), ElementType::f32, {4}, {}).as<float>()[3], 80);
 }
 
 TEST_F(Engine, AWorkersDeathCostsOneProgram) {
     CaseRunner runner(session, device, planned);
     runner.measure(program("2"), true);
-    runner.change_inputs({{0, floats({5, 5, 5, 5})}});
     EXPECT_EQ(runner.measure(program("die"), false).status, Status::crash);
     const Measurement next = runner.measure(program("4"), false);
-    EXPECT_EQ(next.outputs.at(0).judgement.difference->max_abs_err, 10);
+    EXPECT_EQ(next.outputs.at(0).judgement.difference->max_abs_err, 8);
     EXPECT_DOUBLE_EQ(next.speedup->ratio, 2);
+}
+
+TEST_F(Engine, TheNextCaseTakesOverResultsOnlyBesideTheSameBaseline) {
+    const KnownResults known = known_after({"2", "3"});
+    ASSERT_TRUE(known.hold_for(planned));
+    for (const auto& [baseline, distance] : {std::pair("2", 4), {"5", 8}}) {
+        CaseRunner runner(session, device, planned, {}, known);
+        runner.measure(program(baseline), true);
+        EXPECT_EQ(runner.judge_of(0).baseline == known.outputs[0].baseline, distance == 4);
+        EXPECT_EQ(runner.measure(program("3"), false).outputs[0].judgement.difference->max_abs_err, distance);
+        EXPECT_EQ(runner.measure(program("7"), false).outputs[0].judgement.difference->max_abs_err,
+                  distance == 4 ? 20 : 8);
+    }
+    CaseRunner runner(session, device, planned, {}, known);
+    runner.measure(program("die"), true);
+    EXPECT_FALSE(runner.measure(program("3"), false).outputs[0].judgement.difference);
+}
+
+TEST_F(Engine, ResultsInDoubtAreNotHandedOn) {
+    EXPECT_FALSE(known_after({"2", "waver"}).hold_for(planned));
+    EXPECT_FALSE(known_after({"die", "3"}).hold_for(planned));
+    EXPECT_FALSE(known_after({"1 and dies when timed", "3"}).hold_for(planned));
+}
+
+TEST_F(Engine, ResultsDoNotHoldWhereAnyBasisOfTheirJudgementDiffers) {
+    const KnownResults known = known_after({"2"});
+    const auto with_reference = [](Reference reference) {
+        return [=](Case& other) { other.outputs[0].reference = std::make_shared<Reference>(reference); };
+    };
+    const std::vector<std::function<void(Case&)>> changes{
+        [](Case& other) {
+            other.buffers[0].initial = floats({1, 2, 3, 5});
+        },
+        [](Case& other) { other.buffers[1].layout.column_major = true; },
+        [](Case& other) { other.buffers[1].role = Role::inout; },
+        [](Case& other) {
+            other.workload.buffers[1].pointers = {{0, 0}};
+        },
+        [](Case& other) { other.outputs[1].offset = 0; },
+        [](Case& other) { other.outputs[0].tolerance.element = {.atol = 1}; },
+        [](Case& other) {
+            other.outputs[0].tolerance.limits = {{"max_ulp", 1}};
+        },
+        [](Case& other) { other.outputs[0].reference = nullptr; },
+        [](Case& other) { other.outputs.pop_back(); },
+        with_reference({.kind = Reference::Kind::formula, .identity = digest_of("thrice")}),
+        with_reference({.kind = Reference::Kind::file}),
+        with_reference({.kind = Reference::Kind::promote}),
+        with_reference({.kind = Reference::Kind::shadow})};
+    for (std::size_t index = 0; index < changes.size(); ++index) {
+        Case other = planned;
+        other.name = "another block size";
+        ASSERT_TRUE(known.hold_for(other));
+        changes[index](other);
+        EXPECT_FALSE(known.hold_for(other)) << index;
+    }
 }
 
 TEST_F(Engine, AWorkersDeathAmongManyTurnsCostsOneProgramToo) {

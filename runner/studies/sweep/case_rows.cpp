@@ -162,7 +162,7 @@ void CaseRows::describe_inputs(std::vector<Row>& rows, const Measurement& baseli
 
 CaseRunner& CaseRows::runner() {
     if (runner_) return *runner_;
-    runner_.emplace(session_, device_, planned_, outputs_folder_);
+    runner_.emplace(session_, device_, planned_, outputs_folder_, std::move(earlier_));
     if (!has_kept_baseline_) return *runner_;
     // It runs again, for the others to be compared with.
     try {

@@ -20,11 +20,12 @@ struct Outcome {
 class CaseRows {
 public:
     CaseRows(Session& session, Device& device, const Case& planned, std::filesystem::path outputs_folder,
-             BugSearches& searches)
+             BugSearches& searches, KnownResults earlier = {})
         : session_(session),
           device_(device),
           planned_(planned),
           outputs_folder_(std::move(outputs_folder)),
+          earlier_(earlier.hold_for(planned) ? std::move(earlier) : KnownResults()),
           diagnoser_(session, device, planned, searches) {}
 
     /// Builds a variant and runs it once. The variants that are started together are timed together, so it is
@@ -37,6 +38,8 @@ public:
 
     /// Must follow for all rows, fresh or kept from an earlier run. They must outlive the object.
     void note_stored(const std::vector<Row>& rows, bool kept);
+
+    KnownResults known_results() const { return runner_ ? runner_->known_results() : KnownResults(); }
 
 private:
     struct Started {
@@ -61,6 +64,7 @@ private:
     Device& device_;
     const Case& planned_;
     std::filesystem::path outputs_folder_;
+    KnownResults earlier_;
     Diagnoser diagnoser_;
     std::optional<CaseRunner> runner_;  // made when something must run
     std::deque<Started> started_;
