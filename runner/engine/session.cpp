@@ -26,6 +26,7 @@ Session::Session(const SessionOptions& options)
     : devices_(start_devices(options)),
       pool_(thread_count(), options.settings.timeout_s, options.cache),
       store_{options.settings, pool_},
+      head_start_(options.head_start),
       early_maker_(start_making(options.head_start)),
       info_(common_info()),
       builds_(pool_, info_) {}
@@ -40,7 +41,8 @@ std::jthread Session::start_making(const Case* planned) {
     });
 }
 
-void Session::end_head_start() {
+void Session::end_head_start(const Case* done) {
+    if (done != nullptr && done != head_start_) return;
     early_maker_ = {};
     early_data_.reset();
 }

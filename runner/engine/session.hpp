@@ -40,8 +40,9 @@ public:
     /// Throws InputError if the case fits neither the devices nor the host.
     void require_room_for(const Case& planned) const;
 
-    /// Stops and frees what `head_start` began. That case may be destroyed only after this, or the session.
-    void end_head_start();
+    /// Stops and frees what `head_start` began, unless another case is named. That case may be destroyed only
+    /// after this, or the session.
+    void end_head_start(const Case* done = nullptr);
 
 private:
     std::jthread start_making(const Case* planned);
@@ -51,6 +52,7 @@ private:
     CompilePool pool_;
     HostStore store_;
     std::optional<CaseData> early_data_;
+    const Case* head_start_;
     std::jthread early_maker_;
     DeviceInfo info_;
     Builds builds_;

@@ -11,6 +11,7 @@
 #include "base/wire.hpp"
 #include "engine/host_data.hpp"
 #include "engine/judge.hpp"
+#include "engine/memory.hpp"
 #include "studies/sweep/environment.hpp"
 #include "studies/sweep/saved_outputs.hpp"
 #include "toolchain/cache/toolchain.hpp"
@@ -18,6 +19,24 @@
 
 namespace flagsweep {
 namespace {
+
+/// Cases with the same inputs stay together. Small ones go first, since they leave the cores to the
+/// compilers, which are busiest at the start; a large one needs the cores itself, to make, copy and judge its
+/// data.
+std::vector<CaseTasks> in_running_order(std::vector<CaseTasks> work) {
+    constexpr std::uint64_t least_large_bytes = std::uint64_t{16} << 20;
+    using Rank = std::pair<bool, std::size_t>;
+    std::map<Digest, Rank> by_inputs;
+    std::multimap<Rank, CaseTasks> ranked;
+    for (CaseTasks& listed : work) {
+        const Rank own{memory_need(*listed.planned).buffers >= least_large_bytes, ranked.size()};
+        const Rank rank = by_inputs.try_emplace(inputs_identity(*listed.planned), own).first->second;
+        ranked.emplace(rank, std::move(listed));
+    }
+    work.clear();
+    for (auto& [rank, listed] : ranked) work.push_back(std::move(listed));
+    return work;
+}
 
 class WorkFinder {
 public:
@@ -51,16 +70,10 @@ public:
         if (abilities_.keeps_time)
             std::ranges::copy(notes_on_cuda_settings(), std::back_inserter(pending_.notes));
         if (options_.fresh) pending_.record.fresh_from_line = start_of_fresh_rows();
-        std::map<Digest, std::size_t> first_with_inputs;
-        std::multimap<std::size_t, CaseTasks> by_inputs;
         for (const std::size_t index : own) {
-            CaseTasks& listed = cases_[index];
-            if (!keep_what_holds(listed)) continue;
-            const auto first =
-                first_with_inputs.try_emplace(inputs_identity(*listed.planned), by_inputs.size());
-            by_inputs.emplace(first.first->second, std::move(listed));
+            if (keep_what_holds(cases_[index])) pending_.work.push_back(std::move(cases_[index]));
         }
-        for (auto& [place, listed] : by_inputs) pending_.work.push_back(std::move(listed));
+        pending_.work = in_running_order(std::move(pending_.work));
         return std::move(pending_);
     }
 

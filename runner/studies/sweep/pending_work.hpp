@@ -34,7 +34,7 @@ struct CaseTasks {
 /// What a run has to do, given what its folder holds. It points into the plan and the journal.
 struct PendingWork {
     RunRecord record;
-    /// The cases with something to measure; those with the same inputs follow each other.
+    /// The cases with something to measure, in the order in which they run.
     std::vector<CaseTasks> work;
     std::size_t to_measure = 0;
     std::size_t kept = 0;

@@ -117,7 +117,7 @@ private:
             if (devices_.size() > 1) device.await_opening();
             while (!stopping_ && (ticket = queue_.next(std::exchange(ticket, {})))) {
                 known = measure_case(ticket->index, device, std::move(known));
-                if (ticket->index == 0) session_.end_head_start();
+                session_.end_head_start(work_[ticket->index].planned);
             }
         } catch (const DeviceLost& lost) {
             if (devices_.size() > 1) warn_once(lost.what());
