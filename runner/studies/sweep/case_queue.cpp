@@ -12,9 +12,6 @@ constexpr std::size_t most_cases_ahead = 16;
 
 CaseQueue::CaseQueue(const std::vector<CaseTasks>& work, HostStore& store) : work_(work), store_(store) {
     refill();
-}
-
-void CaseQueue::start_preparing() {
     preparer_ = std::jthread([this](const std::stop_token& stop) { prepare_ahead(stop); });
 }
 

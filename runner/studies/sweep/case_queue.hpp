@@ -21,8 +21,6 @@ public:
 
     CaseQueue(const std::vector<CaseTasks>& work, HostStore& store);
 
-    void start_preparing();
-
     /// Hands `finished` back, and waits until the host has room for another case beside those in progress.
     /// Nothing at the end.
     std::optional<Ticket> next(std::optional<Ticket> finished);

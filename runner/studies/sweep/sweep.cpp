@@ -13,16 +13,11 @@
 namespace flagsweep {
 namespace {
 
-/// Up to eight variants may share one compilation. More than this would only take cores from nearer work.
-std::size_t builds_for_all_cores() {
-    return std::clamp<std::size_t>(std::size_t{8} * thread_count(), 64, most_builds_ahead);
-}
-
 /// Keeps the compilers some way ahead of each device.
 class BuildsAhead {
 public:
     BuildsAhead(const std::vector<CaseTasks>& work, Builds& builds, std::size_t devices, bool searches)
-        : builds_(builds), distance_(std::max<std::size_t>(builds_for_all_cores() / devices, 1)) {
+        : builds_(builds), distance_(std::max<std::size_t>(most_builds_ahead / devices, 1)) {
         std::set<const Sources*> kernels;
         for (const auto& [planned, tasks] : work) {
             case_starts_.push_back(wanted_.size());
@@ -38,33 +33,20 @@ public:
                     wanted_.push_back({planned, task.variant});
             }
         }
-        case_starts_.push_back(wanted_.size());
         started_.resize(wanted_.size());
-    }
-
-    /// The device stands still until it has a program, so the first case gets the cores for a moment.
-    void give_head_start(const CaseTasks& first) {
-        constexpr std::chrono::milliseconds longest(100);
-        const Task& task = first.tasks.front();
-        if (task.variant == nullptr || task.kept != nullptr) return;
-        expect(0, std::min(distance_, case_starts_[1]));
-        builds_.is_ready({first.planned, task.variant}, Clock::now() + longest);
     }
 
     /// For a device that has taken `done` builds of this case.
     void advance(std::size_t case_index, std::size_t done) {
-        expect(case_starts_[case_index] + done, distance_);
-    }
-
-private:
-    void expect(std::size_t first, std::size_t count) {
         const PhaseTimer timer(Phase::awaiting_compiler);
         const std::lock_guard lock(mutex_);
-        for (std::size_t place = first; place < std::min(first + count, wanted_.size()); ++place) {
+        const std::size_t first = case_starts_[case_index] + done;
+        for (std::size_t place = first; place < std::min(first + distance_, wanted_.size()); ++place) {
             if (std::exchange(started_[place], 1) == 0) builds_.expect(wanted_[place]);
         }
     }
 
+private:
     Builds& builds_;
     std::size_t distance_;
     std::deque<Variant> traced_;
@@ -90,10 +72,6 @@ public:
           searches_(session) {}
 
     void run() {
-        if (work_.empty()) return;
-        search_ahead(0, 0);
-        ahead_.give_head_start(work_.front());
-        queue_.start_preparing();
         {
             std::vector<std::jthread> others;
             for (std::size_t index = 1; index < devices_.size(); ++index)
@@ -163,9 +141,9 @@ private:
     }
 
     /// Beside a GPU, the searches of this case and the next start early, so that no row waits for one.
-    void search_ahead(std::size_t index, unsigned later_cases = std::min(thread_count() / 4, 3U)) {
+    void search_ahead(std::size_t index) {
         if (session_.device_info().abilities.sees_accesses) return;
-        const std::size_t end = std::min(work_.size(), index + 1 + later_cases);
+        const std::size_t end = std::min(work_.size(), index + 1 + std::min(thread_count() / 4, 3U));
         for (std::size_t next = index; next < end; ++next) {
             // A library on the host is timed alone, and would wait for the search.
             if (next > index && std::ranges::any_of(work_[next - 1].planned->libraries, runs_on_host)) return;
