@@ -273,6 +273,53 @@ TEST_P(Sweeps, PromoteJudgesRoundingAndRefusesWhatItCannot) {
     EXPECT_EQ(refused.at("max_ulp"), "");
 }
 
+TEST_P(Sweeps, ACaseGetsTheSameVerdictsAloneAndAfterOthers) {
+    const std::string source = R"(__global__ void k(const float* x, float* y) {
+        const int i = blockIdx.x * blockDim.x + threadIdx.x;
+        y[i] = FUSED ? x[i] * x[i] + 1 : __fmul_rn(x[i], x[i]) + 1;
+    })";
+    const std::string config = R"toml(
+variants = ["", "-fmad=false"]
+[[kernel]]
+name = "k"
+source = "k.cu"
+grid = "256 / threads"
+block = "threads"
+defines = { FUSED = [1, 0] }
+params = { added = [1, 1.0000001], threads = [32, 64] }
+args = [{ name = "x", type = "f32", shape = 256, init = "uniform(0, 1)" },
+        { name = "y", type = "f32", shape = 256, role = "out" }]
+reference = { output = "y", expr = "x * x + added" }
+)toml";
+    const SweepRun together = sweep(source, config);
+    ASSERT_EQ(together.rows.size(), 16U);
+    for (const Record& row : select(together.rows, {{"variant", "fmad=false"}})) {
+        const Record alone =
+            sweep(source, config,
+                  {"--set", "FUSED=" + row.at("define.FUSED"), "--set", "added=" + row.at("param.added"),
+                   "--set", "threads=" + row.at("param.threads")})
+                .row({{"variant", "fmad=false"}});
+        for (const char* column : {"result_id", "rel_l2_err", "worst_index", "diff_count", "diff_rel_l2_err"})
+            EXPECT_EQ(row.at(column), alone.at(column)) << column << " of " << row.at("case");
+    }
+}
+
+TEST_P(Sweeps, SmallCasesRunFirstAndTheTablesKeepTheConfigsOrder) {
+    const SweepRun run = sweep("__global__ void k(const char* x, float* y) { *y = *x; }", R"toml(
+variants = [""]
+[[kernel]]
+name = "k"
+source = "k.cu"
+grid = 1
+block = 1
+params = { n = [16777216, 2, 1] }
+args = [{ name = "x", type = "i8", shape = "n", init = "1" }, { name = "y", type = "f32", shape = 1, role = "out" }]
+)toml");
+    ASSERT_EQ(run.rows.size(), 3U) << run.finished.err;
+    EXPECT_EQ(run.rows[0].at("param.n"), "16777216");
+    EXPECT_THAT(run.finished.err, ::testing::ContainsRegex("\\[1/3[^\n]* k n=2: default"));
+}
+
 TEST_P(Sweeps, AWholeProgramRunsUnedited) {
     const SweepRun run(project_path("tests/cases/program/filter.toml"), GetParam());
     EXPECT_EQ(select(run.rows, {{"status", "ok"}}).size(), 4U) << run.finished.out;

@@ -124,7 +124,7 @@ TEST_F(Engine, ResultsInDoubtAreNotHandedOn) {
 
 TEST_F(Engine, ResultsDoNotHoldWhereAnyBasisOfTheirJudgementDiffers) {
     const KnownResults known = known_after({"2"});
-    const auto with_reference = [](Reference reference) {
+    const auto with_reference = [](const Reference& reference) {
         return [=](Case& other) { other.outputs[0].reference = std::make_shared<Reference>(reference); };
     };
     const std::vector<std::function<void(Case&)>> changes{
