@@ -75,7 +75,7 @@ KnownResults CaseRunner::known_results() const {
     // A later case needs its own copy of a result that varies, to measure by how much.
     if (has_varied_) return {};
     for (std::size_t output = 0; output < judges_.size(); ++output) {
-        if (!judge_of(output).baseline || judge_of(output).missing_truth) return {};
+        if (!judges_[output].baseline || judge_of(output).missing_truth) return {};
     }
     return known_;
 }
