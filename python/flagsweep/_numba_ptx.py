@@ -45,6 +45,27 @@ def unresolved(ptx: str) -> set[str]:
     return set(re.findall(r"\.extern \.func\s+(?:\([^)]*\)\s*)?([\w$]+)", ptx)) - DRIVERS_OWN
 
 
+def linked_ptx(modules: list[bytes], options: list[str]) -> str:
+    """Not by cuda.core's Linker, which before 1.3 spells the flags in a way that nvJitLink refuses."""
+    from cuda.bindings import nvjitlink
+
+    options = [*options, "-lto", "-ptx", "-lineinfo"]
+    linker = nvjitlink.create(len(options), options)
+    try:
+        for index, module in enumerate(modules):
+            nvjitlink.add_data(linker, nvjitlink.InputType.ANY, module, len(module), f"module{index}")
+        nvjitlink.complete(linker)
+        ptx = bytearray(nvjitlink.get_linked_ptx_size(linker))
+        nvjitlink.get_linked_ptx(linker, ptx)
+        return ptx.decode()
+    except nvjitlink.nvJitLinkError as fault:
+        log = bytearray(nvjitlink.get_error_log_size(linker))
+        nvjitlink.get_error_log(linker, log)
+        raise FrameworkError(log.rstrip(b"\0\n ").decode(errors="replace") or str(fault)) from fault
+    finally:
+        nvjitlink.destroy(linker)
+
+
 class Lowered(NamedTuple):
     modules: list[str]  # of NVVM IR
     options: dict[str, Any]  # for NVVM
@@ -122,16 +143,14 @@ class Compiler:
 
     def link(self, own: bytes, others: list[Any], switches: dict[str, bool]) -> str:
         """With link-time optimisation, as a launch does it."""
-        from cuda.core import Linker, LinkerOptions, ObjectCode
+        from cuda.core import ObjectCode
 
         name = self.function.__name__
         if not all(isinstance(each, ObjectCode) for each in others):
             raise FrameworkError(f"{name} is linked with compiled code, which the flags cannot reach")
-        options = LinkerOptions(
-            arch=f"sm_{self.arch}", link_time_optimization=True, ptx=True, lineinfo=True, **switches
-        )
+        options = [f"-{switch.replace('_', '-')}={on:d}" for switch, on in switches.items()]
         try:
-            ptx: str = Linker(ObjectCode.from_ltoir(own), *others, options=options).link("ptx").code.decode()
+            ptx = linked_ptx([own, *(each.code for each in others)], [f"-arch=sm_{self.arch}", *options])
         except Exception as fault:
             raise FrameworkError(f"{name} must be linked with other code, and nvJitLink fails: {fault}") from fault
         if needed := unresolved(ptx):

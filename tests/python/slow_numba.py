@@ -34,6 +34,22 @@ def test_float16_is_linked_as_at_a_launch():
     assert set(column(result, "status").values()) == {"ok"}
 
 
+def test_flags_reach_the_arithmetic_of_a_device_function_in_cuda_cpp():
+    source = cuda.CUSource('extern "C" __device__ int in_cpp(float* y, float x) { *y = x * x + x; return 0; }')
+    in_cpp = cuda.declare_device("in_cpp", "float32(float32)", link=source)
+
+    @cuda.jit
+    def calls_cpp(x, y):
+        i = cuda.grid(1)
+        y[i] = in_cpp(x[i])
+
+    x = uniform(64)
+    result = sweep(calls_cpp, x, variants=["", "-fmad=false"])
+    assert np.array_equal(result.output("y", "fmad=false"), x * x + x)
+    assert np.array_equal(result.output("y"), (x.astype(float) ** 2 + x).astype(np.float32))
+    assert not np.array_equal(result.output("y"), x * x + x)
+
+
 def test_a_kernel_whose_launches_differ_from_its_baseline_says_so():
     with pytest.warns(UserWarning, match="swept as with lto=False"):
         sweep(cuda.jit(square_plus.py_func, fastmath=True, lto=True), uniform(4), variants=[""])
