@@ -22,11 +22,13 @@ T bit_xor(T a, T b) {
     return a ^ b;
 }
 
+template <typename T>
+inline constexpr u32 bit_count = 8 * sizeof(T);
+
 /// Shifts by the width or more lose every bit.
 template <typename T>
 T shift_left(T a, u32 by) {
-    constexpr u32 bits = 8 * sizeof(T);
-    return (a << (T{by} % bits)) & (by < bits ? ~T{0} : T{0});
+    return (a << (T{by} % bit_count<T>)) & (by < bit_count<T> ? ~T{0} : T{0});
 }
 
 template <typename T>

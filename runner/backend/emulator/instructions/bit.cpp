@@ -7,9 +7,6 @@ namespace flagsweep::emulator {
 namespace {
 namespace bitwise {
 
-template <typename T>
-constexpr u32 bit_count = 8 * sizeof(T);
-
 constexpr u32 not_found = 0xffffffff;
 
 template <typename T>
